@@ -1,0 +1,91 @@
+"""Writing one file so that it is whole or absent, and never one of the inputs."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from kgweld.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def input_paths(*inputs: object) -> list[Path]:
+    """The files and folders among `inputs`, which may be paths, `NAME=PATH`, frames, or lists of them."""
+    paths: list[Path] = []
+    for given in inputs:
+        if isinstance(given, Mapping):
+            paths += input_paths(*given.values())
+        elif isinstance(given, list | tuple):
+            paths += input_paths(*given)
+        elif isinstance(given, str | os.PathLike):
+            spellings = map(Path, {os.fspath(given), os.fspath(given).partition("=")[2]} - {""})
+            paths += [path for path in spellings if os.path.exists(path)]  # noqa: PTH110 (never raises)
+    return paths
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether `path` is one of `others`, under whatever name or link."""
+    return path.exists() and any(path.samefile(other) for other in others)
+
+
+def refuse_inside_source(output: Path, inputs: Iterable[Path]) -> None:
+    """What is written into a folder that is a source would be read as data next time."""
+    for folder in inputs:
+        if folder.is_dir() and output.resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"the output would lie in {folder}, which is read as a source.",
+                file=output,
+                remedy="Choose an output outside it.",
+            )
+
+
+def check_output(output: PathLike, *inputs: object) -> None:
+    """Refuse, before any work is done, an output file that would replace a folder or an input."""
+    path, sources = Path(output), input_paths(*inputs)
+    if path.is_dir():
+        raise InputError("this is a folder, and the output is one file.", file=path, remedy="Name a file.")
+    if path.is_file() and is_among(path, sources):
+        raise InputError("the output would replace an input.", file=path, remedy="Choose another name.")
+    refuse_inside_source(path, sources)
+
+
+@contextmanager
+def reporting_os_errors(output: Path) -> Iterator[None]:
+    """A full disk or a missing permission is the user's to mend, so it gets no traceback."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write here: {error.strerror or error}.",
+            file=output,
+            remedy="Check the path, its permissions and the free space, and close programs that have it open.",
+        ) from error
+
+
+def sync(path: Path) -> None:
+    """Get a file onto the disk, so that a power cut after its renaming does not leave it empty."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(output: PathLike) -> Iterator[Path]:
+    """Yield a path to write. It becomes `output` when the block ends well, and is removed otherwise."""
+    path = Path(output)
+    with reporting_os_errors(path):
+        if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+            yield path
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # The draft ends as the target does, for writers that choose a format by it.
+        draft = target.with_name(f".{uuid.uuid4().hex[:8]}-{target.name}")
+        try:
+            draft.touch(mode=target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666)
+            yield draft
+            sync(draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
