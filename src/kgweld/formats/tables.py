@@ -1,0 +1,54 @@
+"""The two shapes of tabular data between the readers and the graph: wide, and a cell to a row."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from kgweld.formats.files import File
+from kgweld.graph.model import row_number
+
+# The column of line numbers. No header can be this, as headers are stripped.
+LINE = " line"
+NULL = "\\N"
+
+
+@dataclass
+class Cells:
+    """The rows of one table, or the items of one list.
+
+    cells: `row`, `column`, `value`, `line`; a row may have several values in a column, and has no empty one.
+    nested: for the records inside another's, the path that leads to them.
+    links: the columns known to hold the ids of nested records, with those records' path.
+    """
+
+    file: File
+    name: str
+    columns: list[str]
+    cells: pl.DataFrame
+    nested: str | None = None
+    links: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def height(self) -> int:
+        return self.cells["row"].n_unique()
+
+    def column(self, name: str) -> pl.DataFrame:
+        return self.cells.filter(pl.col("column") == name)
+
+
+def filled(cell: pl.Expr) -> pl.Expr:
+    """The cell as written, or null if it holds nothing."""
+    return pl.when(~cell.str.strip_chars().is_in(["", NULL])).then(cell)
+
+
+def to_cells(table: pl.DataFrame, file: File) -> Cells:
+    """A wide table of text with LINE, as cells."""
+    columns = [name for name in table.columns if name != LINE]
+    rows = table.select(row=row_number(), line=pl.col(LINE).cast(pl.Int32))
+    cells = pl.concat(
+        rows.with_columns(column=pl.lit(name, pl.Enum(columns)), value=table[name]).drop_nulls("value")
+        for name in columns
+    )
+    return Cells(
+        file, file.options.sheet or file.stem, columns, cells.select("row", "column", "value", "line")
+    )

@@ -1,0 +1,82 @@
+"""Which terms are records: the subjects and objects of a source, less its classes and properties."""
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from kgweld.graph.model import Kind, row_number
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, TYPE, XSD
+
+Mask = npt.NDArray[np.bool_]
+
+# What has one of these types is a class or a property.
+METACLASSES = (
+    *(RDFS + name for name in ("Class", "Datatype", "ContainerMembershipProperty")),
+    RDF + "Property",
+    *(OWL + name for name in ("Class", "Restriction", "DeprecatedClass")),
+    *(
+        f"{OWL}{name}Property"
+        for name in (
+            *("Object", "Datatype", "Annotation", "Ontology", "Deprecated", "Functional"),
+            *("InverseFunctional", "Transitive", "Symmetric", "Asymmetric", "Reflexive", "Irreflexive"),
+        )
+    ),
+)
+# Both ends of these are classes or properties.
+SCHEMA_LINKS = (
+    *(RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")),
+    *(
+        OWL + name
+        for name in (
+            *("equivalentClass", "equivalentProperty", "disjointWith", "propertyDisjointWith", "inverseOf"),
+            *("complementOf", "onProperty", "onClass", "someValuesFrom", "allValuesFrom"),
+        )
+    ),
+)
+
+
+def find_records(terms: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
+    """`source`, `term` and `id` of every record. `terms` has `id` where that is not the text."""
+    standard = _standard_terms(terms)
+    is_node = terms["kind"].is_in([Kind.IRI, Kind.BLANK, Kind.ROW]).to_numpy()
+    ids = terms["id"].fill_null(terms["text"])
+    found = []
+    start = 0
+    for length, source in statements["source"].rle().struct.unnest().iter_rows():
+        own = statements.slice(start, length)
+        start += length
+        numbers = np.flatnonzero(_records_of(own, is_node, standard)).astype(np.int32)
+        found.append(
+            pl.DataFrame({"term": numbers, "id": ids.gather(numbers)}).select(
+                pl.lit(source, pl.Int32).alias("source"), "term", "id"
+            )
+        )
+    return pl.concat(found, rechunk=True)
+
+
+def _standard_terms(terms: pl.DataFrame) -> dict[str, int]:
+    text = pl.col("text")
+    known = text.is_in([TYPE, *METACLASSES, *SCHEMA_LINKS]) | text.str.starts_with(XSD)
+    return dict(
+        terms.with_columns(term=row_number())
+        .filter(pl.col("kind") == Kind.IRI, known)["text", "term"]
+        .iter_rows()
+    )
+
+
+def _records_of(statements: pl.DataFrame, is_node: Mask, standard: dict[str, int]) -> Mask:
+    subject, predicate, object_ = (statements[name].to_numpy() for name in ("subject", "predicate", "object"))
+
+    def among(column: npt.NDArray[np.int32], *iris: str) -> Mask:
+        wanted = np.zeros_like(is_node)
+        wanted[[standard[iri] for iri in iris if iri in standard]] = True
+        return wanted[column]
+
+    used = np.zeros_like(is_node)
+    used[subject] = used[object_] = True
+    typed, linked = among(predicate, TYPE), among(predicate, *SCHEMA_LINKS)
+    used[predicate] = False
+    used[object_[typed | linked]] = False
+    used[subject[linked | (typed & among(object_, *METACLASSES))]] = False
+    used[list(standard.values())] = False
+    return used & is_node
