@@ -1,0 +1,182 @@
+"""Typing the cells of many columns at once: infer from a sample, then parse each cell by its column's kind."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+
+import polars as pl
+
+from kgweld.values.coordinates import parse_angles, parse_points
+from kgweld.values.dates import parse_dates, parse_times
+from kgweld.values.dialect import commonest
+from kgweld.values.durations import parse_durations
+from kgweld.values.inference import FALSE, TRUE, find_counters, infer_kinds
+from kgweld.values.kinds import ValueKind, ValueOptions
+from kgweld.values.lists import NAMES, find_separators, split_lists
+from kgweld.values.numbers import parse_numbers
+from kgweld.values.people import person_key
+from kgweld.values.placeholders import mentions_placeholder, with_placeholders
+from kgweld.values.text import code_key, plain, text_key, url_key
+
+_SAMPLE_CELLS = 300
+_SETTINGS = {"decimal": pl.String, "date_order": pl.String, "unit": pl.String}
+_OPTIONS = {"kind": pl.String, "separator": pl.String, "placeholders": pl.List(pl.String)} | _SETTINGS
+_TEXTUAL = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.CODE.value, ValueKind.PEOPLE.value]
+_DOUBTS = {
+    "decimal": '"{}" can be read with a decimal point or a decimal comma, and was read with a point. '
+    'Set decimal = "," or "." to settle it.',
+    "date_order": '"{}" can be read day first or month first, and was read month first. '
+    'Set date_order = "dmy" or "mdy" to settle it.',
+    "kind": '"{}" can be a time of day or a duration. Set kind = "time" or "duration" to settle it.',
+}
+
+Parser = Callable[[pl.DataFrame], pl.DataFrame]
+
+
+def _keyed_by(key: Callable[[pl.Series], pl.Series]) -> Parser:
+    return lambda cells: cells.with_columns(key=key(cells["item"]))
+
+
+def _parse_booleans(cells: pl.DataFrame) -> pl.DataFrame:
+    answers = dict.fromkeys([*TRUE, "1"], "true") | dict.fromkeys([*FALSE, "0"], "false")
+    return cells.with_columns(key=pl.col("lowered").replace_strict(answers, default=None))
+
+
+_PARSERS: dict[str, Parser] = {
+    ValueKind.NUMBER: parse_numbers,
+    ValueKind.DATE: parse_dates,
+    ValueKind.TIME: parse_times,
+    ValueKind.DURATION: parse_durations,
+    ValueKind.LATITUDE: parse_angles,
+    ValueKind.LONGITUDE: parse_angles,
+    ValueKind.POINT: parse_points,
+    ValueKind.BOOLEAN: _parse_booleans,
+    ValueKind.CODE: _keyed_by(code_key),
+    ValueKind.COUNTER: _keyed_by(code_key),
+    ValueKind.NAME: _keyed_by(text_key),
+    ValueKind.TEXT: _keyed_by(text_key),
+    ValueKind.PEOPLE: _keyed_by(person_key),
+    ValueKind.URL: _keyed_by(url_key),
+}
+
+
+def type_cells(
+    columns: pl.DataFrame,
+    cells: pl.DataFrame,
+    options: Mapping[int, ValueOptions],
+    *,
+    split_people: bool = True,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Type distinct cells. Returns the columns with what was inferred, and `cell, item, key, number`.
+
+    columns: `column` (its row number), `source`, `header`, `is_key` and `group`. The columns of a group share
+        a kind, while each has its own unit, decimal mark and date order. `options` are by column.
+    cells: `column`, `item`, `count`, `tagged` (it has a language) and `declared` (its datatype's kind, or null).
+    """
+    given = pl.DataFrame(
+        [{"column": column, **asdict(option)} for column, option in options.items()],
+        schema={"column": columns["column"].dtype, **_OPTIONS},
+    ).with_columns(pl.col("unit").str.to_lowercase())
+    columns = columns.join(given, on="column", how="left", maintain_order="left")
+    cells = cells.with_row_index("cell").with_columns(typed=pl.col("declared").is_not_null())
+    columns = _with_kinds(columns, cells, split_people)
+    items = _parse(
+        _items(_beside(cells, columns, "group", "source", "kind", "separator", "placeholders", *_SETTINGS))
+    )
+    return _with_findings(columns, items), items.select("cell", "item", "key", "number").sort(
+        "cell", maintain_order=True
+    )
+
+
+def _beside(cells: pl.DataFrame, columns: pl.DataFrame, *names: str) -> pl.DataFrame:
+    return cells.hstack(columns.select(names)[cells["column"]])
+
+
+def _items(cells: pl.DataFrame) -> pl.DataFrame:
+    """Split the lists, and add `lowered` and `placeholder`."""
+    listed = pl.col("separator").fill_null("") != ""
+    if cells.select(listed.any()).item():
+        lists = _lowered(cells.filter(listed))
+        whole = lists.filter("placeholder").select(cells.columns)  # `n/a` is not a list of two.
+        parts = split_lists(lists.filter(~pl.col("placeholder")).select(cells.columns))
+        cells = pl.concat([cells.filter(~listed), whole, parts])
+    return _lowered(cells)
+
+
+def _lowered(cells: pl.DataFrame) -> pl.DataFrame:
+    return with_placeholders(cells.with_columns(lowered=plain(cells["item"])))
+
+
+def _with_kinds(columns: pl.DataFrame, cells: pl.DataFrame, split_people: bool) -> pl.DataFrame:
+    """Fill `kind` and `separator`, and add `doubt`."""
+    sample = _beside(
+        _sample(_beside(cells, columns, "group")), columns, "source", "header", "placeholders", *_SETTINGS
+    )
+    sample = _lowered(sample).filter(~pl.col("placeholder"))
+    kinds = infer_kinds(sample)
+    wordy = kinds.filter(
+        pl.col("kind").is_in([ValueKind.NAME, ValueKind.TEXT, ValueKind.CODE, ValueKind.URL])
+    )
+    separators = find_separators(sample.filter(~pl.col("tagged")).join(wordy, on="group", how="semi"))
+    if len(separators):
+        items = _items(sample.drop("lowered", "placeholder").join(separators, on="group"))
+        kinds = kinds.update(infer_kinds(items.filter(~pl.col("placeholder"))), on="group")
+    keys = _beside(cells.filter(columns["is_key"].gather(cells["column"])), columns, "group", "header")
+    found = kinds.join(separators, on="group", how="left")
+    columns = columns.join(found, on="group", how="left", suffix="_found", maintain_order="left")
+    counter = pl.when(pl.col("group").is_in(find_counters(keys).implode())).then(
+        pl.lit(ValueKind.COUNTER.value)
+    )
+    columns = columns.with_columns(
+        doubt=pl.when(pl.col("kind").is_null()).then("doubt"),
+        kind=pl.coalesce("kind", counter, "kind_found", pl.lit(ValueKind.NAME.value)),
+    )
+    names = pl.when(pl.col("kind") == ValueKind.PEOPLE).then(pl.lit(NAMES if split_people else ""))
+    inferred = pl.when(~pl.col("is_key")).then(pl.coalesce(names, "separator_found"))
+    return columns.with_columns(pl.col("separator").fill_null(inferred)).drop("kind_found", "separator_found")
+
+
+def _sample(cells: pl.DataFrame) -> pl.DataFrame:
+    """About `_SAMPLE_CELLS` cells of each group, chosen by their content. Common cells are likelier."""
+    chance = (pl.col("count") * _SAMPLE_CELLS / pl.col("count").sum().over("group")).clip(upper_bound=1)
+    draw = pl.struct("item", "column").hash(seed=0) / 2.0**64
+    small = pl.len().over("group") <= _SAMPLE_CELLS
+    cells = cells.with_columns(chance=pl.when(small).then(1.0).otherwise(chance)).filter(
+        draw <= pl.col("chance")
+    )
+    return cells.with_columns(pl.col("count") / pl.col("chance")).drop("chance")
+
+
+def _parse(items: pl.DataFrame) -> pl.DataFrame:
+    """Add `key`, `number` and `guessed`. What its kind cannot read is keyed as text."""
+    # A datatype speaks for its own literal in a column of mixed kinds.
+    declared = pl.when(pl.col("kind").is_in(_TEXTUAL)).then("declared")
+    items = items.with_columns(
+        kind=pl.when(~pl.col("placeholder")).then(pl.coalesce(declared, "kind")),
+        key=pl.lit(None, pl.String),
+        number=pl.lit(None, pl.Float64),
+        guessed=pl.lit(None, pl.String),
+    )
+    parsed = [items.clear()]
+    for (kind,), part in items.partition_by("kind", as_dict=True).items():
+        parsed.append(part if kind is None else _or_text(_PARSERS[kind](part).select(items.columns)))
+    return pl.concat(parsed)
+
+
+def _or_text(items: pl.DataFrame) -> pl.DataFrame:
+    if not items["key"].has_nulls():
+        return items
+    unread = items.select(pl.when(pl.col("key").is_null(), ~mentions_placeholder()).then("item")).to_series()
+    return items.with_columns(pl.col("key").fill_null(code_key(unread)))
+
+
+def _with_findings(columns: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """Add the settings that the parsers chose, and `ambiguity`: a sentence, where one was a guess."""
+    for setting in _SETTINGS:
+        columns = columns.update(commonest(items.select("column", setting), "column", setting), on="column")
+    doubts = _beside(items.select("column", "item", "guessed", "key"), columns, "doubt").drop_nulls("key")
+    doubts = doubts.select("column", "item", doubt=pl.coalesce("guessed", "doubt")).drop_nulls()
+    sentence = pl.col("doubt").replace_strict(_DOUBTS, return_dtype=pl.String).str.split_exact("{}", 1).struct
+    examples = doubts.group_by("column").agg(pl.col("item", "doubt").min())
+    examples = examples.select("column", ambiguity=sentence[0] + pl.col("item") + sentence[1])
+    columns = columns.join(examples, on="column", how="left", maintain_order="left")
+    return columns.with_columns(pl.col("separator").replace("", None)).drop("doubt", "placeholders")

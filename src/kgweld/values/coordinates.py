@@ -1,0 +1,50 @@
+"""Latitudes, longitudes and points, in decimal degrees or in degrees, minutes and seconds."""
+
+import polars as pl
+
+from kgweld.values.numbers import number_key
+
+# About a millimetre: further digits are the noise of a conversion.
+_DECIMALS = 8
+_AMOUNT = r"[0-9]+(?:[.,][0-9]+)?"
+_ANGLE = (
+    rf"^(?<before>[nsew])? ?(?<minus>-)?\+?(?<degrees>{_AMOUNT}) ?[°od:-]? ?(?:(?<minutes>{_AMOUNT}) ?['′’:-]? ?)?"
+    rf"""(?:(?<seconds>{_AMOUNT}) ?(?:"|′′|''|”)? ?)?(?<after>[nsew])?$"""
+)
+_SEXAGESIMAL = r"""[0-9][0-9.]* ?°[0-9 .'′’"”]*"""
+LATITUDE, LONGITUDE = rf"^{_SEXAGESIMAL}[ns]$", rf"^{_SEXAGESIMAL}[ew]$"
+_DECIMAL = r"-?[0-9]{1,3}\.[0-9]+"
+POINTS = (
+    r"^(?:<[^>]*> )?point ?\( ?(?<east>-?[0-9.]+) (?<north>-?[0-9.]+) ?\)$",
+    rf"^(?:geo:|[(\[])?(?<north>{_DECIMAL})(?:[,;] ?| )(?<east>{_DECIMAL})[)\]]?$",
+    rf"^(?<north>{_SEXAGESIMAL}[ns])[,; ]*(?<east>{_SEXAGESIMAL}[ew])$",
+)
+
+
+def parse_angles(cells: pl.DataFrame) -> pl.DataFrame:
+    """Add `key` and `number` (degrees north or east)."""
+    cells = _with_degrees(cells, "lowered", "number")
+    return cells.with_columns(key=number_key(pl.col("number")))
+
+
+def parse_points(cells: pl.DataFrame) -> pl.DataFrame:
+    """Add `key`: latitude and longitude, with a comma between."""
+    for axis in ("north", "east"):
+        written = pl.coalesce(
+            pl.col("lowered").str.extract_groups(point).struct.field(axis) for point in POINTS
+        )
+        cells = _with_degrees(cells.with_columns(written.alias(axis)), axis, axis)
+    return cells.with_columns(key=number_key(pl.col("north")) + "," + number_key(pl.col("east")))
+
+
+def _with_degrees(cells: pl.DataFrame, text: str, name: str) -> pl.DataFrame:
+    decimal = pl.col(text).cast(pl.Float64, strict=False)
+    cells = cells.with_columns(angle=pl.when(decimal.is_null()).then(text).str.extract_groups(_ANGLE))
+    part = pl.col("angle").struct.field
+    degrees, minutes, seconds = (
+        part(field).str.replace(",", ".").cast(pl.Float64) for field in ("degrees", "minutes", "seconds")
+    )
+    size = degrees + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
+    negative = part("minus").is_not_null() | pl.coalesce(part("before"), part("after")).is_in(["s", "w"])
+    angle = pl.coalesce(decimal, pl.when(negative).then(-size).otherwise(size))
+    return cells.with_columns(pl.when(angle.is_finite()).then(angle.round(_DECIMALS)).alias(name))
