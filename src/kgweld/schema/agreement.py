@@ -1,0 +1,128 @@
+"""How often two properties agree about the same entity, and how often they would by chance."""
+
+import numpy as np
+import polars as pl
+
+from kgweld.graph.model import row_number
+from kgweld.schema.cells import LINK, Cells
+from kgweld.schema.matrices import Floats, Integers, Matrix, batches, matrix, number, row_products, unit_rows
+from kgweld.schema.numbers import compare_numbers
+
+_ROW_BUDGET = 1_500_000
+_FEWEST_ROWS, _MOST_ROWS = 40, 600
+# Sharing all words is a little less than being the same value.
+_WORDS_WEIGHT = 0.9
+
+
+def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
+    """Add to each pair what the entities that have both properties show. Chance pairs each with another.
+
+    `rows` were compared, of `both` in the sample; `coverage` is their share of those that have either.
+    `agree` and `chance` are mean similarities, `equal` and `verbatim` shares of equal values and spellings.
+    The rest comes from `compare_numbers`.
+    """
+    pairs = pairs.with_columns(pair=row_number())
+    fields = pl.concat([_fields(pairs, elements, backwards) for backwards in (False, True)])
+    rows = _rows(fields, cells, 2 * len(elements))
+    left, right, other = (rows[column].to_numpy() for column in ("left_cell", "right_cell", "other_cell"))
+    keys, spellings, words = _vectors(cells)
+    equal, equal_by_chance = (np.minimum(row_products(keys, left, side), 1) for side in (right, other))
+    rows = rows.with_columns(
+        equal=equal,
+        verbatim=row_products(spellings, left, right),
+        agree=_or_words(equal, words, left, right),
+        chance=_or_words(equal_by_chance, words, left, other),
+    )
+    summary = rows.group_by("pair").agg(
+        pl.col("equal", "verbatim", "agree", "chance").mean(),
+        pl.col("both").filter(pl.col("forwards")).max(),
+        rows=pl.col("forwards").sum(),
+        # A link is only as good as its worse direction: every capital is a place in its country.
+        worse_way=pl.min_horizontal(
+            pl.col("agree").filter(pl.col("forwards") == way).mean() for way in (True, False)
+        ),
+    )
+    numbers = cells.cells["number"]
+    compared = rows.select("pair", x=numbers.gather(left), y=numbers.gather(right)).drop_nulls()
+    return (
+        pairs.join(summary, on="pair", how="left", maintain_order="left")
+        .join(compare_numbers(compared), on="pair", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("rows", "both", "equal", "verbatim", "agree", "chance", "worse_way").fill_null(0)
+        )
+        .pipe(_with_coverage, cells, elements)
+        .with_columns(pl.col(pl.Float64).exclude("factor").round(7))
+    )
+
+
+def _fields(pairs: pl.DataFrame, elements: pl.DataFrame, backwards: bool) -> pl.DataFrame:
+    if backwards:
+        pairs = pairs.filter(elements["holds"].gather(pairs["left"]) == LINK)
+    return pairs.select(
+        "pair",
+        forwards=pl.lit(not backwards),
+        left=2 * pl.col("left") + int(backwards),
+        right=2 * pl.col("right") + (pl.col("inverse") != backwards).cast(pl.Int32),
+    )
+
+
+def _rows(fields: pl.DataFrame, cells: Cells, height: int) -> pl.DataFrame:
+    """For each pair of fields, their cells on the same entity, and the right one's cell on another."""
+    table = cells.cells.with_columns(column=number("entity"))
+    numbered = matrix(table["field"], table["column"], table["cell"] + 1, height)
+    filled = numbered != 0
+    left, right = fields["left"].to_numpy(), fields["right"].to_numpy()
+    sizes = np.diff(numbered.indptr)
+    limit = int(np.clip(_ROW_BUDGET // max(len(fields), 1), _FEWEST_ROWS, _MOST_ROWS))
+    found = [np.zeros((5, 0), dtype=np.int32)]
+    for part in batches(sizes[left] + sizes[right]):
+        ours = numbered[left[part]].multiply(filled[right[part]])
+        theirs = numbered[right[part]].multiply(filled[left[part]])
+        both = np.diff(ours.indptr).astype(np.int64)
+        taken = np.minimum(both, limit)
+        owner = np.repeat(np.arange(len(both)), taken)
+        place = np.arange(len(owner)) - (np.cumsum(taken) - taken)[owner]
+        # Evenly spread, since neighbouring entities are often alike.
+        step, start, size = place * both[owner] // taken[owner], ours.indptr[owner], both[owner]
+        other = start + (step + np.maximum(size * 38 // 100, 1)) % size
+        chosen = (ours.data[start + step] - 1, theirs.data[start + step] - 1, theirs.data[other] - 1)
+        found.append(np.stack([owner + part.start, size, *chosen]).astype(np.int32))
+    names = ["owner", "both", "left_cell", "right_cell", "other_cell"]
+    rows = pl.DataFrame(dict(zip(names, np.hstack(found), strict=True)))
+    return rows.hstack(fields["pair", "forwards"][rows["owner"]])
+
+
+def _vectors(cells: Cells) -> tuple[Matrix, Matrix, Matrix]:
+    """Each cell as its values, its spellings and its words. Translations do not dilute a value."""
+    height = len(cells.cells)
+    items = cells.items.with_columns(
+        key=number("key"),
+        weight=(cells.cells["languages"].gather(cells.items["cell"]) / pl.len().over("cell")).sqrt(),
+    )
+    written = items.drop_nulls("text").with_columns(text=number("text"))
+    return (
+        matrix(items["cell"], items["key"], items["weight"], height),
+        unit_rows(matrix(written["cell"], written["text"], None, height)),
+        unit_rows(matrix(cells.words["cell"], cells.words["word"], cells.words["weight"], height)),
+    )
+
+
+def _or_words(equal: Floats, words: Matrix, left: Integers, right: Integers) -> Floats:
+    sizes = np.diff(words.indptr)
+    open_ = (equal < _WORDS_WEIGHT) & (sizes[left] > 0) & (sizes[right] > 0)
+    similar = equal.copy()
+    similar[open_] = np.maximum(equal[open_], _WORDS_WEIGHT * row_products(words, left[open_], right[open_]))
+    return similar
+
+
+def _with_coverage(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
+    """Only entities that the other source has too could have had both properties."""
+    filled = cells.cells.join(cells.presence, on="entity").group_by("field", "source").len()
+    fields = {"left": 2 * pl.col("left"), "right": 2 * pl.col("right") + pl.col("inverse").cast(pl.Int32)}
+    counts = [
+        pairs.select(field=fields[side], source=elements["source"].gather(pairs[other]))
+        .join(filled, on=["field", "source"], how="left", maintain_order="left")["len"]
+        .fill_null(0)
+        for side, other in (("left", "right"), ("right", "left"))
+    ]
+    return pairs.with_columns(coverage=(2 * pl.col("both") / (counts[0] + counts[1])).fill_nan(0))

@@ -1,0 +1,158 @@
+"""What each property says about a sample of the entities that several sources describe."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.schema.elements import PROPERTY, term
+from kgweld.schema.matrices import number, scrambled
+from kgweld.values import Values
+from kgweld.values.text import fold
+
+LINK = "link"
+WORDY_KINDS = ["name", "people", "text"]
+
+_ENTITIES_PER_FIELD = 1000
+# Finding candidates costs, for each entity, the square of the number of fields that describe it.
+_PAIR_BUDGET = 60_000_000
+_FEWEST_ENTITIES = 100
+_LONGEST_TEXT = 300
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A field is a property read forwards (2 * element) or, for links, backwards (2 * element + 1).
+
+    cells: `cell`, `field`, `entity`, `number` (if it holds one), `languages`; sorted by field and entity.
+    items: `cell`, `key` (equal for equal values), `text` (as written) and, for a link, `target` (an entity).
+    words: `cell`, `word`, `weight` (less for words that are common in the field).
+    presence: `entity`, `source` of every entity that several sources describe.
+    """
+
+    cells: pl.DataFrame
+    items: pl.DataFrame
+    words: pl.DataFrame
+    presence: pl.DataFrame
+
+
+def shared_records(graph: Graph, clusters: pl.DataFrame | None) -> pl.DataFrame:
+    """`source`, `term`, `entity` of the records whose entity is in more than one source."""
+    records = graph.records.select("source", "term")
+    if clusters is None:
+        records = records.with_columns(entity="term")
+    else:
+        records = records.with_columns(record=row_number()).join(clusters["record", "entity"], on="record")
+    source = pl.col("source")
+    shared = source.min().over("entity") != source.max().over("entity")
+    return records.filter(shared).select("source", "term", pl.col("entity").cast(pl.Int32))
+
+
+def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl.DataFrame:
+    """Add `holds`, the kind of each property's values (`link` if most are), and `is_key`."""
+    links = (
+        graph.statements.filter(term(graph, "object", "kind") != Kind.LITERAL)
+        .group_by("source", term="predicate")
+        .agg(links=pl.len())
+    )
+    kinds = values.columns.select("source", term="property", holds=pl.col("kind").cast(pl.String))
+    holds = pl.when(2 * pl.col("links") > pl.col("uses")).then(pl.lit(LINK)).otherwise("holds")
+    return (
+        elements.join(kinds, on=["source", "term"], how="left", maintain_order="left")
+        .join(links, on=["source", "term"], how="left", maintain_order="left")
+        .with_columns(
+            holds=pl.when(pl.col("kind") == PROPERTY).then(holds),
+            is_key=pl.col("term").is_in(sorted(graph.keys)),
+        )
+        .with_columns(reserved=pl.col("reserved") | pl.col("holds").eq_missing("counter"))
+        .drop("links")
+    )
+
+
+def sample_cells(graph: Graph, values: Values, elements: pl.DataFrame, records: pl.DataFrame) -> Cells:
+    """Entities are drawn by which fields they fill and never by their values, so agreement is unbiased."""
+    claims = _claims(graph, elements, records)
+    claims = claims.join(_sample(claims), on="entity", how="semi")
+    literals = claims.filter(pl.col("target").is_null()).join(
+        values.cells.filter(pl.col("key").is_not_null()).select(
+            "source", "object", "key", "number", predicate="property", text="item"
+        ),
+        on=["source", "predicate", "object"],
+    )
+    literals = literals.with_columns(key=_comparable_key(), language=term(graph, "object", "language"))
+    links = claims.filter(pl.col("target").is_not_null())
+    items = (
+        pl.concat(
+            [literals.with_columns(key=-1 - number("key")), links.with_columns(key="target")], how="diagonal"
+        )
+        .sort("field", "entity", "key", "text")
+        .unique(["field", "entity", "key"], keep="first", maintain_order=True)
+        .with_columns(cell=pl.struct("field", "entity").rle_id().cast(pl.Int32))
+    )
+    cells = items.group_by("cell", maintain_order=True).agg(
+        pl.col("field", "entity").first(),
+        number=pl.when(pl.len() == 1).then(pl.col("number").first()),
+        languages=pl.col("language").n_unique(),
+    )
+    return Cells(
+        cells.with_columns(number=pl.when(pl.col("number").is_finite()).then("number")),
+        items["cell", "key", "text", "target"],
+        _words(items.filter(pl.col("holds").is_in(WORDY_KINDS))),
+        records["entity", "source"].unique(),
+    )
+
+
+def _claims(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """Statements about shared entities; links only where they also end at one, and in both directions."""
+    properties = elements.lazy().filter(pl.col("holds").is_not_null() & ~pl.col("reserved"))
+    about = (
+        graph.statements.lazy()
+        .select("source", "subject", "predicate", "object")
+        .join(records.lazy().rename({"term": "subject"}), on=["source", "subject"])
+        .join(
+            properties.select("source", "holds", predicate="term", field=2 * pl.col("element")),
+            on=["source", "predicate"],
+        )
+        .drop("subject")
+        .collect()
+    )
+    links = about.filter(pl.col("holds") == LINK).join(
+        records.select("source", object="term", target="entity"), on=["source", "object"]
+    )
+    backwards = links.with_columns(entity="target", target="entity", field=pl.col("field") + 1)
+    return pl.concat([about.filter(pl.col("holds") != LINK), links, backwards], how="diagonal")
+
+
+def _sample(claims: pl.DataFrame) -> pl.DataFrame:
+    """Each field's first entities in one shuffled order, so that rare fields are covered as well."""
+    place = scrambled("entity").rank("ordinal").over("field")
+    return (
+        claims.select("field", "entity")
+        .unique()
+        .with_columns(place=place)
+        .group_by("entity")
+        .agg(pl.col("place").min(), cost=pl.len().cast(pl.Int64) ** 2)
+        .filter(pl.col("place") <= _ENTITIES_PER_FIELD)
+        .sort("place", "entity")
+        .filter((pl.col("cost").cum_sum() <= _PAIR_BUDGET) | (row_number() < _FEWEST_ENTITIES))
+    )
+
+
+def _comparable_key() -> pl.Expr:
+    """Within a column a leading dot is noise. Between columns it tells the domain `.af` from the code `AF`."""
+    return pl.when(pl.col("text").str.contains(r"^\.\pL")).then("." + pl.col("key")).otherwise("key")
+
+
+def _words(items: pl.DataFrame) -> pl.DataFrame:
+    texts = items["text"].unique().to_frame()
+    words = fold(texts["text"].str.head(_LONGEST_TEXT)).str.extract_all(r"[a-z0-9]+")
+    split = texts.with_columns(word=words).explode("word").drop_nulls().with_columns(word=number("word"))
+    share = pl.len().over("field", "word") / (pl.col("cell").n_unique().over("field") + 1)
+    return (
+        items["cell", "field", "text"]
+        .join(split, on="text")
+        .unique(["cell", "word"])
+        .select("cell", "word", weight=-share.log())
+        .sort("cell", "word")
+    )

@@ -1,0 +1,64 @@
+"""Judge pairs of classes by their instances and names."""
+
+import polars as pl
+
+from kgweld.graph import Graph
+from kgweld.graph.vocabulary import TYPE
+from kgweld.schema.elements import CLASS, statements_of, with_sides
+from kgweld.schema.matrices import matrix, number, similar_rows
+from kgweld.schema.result import proposals
+from kgweld.schema.words import likeness
+
+# The overlap of instances that a mapping needs when the names are unrelated, and when they are the same.
+_NEEDED_UNNAMED, _NEEDED_NAMED = 0.8, 0.25
+_NAME_INSTANCES, _NAME_OVERLAP = 2.0, 0.8
+
+
+def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """Two classes are one when the matched entities in one are those in the other."""
+    classes = elements.filter((pl.col("kind") == CLASS) & ~pl.col("reserved") & (pl.col("uses") > 0))
+    members = (
+        statements_of(graph, TYPE)
+        .join(classes.select("source", "element", object="term"), on=["source", "object"])
+        .join(records.rename({"term": "subject"}), on=["source", "subject"])
+        .select("element", "source", "entity")
+        .unique()
+    )
+    vectors = matrix(members["element"], members.select(number("entity")).to_series(), None, len(elements))
+    overlaps = similar_rows(vectors, vectors, pl.col("left") < pl.col("right"))
+    named = classes["element", "words"]
+    namesakes = named.join(named, on="words").select(left="element", right="element_right")
+    pairs = (
+        overlaps.join(namesakes, on=["left", "right"], how="full", coalesce=True)
+        .pipe(with_sides, elements, "source", "words")
+        .filter(pl.col("left_source") < pl.col("right_source"))
+    )
+    # An instance speaks against a mapping only if the other source gives it some class.
+    typed = members["entity", "source"].unique()
+    sizes = members.drop("source").join(typed, on="entity").group_by("element", "source").len()
+    for side, other in (("left", "right"), ("right", "left")):
+        renamed = sizes.rename({"element": side, "source": f"{other}_source", "len": f"{side}_size"})
+        pairs = pairs.join(renamed, on=[side, f"{other}_source"], how="left")
+    pairs = pairs.with_columns(pl.col("score", "left_size", "right_size").fill_null(0).cast(pl.Int64))
+    shared, either = pl.col("score"), pl.col("left_size") + pl.col("right_size") - pl.col("score")
+    pairs = pairs.filter((10 * shared >= either) | (pl.col("left_words") == pl.col("right_words")))
+    pairs = pairs.with_columns(names=likeness(pairs["left_words"], pairs["right_words"]))
+
+    names = pl.col("names")
+    assumed = _NAME_INSTANCES * names**2
+    overlap = (shared + assumed * _NAME_OVERLAP) / (either + assumed + 0.5)
+    odds = (overlap - _NEEDED_UNNAMED + (_NEEDED_UNNAMED - _NEEDED_NAMED) * names**2) / (
+        0.04**2 + 0.04 / (either + 1)
+    ).sqrt()
+    found = pl.format("Of the {} matched entities in either class, {} are in both", either, shared)
+    naming = pl.when(names == 1).then(pl.lit(", and the names are the same"))
+    return proposals(
+        pairs.with_columns(
+            strength=(overlap + 0.15 * names).round(6),
+            confidence=(1 / (1 + (-odds).exp())).clip(0, 0.999).round(3),
+            basis=pl.when(either > 0).then(pl.lit("instances")).otherwise(pl.lit("names")),
+            reason=pl.when(either > 0)
+            .then(pl.concat_str(found, naming, pl.lit("."), ignore_nulls=True))
+            .otherwise(pl.lit("The names are the same.")),
+        )
+    )

@@ -1,0 +1,103 @@
+"""Give each group of elements its direction, unit, name and IRI."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from urllib.parse import quote
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.graph import Graph
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS
+from kgweld.schema.fixed import Given
+from kgweld.schema.words import likeness
+
+
+def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str) -> pl.DataFrame:
+    """Add `fused` and `name` to the elements, and make `inverse` and `scale` relative to the fused term."""
+    members = (
+        members.join(_support(members), on="element", how="left")
+        .join(given.members, on="element", how="left")
+        .with_columns(pl.col("support").fill_null(0), unnamed=pl.col("words").is_null())
+        .pipe(_oriented)
+    )
+    converted = pl.col("inverse") | (pl.col("scale") != 1)
+    length = pl.col("label").str.len_chars()
+    # A converted member's name and IRI would say the wrong direction or unit.
+    by_name = members.sort("unnamed", converted, -pl.col("support"), length, "label", "element")
+    leaders = (
+        by_name.group_by("group")
+        .agg(
+            pl.col("kind", "label", "source", "unnamed").first(),
+            pl.col("given_name").min(),
+            own_iri=pl.col("iri")
+            .filter(~pl.col("minted") & ~converted)
+            .sort_by(pl.col("precedence").filter(~pl.col("minted") & ~converted))
+            .first(),
+            uses=pl.sum("uses"),
+            size=pl.len().cast(pl.Int64),
+        )
+        .sort(pl.col("given_name").is_null(), -pl.col("size"), -pl.col("uses"), "group")
+    )
+    return members.join(_names(leaders, graph, base_iri), on="group").sort("element")
+
+
+def _support(members: pl.DataFrame) -> pl.DataFrame:
+    """How well each name is backed by the names of the rest of its group."""
+    named = members.filter(pl.len().over("group") > 2)["element", "group", "words"]
+    pairs = named.join(named.group_by("group", "words").len(), on="group")
+    support = likeness(pairs["words"], pairs["words_right"]) * pairs["len"]
+    return pairs.with_columns(support=support).group_by("element").agg(pl.sum("support").round(6))
+
+
+def _oriented(members: pl.DataFrame) -> pl.DataFrame:
+    """Direction and unit are the user's; else those of the best IRI; else those of most members."""
+    standard = pl.any_horizontal(pl.col("iri").str.starts_with(space) for space in (RDF, RDFS, OWL, SKOS))
+    sharing = (
+        -pl.len().over("group", shared).cast(pl.Int64)
+        for shared in ("term", pl.col("scale").round_sig_figs(6))
+    )
+    best_first = members.sort(
+        "minted", ~standard, *sharing, "unnamed", -pl.col("support"), -pl.col("uses"), "element"
+    ).with_row_index("precedence")
+    anchor = pl.col("given_scale").is_not_null().arg_max()
+    inverse = pl.col("inverse") != (pl.col("inverse") != pl.col("given_inverse").fill_null(False)).get(anchor)
+    scale = pl.col("scale") / (pl.col("scale") / pl.col("given_scale").fill_null(1)).get(anchor)
+    return best_first.with_columns(
+        inverse=inverse.over("group"), scale=scale.over("group").round_sig_figs(11)
+    )
+
+
+def _names(leaders: pl.DataFrame, graph: Graph, base_iri: str) -> pl.DataFrame:
+    """The largest group keeps a contested name; the others get their source after it."""
+    taken: set[tuple[str, str]] = set()
+    # A source may be an earlier run's output, whose IRIs were minted in the same way.
+    taken_iris = set(leaders["own_iri"].drop_nulls())
+    rows = []
+    for group, kind, label, source, unnamed, given, own_iri in leaders.drop("uses", "size").rows():
+        if given and (kind, given.casefold()) in taken:
+            raise InputError(f'two groups are given the name "{given}".', remedy="Join them or rename one.")
+        name = given or _free_name(kind, label, graph.sources[source].name, unnamed and not own_iri, taken)
+        iri = own_iri or next(iri for iri in _iris(base_iri, kind, name) if iri not in taken_iris)
+        taken.add((kind, name.casefold()))
+        taken_iris.add(iri)
+        rows.append((group, iri, name))
+    return pl.DataFrame(rows, {"group": pl.Int32, "fused": pl.String, "name": pl.String}, orient="row")
+
+
+def _free_name(kind: str, label: str, source: str, unnamed: bool, taken: set[tuple[str, str]]) -> str:
+    label = " ".join(label.split()) or kind
+    name = f"{label} ({source})" if unnamed else label
+    for attempt in count(1):
+        if (kind, name.casefold()) not in taken:
+            break
+        name = f"{label} ({source} {attempt})" if attempt > 1 else f"{label} ({source})"
+    return name
+
+
+def _iris(base_iri: str, kind: str, name: str) -> Iterator[str]:
+    slug = re.sub(r"[^\w.-]+", "_", name).strip("_.") or kind
+    iri = f"{base_iri.rstrip('/')}/{kind}/{quote(slug)}"
+    yield iri
+    yield from (f"{iri}_{attempt}" for attempt in count(2))

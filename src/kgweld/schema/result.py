@@ -1,0 +1,62 @@
+"""What schema matching hands to the later stages, and what its matchers hand to each other."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.graph import Graph
+from kgweld.graph.vocabulary import local_name
+
+BELIEVED = 0.5
+
+# What every matcher proposes. `left` < `right` are elements; the strongest proposals are accepted first.
+PROPOSALS = pl.Schema(
+    {
+        "left": pl.Int32,
+        "right": pl.Int32,
+        "inverse": pl.Boolean,
+        "scale": pl.Float64,
+        "strength": pl.Float64,
+        "confidence": pl.Float64,
+        "basis": pl.String,
+        "reason": pl.String,
+    }
+)
+
+
+def proposals(frame: pl.DataFrame, **constants: object) -> pl.DataFrame:
+    """Give a matcher's findings the common shape."""
+    defaults = {name: value for name, value in (("inverse", False), ("scale", 1.0)) if name not in frame}
+    filled = frame.with_columns(pl.lit(value).alias(name) for name, value in (defaults | constants).items())
+    return filled.select(PROPOSALS.names()).cast(PROPOSALS)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The mappings between the sources' terms, and the one vocabulary that they add up to.
+
+    mappings: `left_source`, `left`, `right_source`, `right` (terms), `kind` (class or property), `relation`,
+        `inverse`, `scale` (right's numbers times this are left's), `confidence`, `basis` (values, instances,
+        names, structure or given) and `reason`. One IRI in two sources needs no mapping and has none.
+    properties: `source`, `property`, `fused` (an IRI), `name` (unique, for people), `inverse` (swap subject
+        and object) and `scale` (multiply numbers by it); a row for every property of every source.
+    classes: `source`, `class`, `fused`, `name`, likewise.
+    """
+
+    mappings: pl.DataFrame
+    properties: pl.DataFrame
+    classes: pl.DataFrame
+
+    def table(self, graph: Graph) -> pl.DataFrame:
+        """The mappings as text: source names, IRIs, and each IRI's readable end as its label."""
+        sources = pl.Series([source.name for source in graph.sources], dtype=pl.String)
+        sides = []
+        for side in ("left", "right"):
+            iris = graph.terms["text"].gather(self.mappings[side])
+            sides += [
+                sources.gather(self.mappings[f"{side}_source"]).alias(f"{side}_source"),
+                iris.alias(side),
+                pl.Series(f"{side}_label", [local_name(iri) for iri in iris], dtype=pl.String),
+            ]
+        rest = self.mappings.drop("left_source", "left", "right_source", "right")
+        return pl.DataFrame(sides).hstack(rest)
