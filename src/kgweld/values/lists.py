@@ -3,7 +3,7 @@
 import polars as pl
 
 from kgweld.values.people import split_people
-from kgweld.values.text import unescape
+from kgweld.values.text import rewrite, unescape
 
 SEPARATORS = ("|", ";", ",")
 # The `separator` of a column of people, whose lists are joined in many ways.
@@ -58,6 +58,15 @@ def _split(separator: str | pl.Expr) -> pl.Expr:
     )
 
 
+def _unbracketed(text: pl.Series) -> pl.Series:
+    """`['Ann Lee', 'Foster, Ian']` as `Ann Lee;Foster, Ian`."""
+    return rewrite(
+        text,
+        _BRACKETED,
+        lambda lists: lists.str.strip_chars("[]\"' ").str.replace_all(r"""["'], ?["']""", ";"),
+    )
+
+
 def _trimmed() -> pl.Expr:
     return pl.col("item").str.strip_chars().str.replace(r"""^(?:"(.*)"|'(.*)')$""", "${1}${2}")
 
@@ -69,7 +78,7 @@ def split_lists(cells: pl.DataFrame) -> pl.DataFrame:
     others = others.with_columns(whole="item", item=unescape(others["item"])).with_columns(
         _split(pl.col("separator"))
     )
-    people = people.with_columns(whole="item", item=split_people(people["item"]))
+    people = people.with_columns(whole="item", item=split_people(_unbracketed(people["item"])))
     items = pl.concat([others, people]).explode("item").with_columns(_trimmed().replace("", None))
     first = pl.struct("cell", "item").is_first_distinct()
     items = items.filter(first, pl.col("item").is_not_null() | (pl.col("item").count().over("cell") == 0))

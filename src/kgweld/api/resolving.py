@@ -1,0 +1,126 @@
+"""`resolve`: which of the claimed values is true."""
+
+import datetime
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from kgweld.conflicts import Policy, Resolution, resolve_claims
+from kgweld.conflicts.claims import type_claims, with_times
+from kgweld.conflicts.resolution import KNOWN, find_method
+from kgweld.errors import InputError
+from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.run.output import check_output, replacing
+from kgweld.values import ValueOptions
+
+_FACT = ("entity", "attribute", "value")
+_OPTIONAL = {"time": ("time", "date", "timestamp"), "language": ("language",)}
+_PROBABILITY_DIGITS = 6
+
+_log = logging.getLogger("kgweld")
+
+
+def resolve(
+    claims: SourceLike,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    method: str = "weld",
+    policies: Mapping[str, Policy] | None = None,
+    known: SourceLike | None = None,
+    dates: Mapping[str, str | datetime.date] | None = None,
+    values: Mapping[str, ValueOptions] | None = None,
+    options: ReadOptions | None = None,
+) -> Resolution:
+    """Decide which claims are true, and write the truths to `output` as CSV if it is given.
+
+    claims: a file or frame with `source`, `entity`, `attribute` and `value`, and optionally `time` and `language`.
+    policies: how to choose, by attribute.
+    known: a file or frame of true values, with `entity`, `attribute` and `value`.
+    dates: when each source was written, for the claims that have no `time`.
+    values: how to read an attribute's values, where that should not be inferred.
+    options: how to read the file of claims.
+    """
+    find_method(method)
+    if output is not None:
+        check_output(output, claims, known)
+    table = with_times(_read(claims, ("source", *_FACT), options), dates or {}, _name(claims))
+    _refuse_unknown_attributes([*(policies or {}), *(values or {})], table)
+    if known is not None:
+        table = pl.concat(
+            [table, _read(known, _FACT, None).select(*_FACT, source=pl.lit(KNOWN))], how="diagonal"
+        )
+    typed, columns = type_claims(table, values)
+    _report_ambiguities(columns)
+    told = pl.col("source") == KNOWN
+    resolution = resolve_claims(
+        typed.filter(~told) if known is not None else typed,
+        method=method,
+        policies=policies,
+        known=typed.filter(told) if known is not None else None,
+    )
+    if resolution.truths.is_empty():
+        raise InputError("no claim has a value.", file=_name(claims), remedy="Fill the value column.")
+    if output is not None:
+        _write(resolution.truths, output)
+    return replace(resolution, claims=resolution.claims.drop("record"))
+
+
+def _name(source: SourceLike) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | None) -> pl.DataFrame:
+    table = read_table(source, options)
+    headers = {header.strip().lower(): header for header in reversed(table.columns) if header != LINE}
+    if missing := [name for name in required if name not in headers]:
+        raise InputError(
+            f"there is no column {' or '.join(missing)}; the columns are {', '.join(reversed(headers.values()))}.",
+            file=_name(source),
+            remedy=f"The first row must name the columns {', '.join(required)}.",
+        )
+    columns = {name: headers[name] for name in required}
+    columns |= {
+        name: headers[spelling]
+        for name, spellings in _OPTIONAL.items()
+        for spelling in spellings[::-1]
+        if spelling in headers
+    }
+    table = table.select(**columns, line=LINE)
+    for name in required[:-1]:
+        blank = table[name].str.strip_chars().fill_null("") == ""
+        if blank.any():
+            raise InputError(
+                f"the {name} is empty.",
+                file=_name(source),
+                line=table["line"].filter(blank)[0],
+                remedy="Fill it in, or remove the row.",
+            )
+    return table
+
+
+def _refuse_unknown_attributes(names: list[str], table: pl.DataFrame) -> None:
+    attributes = table["attribute"].unique().sort() if names else pl.Series(dtype=pl.String)
+    for name in names:
+        if name not in attributes:
+            raise InputError(
+                f"There is a setting for {name!r}, but no claim has that attribute.",
+                remedy=f"The first attributes are {', '.join(attributes.head(20))}.",
+            )
+
+
+def _report_ambiguities(columns: pl.DataFrame) -> None:
+    doubtful = columns.drop_nulls("ambiguity").unique("attribute", keep="first", maintain_order=True)
+    for source, attribute, ambiguity in doubtful.select("source", "attribute", "ambiguity").iter_rows():
+        _log.warning("%s of %s: %s", attribute, source or "the known truths", ambiguity)
+
+
+def _write(truths: pl.DataFrame, output: str | os.PathLike[str]) -> None:
+    leading = [*_FACT, "probability", "status"]
+    rows = truths.select(*leading, pl.exclude(*leading, "key")).with_columns(
+        pl.col(pl.Float64).round(_PROBABILITY_DIGITS)
+    )
+    with replacing(output) as path, path.open("wb") as file:
+        rows.write_csv(file, float_scientific=False)

@@ -1,0 +1,180 @@
+"""The stage: claims in, verdicts out."""
+
+import importlib
+from collections.abc import Mapping
+
+import polars as pl
+
+from kgweld.conflicts.ageing import find_outdated
+from kgweld.conflicts.ballot import Ballot, Estimate, Method
+from kgweld.conflicts.cardinality import QUANTITIES, describe_attributes
+from kgweld.conflicts.catalogue import METHODS
+from kgweld.conflicts.policy import Policy
+from kgweld.conflicts.reasons import list_conflicts
+from kgweld.conflicts.result import Resolution, Status
+from kgweld.conflicts.rules import check_policies, favoured_values
+from kgweld.conflicts.spelling import choose_spellings
+from kgweld.conflicts.tally import Tally, shared, starts, tally
+from kgweld.conflicts.trust import measure_trust, name_copying, name_trust
+from kgweld.conflicts.variants import relate_values
+from kgweld.conflicts.verdicts import decide, with_agreement
+from kgweld.engines import Engine, LocalEngine
+from kgweld.errors import UsageError
+from kgweld.progress import step
+
+# The source of the truths that the user knows. It sorts first, and no file is named so.
+KNOWN = ""
+
+
+def resolve_claims(
+    claims: pl.DataFrame,
+    *,
+    method: str = "weld",
+    policies: Mapping[str, Policy] | None = None,
+    known: pl.DataFrame | None = None,
+    engine: Engine | None = None,
+) -> Resolution:
+    """Decide which claims are true.
+
+    claims: `source`, `entity`, `attribute`, `value` (as written), `key` (null for a placeholder), `number`, `kind`.
+        Optional: `language`; `time` (anything ordered); `record` (an integer shared by values that were stated
+        together, as in one cell, which tells a list from a contradiction).
+    policies: by attribute.
+    known: true values, with the claims' columns but `source`. They win, and teach which sources to trust.
+    """
+    estimate = find_method(method)
+    policies = dict(policies or {})
+    with step("Resolving conflicts", 4) as advance:
+        counted = tally(_with_known(claims, known))
+        check_policies(policies, counted)
+        attributes = describe_attributes(counted, policies)
+        counted, relations = relate_values(counted, attributes)
+        advance()
+        values = _values(counted, attributes)
+        ballot = _ballot(counted, values, relations, attributes)
+        advance()
+        found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
+        advance()
+        values = with_agreement(values, found.values, relations)
+        trust = measure_trust(counted, ballot, values)
+        values = values.with_columns(row=choose_spellings(counted, trust))
+        favoured = favoured_values(counted, values, policies)
+        values = decide(counted, values, attributes, trust, favoured, relations)
+        copying = name_copying(counted, found.copying)
+        conflicts = list_conflicts(counted, values, relations, attributes, trust, found.copying)
+        advance()
+    return Resolution(
+        claims=_judged(claims, counted, values),
+        truths=_truths(counted, values, found.values),
+        conflicts=conflicts,
+        trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
+        copying=copying,
+        attributes=_summary(counted, attributes, values),
+    )
+
+
+def find_method(name: str) -> Method:
+    """The method called `name`."""
+    if name not in METHODS:
+        raise UsageError(f"There is no method {name!r} for conflicts. Use one of {', '.join(METHODS)}.")
+    method: Method = importlib.import_module(f"kgweld.conflicts.methods.{name.replace('-', '_')}").estimate
+    return method
+
+
+def _no_estimate() -> Estimate:
+    return Estimate(pl.DataFrame(schema={"value": pl.Int32, "probability": pl.Float64}))
+
+
+def _with_known(claims: pl.DataFrame, known: pl.DataFrame | None) -> pl.DataFrame:
+    if known is None:
+        return claims
+    text = pl.col("source", "attribute", "kind").cast(pl.String)
+    known = known.with_columns(source=pl.lit(KNOWN)).with_columns(text)
+    return pl.concat([claims.with_columns(text), known], how="diagonal_relaxed")
+
+
+def _values(counted: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each value: `value`, `item`, `attribute`, `row`, `many`, `known` and `outdated`."""
+    many = attributes["many_valued"]
+    values = counted.rows.filter(starts("value")).select("value", "item", "attribute", "row", "source")
+    single = (
+        counted.rows.filter(~many.gather(counted.rows["attribute"]))
+        if "time" in counted.rows
+        else counted.rows
+    )
+    values = values.with_columns(many=many.gather(values["attribute"]), known=pl.lit(None, pl.Boolean))
+    if KNOWN in counted.sources:
+        told = pl.col("source") == 0
+        values = values.with_columns(
+            known=pl.when(told).then(True).when(told.any().over("item") & ~pl.col("many")).then(False)
+        )
+    outdated = pl.col("value").is_in(find_outdated(single, attributes).implode()) & ~pl.col(
+        "known"
+    ).fill_null(False)
+    # Sources that each went back on the other's value leave nothing newer to believe.
+    values = values.with_columns(outdated=outdated)
+    if values["outdated"].any():
+        values = values.with_columns(pl.col("outdated") & ~pl.col("outdated").all().over("item"))
+    return values.drop("source")
+
+
+def _ballot(
+    counted: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame
+) -> Ballot:
+    standing = ~(values["many"] | values["outdated"])
+    votes = counted.votes().select("item", "attribute", "value", "source")
+    votes = votes.filter(standing.gather(votes["value"])).filter(shared("item"))
+    if KNOWN in counted.sources:
+        votes = votes.filter(pl.col("source") != 0)
+    votes = votes.with_columns(share=1 / pl.len().over("item", "source"))
+    ids = votes.filter(starts("value"))["value"]
+    running = counted.read(values[ids], key="key", number="number")
+    running = running.select(
+        "value",
+        "item",
+        "attribute",
+        label=pl.col("key").hash(seed=0).reinterpret(signed=True),
+        number=pl.when(attributes["kind"].is_in(QUANTITIES).gather(running["attribute"])).then("number"),
+        known=pl.col("known").cast(pl.Float64),
+    )
+    relations = relations.filter(pl.all_horizontal(pl.col("value", "other").is_in(ids.implode())))
+    return Ballot(votes, running, relations.select("value", "other", part=pl.col("relation") == "part"))
+
+
+def _judged(claims: pl.DataFrame, counted: Tally, values: pl.DataFrame) -> pl.DataFrame:
+    rows = counted.rows
+    value = pl.repeat(None, len(counted.claims), dtype=pl.Int32, eager=True).scatter(
+        rows["row"], rows["value"]
+    )
+    verdicts = values.select(pl.col("status", "probability", "truth", "row").gather(value.head(len(claims))))
+    return claims.with_columns(
+        verdicts.select(
+            pl.col("status").fill_null(Status.REJECTED.value).cast(pl.String),
+            "probability",
+            chosen=(pl.col("truth") & (pl.col("row") == pl.int_range(pl.len()))).fill_null(False),
+        )
+    )
+
+
+def _truths(counted: Tally, values: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
+    truths = values.select("value", "row", "probability", "status", "truth").filter("truth")
+    if found.width > 2:
+        truths = truths.join(found.drop("probability"), on="value", how="left", maintain_order="left")
+    named = ["entity", "attribute", "value", "key", *({"language"} & set(counted.claims.columns))]
+    verdicts = truths.drop("value", "row", "truth").with_columns(pl.col("status").cast(pl.String))
+    return counted.claims.select(named)[truths["row"]].hstack(verdicts)
+
+
+def _summary(counted: Tally, attributes: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    items = values.select(
+        "attribute", first=starts("item"), disputed=starts("item") & shared("item") & ~pl.col("many")
+    )
+    counts = items.group_by("attribute").agg(facts=pl.col("first").sum(), disputed=pl.col("disputed").sum())
+    summary = attributes.join(counts, on="attribute", how="left", maintain_order="left")
+    return summary.select(
+        counted.attributes.alias("attribute"),
+        "many_valued",
+        "basis",
+        "rule",
+        pl.col("facts", "disputed").fill_null(0),
+    )

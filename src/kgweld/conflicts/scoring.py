@@ -1,0 +1,34 @@
+"""The steps that the methods share, on any engine."""
+
+import narwhals as nw
+
+from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS
+from kgweld.engines import Table
+
+
+def accuracies(votes: Table, values: Table, right: str = "probability") -> Table:
+    """`source` and `accuracy`: the mean of column `right` over the source's values, drawn toward the prior."""
+    judged = votes.join(values.select("value", right), on="value")
+    sums = (
+        judged.with_columns(right=nw.col(right) * nw.col("share"))
+        .group_by("source")
+        .agg(nw.col("right", "share").sum())
+    )
+    return sums.select(
+        "source",
+        accuracy=(nw.col("right") + PRIOR_CLAIMS * PRIOR_ACCURACY) / (nw.col("share") + PRIOR_CLAIMS),
+    )
+
+
+def softmax(values: Table, unclaimed: nw.Expr) -> Table:
+    """Add `probability` from `score`, beside a weight for the values that nobody claims, whose score is 0."""
+    values = values.with_columns(top=nw.col("score").max().over("item").clip(lower_bound=0.0))
+    values = values.with_columns(odds=(nw.col("score") - nw.col("top")).exp())
+    values = values.with_columns(total=nw.col("odds").sum().over("item"))
+    probability = nw.col("odds") / (nw.col("total") + unclaimed * (nw.col("top") * -1).exp())
+    return values.with_columns(probability=probability).drop("top", "odds", "total")
+
+
+def with_known(values: Table, column: str = "probability") -> Table:
+    """Let the truths that the user knows overrule a column."""
+    return values.with_columns(nw.coalesce("known", column).alias(column))

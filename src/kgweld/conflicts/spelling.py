@@ -1,0 +1,34 @@
+"""Which of a value's claims lends it its spelling."""
+
+import polars as pl
+
+from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.conflicts.trust import with_accuracy
+
+
+def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
+    """For each value, a row of the claims: the tidy spelling that trusted sources use most."""
+    chosen = tally.rows.filter(starts("value"))["row"]
+    rows = tally.read(tally.rows.filter(shared("value")), text="value")
+    varied = rows.filter(starts("text") & ~starts("value"))["value"]
+    rows = tally.read(rows.filter(pl.col("value").is_in(varied.implode())), key="key", number="number")
+    text, weight = pl.col("text"), pl.col("weight")
+    spellings = (
+        with_accuracy(rows, trust)
+        .group_by("value", "text", maintain_order=True)
+        .agg(pl.col("row", "key", "number").first(), weight=pl.col("accuracy").sum())
+    )
+    # Of merged keys, the one that most sources give; a date with its year before one without.
+    best = spellings.sort(
+        "value",
+        pl.col("number").is_not_null(),
+        weight.sum().over("value", "key").round(0),
+        pl.col("key").str.len_bytes(),
+        ~text.str.contains(r"^\s|\s$|\s\s|&[#a-z0-9]+;"),
+        weight.round(0),
+        text.str.contains(r"\p{Lu}") & text.str.contains(r"\p{Ll}"),
+        text.str.len_bytes() > text.str.len_chars(),
+        weight.round(6),
+        text,
+    ).filter(starts("value").shift(-1, fill_value=True))
+    return chosen.scatter(best["value"], best["row"])

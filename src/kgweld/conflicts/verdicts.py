@@ -1,0 +1,121 @@
+"""From probabilities to statuses."""
+
+import polars as pl
+
+from kgweld.conflicts.cardinality import MEASURED
+from kgweld.conflicts.result import Status
+from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.conflicts.trust import DIGITS, with_accuracy
+
+# The best value must be this many times likelier than any that contradicts it.
+DECISIVE_ODDS = 1.5
+STATUS = pl.Enum([status.value for status in Status])
+
+
+def with_agreement(values: pl.DataFrame, found: pl.DataFrame, relations: pl.DataFrame) -> pl.DataFrame:
+    """Add `exact`, the method's probability, and `agreement`: that this or a value it agrees with is true."""
+    exact = pl.repeat(None, len(values), dtype=pl.Float64, eager=True).scatter(
+        found["value"], found["probability"]
+    )
+    exact = values["known"].cast(pl.Float64).fill_null(exact)
+    kin = both_ways(relations)
+    lent = kin.with_columns(lent=exact.gather(kin["other"])).group_by("value").agg(pl.col("lent").sum())
+    agreement = exact.clone().scatter(lent["value"], exact.gather(lent["value"]) + lent["lent"])
+    return values.with_columns(exact=exact.round(DIGITS), agreement=agreement.clip(0, 1))
+
+
+def both_ways(relations: pl.DataFrame) -> pl.DataFrame:
+    """The relations and their reverses; `vaguer` says whether `value` is the rounded or partial one."""
+    turned = relations.select(value="other", other="value", relation="relation", vaguer=False)
+    return pl.concat([relations.with_columns(vaguer=True), turned])
+
+
+def decide(
+    tally: Tally,
+    values: pl.DataFrame,
+    attributes: pl.DataFrame,
+    trust: pl.DataFrame,
+    favoured: pl.Series,
+    relations: pl.DataFrame,
+) -> pl.DataFrame:
+    """Add `probability`, `status`, `truth`, and for a disputed value its item's `winner` and the `ground`."""
+    values = values.with_columns(
+        vouched=_vouched(tally, trust), favoured=pl.col("value").is_in(favoured.implode())
+    )
+    values = values.with_columns(
+        probability=pl.coalesce(
+            "agreement", pl.when("outdated").then(1 - pl.col("vouched")), "vouched"
+        ).round(DIGITS),
+        status=pl.lit(Status.ACCEPTED.value, STATUS),
+        truth=True,
+        winner=pl.lit(None, pl.Int32),
+        listed=False,
+    )
+    contested = shared("item") & (
+        ~pl.col("many") | pl.col("item").is_in(values["item"].gather(favoured).implode())
+    )
+    disputed = _settle(tally, values.filter(contested), attributes, relations)
+    changed = ("status", "truth", "winner", "listed", "probability")
+    return values.with_columns(values[name].scatter(disputed["value"], disputed[name]) for name in changed)
+
+
+def _vouched(tally: Tally, trust: pl.DataFrame) -> pl.Series:
+    """For each value, the chance that not all of its sources are wrong. Silence counts for nothing."""
+    votes = with_accuracy(tally.votes().select("value", "source", "attribute"), trust)
+    vouched = votes.filter(starts("value"))["accuracy"]
+    doubts = (
+        votes.filter(shared("value")).group_by("value").agg(doubt=(1 - pl.col("accuracy")).log().sum().exp())
+    )
+    return vouched.scatter(doubts["value"], 1 - doubts["doubt"])
+
+
+def _settle(
+    tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame
+) -> pl.DataFrame:
+    known, favoured, outdated = pl.col("known").fill_null(False), pl.col("favoured"), pl.col("outdated")
+    ranked = tally.read(values, key="key").sort(
+        "item", ~known, ~favoured, outdated, -pl.col("exact").fill_null(1), -pl.col("vouched").round(DIGITS),
+        -pl.col("key").str.len_bytes().cast(pl.Int64), "key",
+    )  # fmt: skip
+
+    def of_winner(column: pl.Expr) -> pl.Expr:
+        return column.first().over("item")
+
+    ranked = ranked.with_columns(winner=of_winner(pl.col("value")), leads=starts("item"))
+    agreeing = both_ways(relations).select("value", winner="other", agrees=True)
+    ranked = ranked.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
+    ranked = ranked.with_columns(
+        listed=pl.col("value").is_in(_listed_with_winner(tally, ranked, attributes).implode())
+    )
+    leads, in_running = pl.col("leads"), (favoured == of_winner(favoured)) & pl.col("known").is_null()
+    ranked = ranked.with_columns(
+        listed=pl.col("listed") & in_running & ~outdated & ~leads & pl.col("agrees").is_null()
+    )
+    close = pl.col("agreement") * DECISIVE_ODDS > of_winner(pl.col("agreement"))
+    rival = (close & in_running & ~leads & pl.col("agrees").is_null() & ~pl.col("listed")).fill_null(False)
+    truth = leads | known | pl.col("listed") | (pl.col("many") & favoured)
+    return ranked.with_columns(
+        truth=truth,
+        probability=pl.when("listed")
+        .then(pl.max_horizontal("probability", "vouched"))
+        .otherwise("probability"),
+        status=pl.when(rival | (leads & rival.any().over("item")))
+        .then(pl.lit(Status.UNRESOLVED.value, STATUS))
+        .when(truth)
+        .then(pl.lit(Status.ACCEPTED.value, STATUS))
+        .when(outdated & ~of_winner(outdated))
+        .then(pl.lit(Status.SUPERSEDED.value, STATUS))
+        .otherwise(pl.lit(Status.REJECTED.value, STATUS)),
+    )
+
+
+def _listed_with_winner(tally: Tally, ranked: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
+    """Most countries have one capital, but a record that lists three is not contradicting itself."""
+    if "record" not in tally.rows.columns:
+        return ranked["value"].clear()
+    listable = attributes.select(
+        (pl.col("basis") == "learned") & (pl.col("rule") == "evidence") & ~pl.col("kind").is_in(MEASURED)
+    )
+    ranked = ranked.filter(listable.to_series().gather(ranked["attribute"]))
+    rows = tally.rows.join(ranked.select("value", "leads"), on="value").drop_nulls("record")
+    return rows.join(rows.filter("leads"), on=["item", "source", "record"], how="semi")["value"]
