@@ -1,8 +1,20 @@
 """Readers that turn files, frames and graphs into kgweld's graph, and writers of standard formats."""
 
+from kgweld.formats.detection import FORMATS
+from kgweld.formats.links import locate_links, read_links
 from kgweld.formats.options import ReadOptions
-from kgweld.formats.reading import read_sources, read_table
+from kgweld.formats.reading import read_sources
 from kgweld.formats.sources import SourceLike
+from kgweld.formats.table_files import read_table
 from kgweld.formats.tables import LINE
 
-__all__ = ["LINE", "ReadOptions", "SourceLike", "read_sources", "read_table"]
+__all__ = [
+    "FORMATS",
+    "LINE",
+    "ReadOptions",
+    "SourceLike",
+    "locate_links",
+    "read_links",
+    "read_sources",
+    "read_table",
+]

@@ -1,90 +1,110 @@
 """CSV, TSV and their kin, as a table of text with the line of each row."""
 
-import csv
-import io
-import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import polars as pl
 
+from kgweld.formats.dialects import Dialect, find_dialect
 from kgweld.formats.files import File
-from kgweld.formats.headers import SAMPLE_ROWS, Layout, Row, filled_count, find_layout, is_comment
-from kgweld.formats.tables import LINE, filled
+from kgweld.formats.grids import MAX_FOOTER_ROWS, field_names, note_not_data, tidy
+from kgweld.formats.headers import SAMPLE_ROWS, Layout, filled_count, find_layout, is_comment
+from kgweld.formats.tables import LINE
 
-DELIMITERS = ("\t", ";", "|", ",")
-SAMPLE_CHARACTERS = 1 << 17
-MAX_CELL_CHARACTERS = 1 << 26
 BATCH_ROWS = 100_000
+# A wider table would outgrow the regular expression that vouches for plain rows.
+MAX_PLAIN_WIDTH = 200
 
 
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quote: str = '"'
-    escape: str = ""
-
-    def rows(self, text: str) -> Iterator[tuple[int, list[str] | csv.Error]]:
-        """Each row that has text, or the error in it, with the line on which it starts."""
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        reader = csv.reader(
-            io.StringIO(text, newline="\n"),
-            delimiter=self.delimiter,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape or None,
-            strict=True,
-        )
-        while True:
-            line = reader.line_num + 1
-            try:
-                cells = next(reader)
-            except StopIteration:
-                return
-            except csv.Error as error:
-                yield line, error
-            else:
-                if "".join(cells).strip():
-                    yield line, cells
-
-
-def read_delimited(file: File, text: str | None = None) -> pl.DataFrame:
+def read_delimited(file: File, *, headed: bool = True) -> pl.DataFrame:
     """All cells as text, with LINE."""
-    text = (file.text() if text is None else text).replace("\r\n", "\n").replace("\r", "\n")
+    text = file.text().removesuffix("\x1a")
     dialect = find_dialect(text, file)
     file.infer(delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape)
     head = islice(dialect.rows(text), SAMPLE_ROWS + int(file.options.header or 0))
-    layout = find_layout([(line, cells) for line, cells in head if isinstance(cells, list)], file)
-    fields = [f"field{index}" for index in range(len(layout.names))]
-    rows = _rows(text, dialect, layout, file)
-    table = pl.DataFrame(
-        list(islice(rows, file.sample)),
-        schema={**dict.fromkeys(fields, pl.String), LINE: pl.Int32},
-        orient="row",
+    layout = find_layout([(line, cells) for line, _, cells in head if cells], file, headed=headed)
+    lines = pl.read_lines(text.encode(), name="text", row_index_name=LINE, row_index_offset=1)
+    body = _plain_rows(lines.cast({LINE: pl.Int32}), dialect, layout, file)
+    if body is None:
+        body = _checked_rows(text, lines["text"], dialect, layout, file)
+    return tidy(body, layout, file)
+
+
+def _plain_rows(lines: pl.DataFrame, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame | None:
+    """Polars' parser is quick, but knows no lines and lets short rows pass. So it only gets flawless files."""
+    width = len(layout.names)
+    is_simple = (dialect.delimiter + dialect.quote).isascii() and not (dialect.escape or dialect.padded)
+    if not is_simple or not 1 < width <= MAX_PLAIN_WIDTH or any("\n" in cell for cell in layout.header):
+        return None
+    body = lines.filter(pl.col(LINE) >= layout.first_line, pl.col("text") != "").head(
+        file.sample or lines.height
     )
-    table = table.with_columns(filled(pl.col(name)).alias(name) for name in fields)
-    return table.rename(dict(zip(fields, layout.names, strict=True)))
+    if body.is_empty() or not body["text"].str.contains(dialect.plain_row(width)).all():
+        return None
+    table = pl.read_csv(
+        body["text"].str.join("\n").item().encode() + b"\n",
+        has_header=False,
+        separator=dialect.delimiter,
+        quote_char=dialect.quote or None,
+        infer_schema=False,
+    )
+    table.columns = field_names(width)
+    return table.with_columns(body[LINE])
 
 
-def find_dialect(text: str, file: File) -> Dialect:
-    sample = text[:SAMPLE_CHARACTERS]
-    delimiters = [file.options.delimiter] if file.options.delimiter else DELIMITERS
-    return max((Dialect(d) for d in delimiters), key=lambda dialect: _regularity(sample, dialect))
+def _checked_rows(text: str, lines: pl.Series, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame:
+    fields = field_names(len(layout.names))
+    schema = pl.Schema({**dict.fromkeys(fields, pl.String()), LINE: pl.Int32()})
+    rows = islice(_whole_rows(text, lines, dialect, layout, file), file.sample)
+    frames = [schema.to_frame()]
+    while batch := list(islice(rows, BATCH_ROWS)):
+        frames.append(pl.DataFrame(batch, schema=schema, orient="row"))
+    return pl.concat(frames, rechunk=True)
 
 
-def _regularity(sample: str, dialect: Dialect) -> float:
-    widths = [len(c) if isinstance(c, list) else 0 for _, c in islice(dialect.rows(sample), SAMPLE_ROWS)]
-    width, count = Counter(widths or [0]).most_common(1)[0]
-    return count / len(widths) if width > 1 else 0
+def _whole_rows(
+    text: str, lines: pl.Series, dialect: Dialect, layout: Layout, file: File
+) -> Iterator[list[object]]:
+    """The rows that have the table's fields, each with its line last."""
+    width = len(layout.names)
+    needed = max((index for index, cell in enumerate(layout.header, 1) if cell.strip()), default=width)
+    remarks: list[int] = []
+    # Rows of one cell that are a footnote if the table ends with them, and faults otherwise.
+    loose: list[tuple[int, int, list[str]]] = []
 
+    def refuse(first: int, last: int, cells: list[str] | None) -> None:
+        problem, remedy = _fault(cells, dialect, layout, file)
+        file.bad_row(first, problem, remedy, lines[first - 1 : last].str.join("\n").item())
 
-def _rows(text: str, dialect: Dialect, layout: Layout, file: File) -> Iterator[list[object]]:
-    for line, cells in dialect.rows(text):
-        if line < layout.first_line:
+    for first, last, cells in dialect.rows(text):
+        if first < layout.first_line and (cells or lines[first - 1].startswith("#") or layout.header):
             continue
-        if isinstance(cells, list) and len(cells) == len(layout.names):
-            yield [*cells, line]
+        if cells and len(cells) >= needed and not filled_count(cells[width:]):
+            while loose:
+                refuse(*loose.pop(0))
+            yield [*cells[:width], *[""] * (width - len(cells)), first]
+        elif cells and is_comment(cells) and (filled_count(cells) == 1 or cells[0].startswith("# ")):
+            remarks.append(first)
+        elif cells and len(cells) == 1 and " " in cells[0].strip() and len(loose) < MAX_FOOTER_ROWS:
+            loose.append((first, last, cells))
         else:
-            file.bad_row(line, "the row does not have the header's fields.", "Correct the row.", str(cells))
+            refuse(first, last, cells)
+    if loose and lines[loose[0][0] - 2].strip(dialect.delimiter + " ") and ": " not in loose[0][2][0]:
+        for row in loose:
+            refuse(*row)
+        loose.clear()
+    note_not_data(remarks + [first for first, *_ in loose], file)
+
+
+def _fault(cells: list[str] | None, dialect: Dialect, layout: Layout, file: File) -> tuple[str, str]:
+    if cells is None:
+        return (
+            "a quote is not closed, or text follows the closing one.",
+            f'Double each {dialect.quote} inside a quoted value, or set `quote = ""` if nothing is quoted.',
+        )
+    model = f"the header on line {file.options.header}" if layout.header else "the first row"
+    problem = f"{len(cells)} field{'s' * (len(cells) > 1)} where {model} has {len(layout.names)}."
+    mark = "tab" if dialect.delimiter == "\t" else f'"{dialect.delimiter}"'
+    if len(cells) > len(layout.names):
+        return problem, f"A {mark} inside a value must be quoted."
+    return problem, f"An empty value still needs its {mark}, and a line break inside a value must be quoted."

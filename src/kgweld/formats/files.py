@@ -13,14 +13,15 @@ from kgweld.graph import FileReport
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 BLOCK_BYTES = 32 << 20
+OPENING_BYTES = 1 << 16
 # A file may always unpack to the first size, and beyond it to this many times its own.
 ALWAYS_UNPACKED_BYTES = 256 << 20
-MAX_COMPRESSION_RATIO = 1000
+MAX_COMPRESSION_RATIO = 500
 SKIP_HINT = "To set such rows aside, pass --skip-bad-rows."
 MAX_SKIPPED_CHARACTERS = 2000
 
 
-@dataclass
+@dataclass(eq=False)
 class File:
     """A file being read. Readers record on it what they infer, remark on and set aside."""
 
@@ -32,6 +33,9 @@ class File:
     label: str = ""
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[int, str, str]] = field(default_factory=list)
+
+    # The SHA-256 of what has no file: a frame, or a graph in memory.
+    digest: str = ""
 
     def __post_init__(self) -> None:
         self.label = self.label or str(self.path)
@@ -47,6 +51,8 @@ class File:
 
     @cached_property
     def sha256(self) -> str:
+        if self.digest:
+            return self.digest
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -55,15 +61,11 @@ class File:
         from xopen import xopen
 
         try:
-            room = max(ALWAYS_UNPACKED_BYTES, MAX_COMPRESSION_RATIO * self.path.stat().st_size)
+            unpacked = 0
             with xopen(self.path, "rb", threads=0) as stream:
                 while block := stream.read(size):
-                    room -= len(block)
-                    if room < 0:
-                        raise self.error(
-                            f"unpacks to more than {MAX_COMPRESSION_RATIO} times its size.",
-                            "If you trust the file, unpack it yourself and give the result.",
-                        )
+                    unpacked += len(block)
+                    self.check_unpacked(unpacked)
                     yield block
         except InputError:
             raise
@@ -73,13 +75,35 @@ class File:
                 f"cannot be read: {reason}.", "Check that it is readable, and whole if it is compressed."
             ) from None
 
+    def check_unpacked(self, size: int) -> None:
+        if size > ALWAYS_UNPACKED_BYTES and size > MAX_COMPRESSION_RATIO * self.path.stat().st_size:
+            raise self.error(
+                f"unpacks to more than {MAX_COMPRESSION_RATIO} times its size.",
+                "If you trust the file, unpack it yourself and give the result.",
+            )
+
     def content(self) -> bytes:
         return b"".join(self.blocks())
 
     def text(self) -> str:
-        return self.decode(self.content())
+        """The content as text, with Unix line ends."""
+        return unix_lines(self.decode(self.content()))
 
-    def decode(self, data: bytes) -> str:
+    def unicode_text(self) -> str:
+        """The text of a format that is UTF-8 by its standard, whatever its bytes may look like."""
+        data = self.content()
+        return self.decode(data, "utf-8" if is_utf8(data) else None)
+
+    def opening(self) -> str:
+        """Enough of the start to tell the format by its ASCII marks, in any usual encoding."""
+        start = next(self.blocks(OPENING_BYTES), b"")
+        return start.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+    def sibling(self, label: str, options: ReadOptions) -> "File":
+        """An account of its own for one part of this file, such as a sheet."""
+        return File(self.path, options, self.skip_bad_rows, self.sample, label, digest=self.sha256)
+
+    def decode(self, data: bytes, declared: str | None = None) -> str:
         import chardet
 
         encoding = (
@@ -129,3 +153,16 @@ class File:
             notes=tuple(self.notes),
             skipped=tuple(sorted(self.skipped)),
         )
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_utf8(data: bytes) -> bool:
+    """UTF-16 and UTF-32 without a mark would pass as UTF-8, but for the zeros they start with."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in data[:2]

@@ -12,47 +12,48 @@ from kgweld.formats.tables import NULL
 Row = tuple[int, list[str]]
 
 SAMPLE_ROWS = 300
+# How far below the first likely row a fuller header is looked for.
+MAX_TITLE_ROWS = 20
 # A column has a shape if this share of its cells do.
 TYPICAL = 0.8
-_NUMBER = re.compile(r"[-+−(]?[$€£]? ?[\d.,]*\d[\d.,:/\-+ TZeE'\u00a0\u202f]*[%)€]?")
-_ADDRESS = re.compile(r"<?[a-z][a-z0-9+.\-]*://\S+|\S+@\S+\.\S+")
+# Words that name a column far more often than they fill one.
+HEADER_WORDS = re.compile(
+    r"[~:@_]?(?:id|key|name|label|title|type|code|value|date|from|to|left|right|source|target|entity"
+    r"|subject|predicate|object|head|relation|tail|\w+_id|\S*:(?:start_|end_)?id(?:\(\w+\))?)"
+)
+_NUMBER = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/\-+ TZeE'\u00a0\u202f]*[%)€]?")
+_ADDRESS = re.compile(r"<?[a-z][a-z0-9+.\-]*://.+|[^\s@]+@\S+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the data starts, and a name for each of its fields."""
+    """Where the data starts, a name for each of its fields, and the header's own cells if there is one."""
 
     names: list[str]
     first_line: int
+    header: list[str]
 
 
-def find_layout(rows: Sequence[Row], file: File) -> Layout:
-    """Lay out a table from its first rows, each with its line. Rows with no text are left out."""
+def find_layout(rows: Sequence[Row], file: File, *, headed: bool = True) -> Layout:
+    """Lay out a table from its first rows that have text. `headed` decides where the cells do not."""
     if not rows:
         raise file.error("is empty.", "Give a file that has rows, or leave this one out.")
     given = file.options.header
     start = _line_index(rows, int(given), file) if given else _table_start(rows)
-    if given is None:
-        start, has_header = _find_header(rows, start, file)
-    else:
-        has_header = bool(given)
+    has_header = _is_header(rows, start, file, headed) if given is None else bool(given)
     line, cells = rows[start]
     if start:
-        file.notes.append(
-            f"Lines {rows[0][0]} to {rows[start - 1][0]} stand above the table and are not data."
-        )
+        file.notes.append(f"What stands above line {line} is a title or a comment, not data.")
     file.infer(header=line if has_header else 0)
-    names = [cells[0].removeprefix("#") or cells[0], *cells[1:]] if has_header else [""] * len(cells)
+    header = cells if has_header else []
+    names = [_uncommented(cells[0]), *cells[1:]] if has_header else [""] * len(cells)
     if file.options.columns:
         if len(file.options.columns) != len(names):
-            raise file.error(
-                f"`columns` has {len(file.options.columns)} names for {len(names)} fields.",
-                "Name each field.",
-                line,
-            )
+            problem = f"`columns` has {len(file.options.columns)} names for {len(names)} fields."
+            raise file.error(problem, "Name each field.", line)
         names = list(file.options.columns)
-    return Layout(distinct_names(names), line + has_header)
+    return Layout(distinct_names(names), line + has_header, header)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -70,60 +71,69 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return result
 
 
-def _line_index(rows: Sequence[Row], line: int, file: File) -> int:
-    lines = [number for number, _ in rows]
-    if line not in lines:
-        raise file.error(
-            "no header starts here.", "Set `header` to the header's line, or to 0 for none.", line
-        )
-    return lines.index(line)
-
-
 def filled_count(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "//", "%"))
+    return cells[0].lstrip().startswith(("#", "//"))
+
+
+def _uncommented(name: str) -> str:
+    return name.removeprefix("#").strip() or name
+
+
+def _line_index(rows: Sequence[Row], line: int, file: File) -> int:
+    lines = [number for number, _ in rows]
+    if line not in lines:
+        raise file.error("no header starts here.", "Set `header` to the header's line, or to 0.", line)
+    return lines.index(line)
 
 
 def _table_start(rows: Sequence[Row]) -> int:
     """The first row that is neither a title nor a comment."""
-    body = [cells for _, cells in rows if not is_comment(cells)] or [cells for _, cells in rows]
-    width = Counter(len(cells) for cells in reversed(body)).most_common(1)[0][0]
+    grid = [cells for _, cells in rows]
+    body = [cells for cells in grid if not is_comment(cells)] or grid
+    width = Counter(len(c) for c in reversed([c for c in body if len(c) > 1] or body)).most_common(1)[0][0]
     counts = sorted(filled_count(cells) for cells in body if len(cells) == width)
     usual = counts[len(counts) // 2]
-    comments_are_data = is_comment(rows[-1][1]) and len(body) * 2 <= len(rows) or len(body) == len(rows)
-    for index, (_, cells) in enumerate(rows):
-        count = filled_count(cells)
-        following = rows[index + 1][1] if index + 1 < len(rows) else cells
-        if is_comment(cells) and not comments_are_data:
-            if len(cells) == width and count >= max(usual, 2) and not is_comment(following):
-                return index if _evidence(cells, [row for _, row in rows[index + 1 :]])[1] >= 0 else index + 1
-        elif count >= min(usual, 2) and count * 2 > usual or _heads(cells, rows[index + 1 :], width):
-            return index
-    return 0
+    start = _after_comments(grid, width)
+    start = next((i for i in range(start, len(grid)) if filled_count(grid[i]) >= min(usual, 2)), start)
+    # A title may have several cells, but then a header with more of them follows.
+    fullest = filled_count(grid[start])
+    for index in range(start + 1, min(start + MAX_TITLE_ROWS, len(grid) - 1)):
+        if (count := filled_count(grid[index])) > fullest:
+            for_header, for_data = _evidence(grid[index], grid[index + 1 :])
+            is_wider = len(grid[start]) * 2 <= width == len(grid[index])
+            if count >= usual and (is_wider or (for_header >= 1 and not for_data)):
+                return index
+            fullest = count
+    return start
 
 
-def _heads(cells: Sequence[str], below: Sequence[Row], width: int) -> bool:
-    """Whether a sparse row belongs to the table all the same: it has numbers where the rows below do."""
-    return len(cells) == width and filled_count(cells) > 2
+def _after_comments(grid: Sequence[list[str]], width: int) -> int:
+    """Skip opening comments. The last may be the header, and a row like "#1 Hits,1999" is no comment."""
+    end = next((index for index, cells in enumerate(grid) if not is_comment(cells)), len(grid) - 1)
+    start = end
+    while start and len(grid[start - 1]) == width and filled_count(grid[start - 1]) * 2 > max(width, 2):
+        start -= 1
+    if start == end:
+        return end
+    for_header, for_data = _evidence(grid[end], grid[end + 1 :])
+    return end if for_header > for_data else start
 
 
-def _find_header(rows: Sequence[Row], start: int, file: File) -> tuple[int, bool]:
+def _is_header(rows: Sequence[Row], start: int, file: File, headed: bool) -> bool:
     line, first = rows[start]
-    body = [cells for _, cells in rows[start + 1 :] if len(cells) == len(first)]
-    for_header, for_data = _evidence(first, body)
-    if for_data > for_header:
-        file.notes.append(
-            f"Line {line} reads as data, so the columns have no names. `header = {line}` makes it the header."
-        )
-        return start, False
+    for_header, for_data = _evidence(first, [cells for _, cells in rows[start + 1 :]])
+    if for_data > for_header or not (for_header or headed):
+        file.notes.append(f"Line {line} reads as data, not as a header. `header = {line}` makes it one.")
+        return False
     if not for_header:
         file.notes.append(
-            f"Line {line} was taken as the header, but could be data. `header = 0` makes it data."
+            f"Line {line} was taken as the header but could be data. `header = 0` makes it data."
         )
-    return start, True
+    return True
 
 
 def _shape(cell: str) -> str:
@@ -131,36 +141,42 @@ def _shape(cell: str) -> str:
         return "number"
     if _ADDRESS.fullmatch(cell):
         return "address"
-    return "code" if re.fullmatch(r"\S*\d\S*", cell) else "text"
+    return "code" if " " not in cell and re.search(r"\d", cell) else "text"
 
 
 def _evidence(first: Sequence[str], body: Sequence[Sequence[str]]) -> tuple[float, float]:
     """How many columns say that `first` names them, and how many that it is one of their values."""
-    for_header = for_data = 0.0
+    body = [row for row in body if row != first]
     years = [int(cell) for cell in first if _YEAR.fullmatch(cell.strip())]
-    has_year_columns = len(years) > 1 and len({b - a for a, b in pairwise(years)} - {0}) == 1
+    has_year_columns = len(years) > 1 and len({b - a for a, b in pairwise(years)}) == 1
+    votes = []
     for index, cell in enumerate(map(str.strip, first)):
         values = [text for row in body if index < len(row) and (text := row[index].strip()) not in ("", NULL)]
-        if not cell or not values:
-            continue
-        shape, count = Counter(map(_shape, values)).most_common(1)[0]
-        own = _shape(cell)
-        if cell == NULL:
-            for_data += 1
-        elif has_year_columns and _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, values[:5])):
-            for_header += 1
-        elif cell.lower() in ("id", "~id"):
-            for_header += 2
-        elif own == shape != "text":
-            for_data += 1 if own != "code" or _pattern(cell) in map(_pattern, values) else 0
-        elif shape != "text" and count >= TYPICAL * len(values):
-            for_header += 1
-        elif cell in values:
-            for_data += 0.75
-        elif cell.islower() and not any(map(str.islower, values)):
-            for_header += 0.5
-    return for_header, for_data
+        if has_year_columns and _YEAR.fullmatch(cell) and not all(map(_YEAR.fullmatch, values)):
+            votes.append(1.0)
+        elif cell:
+            votes.append(_vote(cell, values))
+    return sum(vote for vote in votes if vote > 0), -sum(vote for vote in votes if vote < 0)
+
+
+def _vote(cell: str, values: Sequence[str]) -> float:
+    """Above zero if the cell names these values, below if it is one of them."""
+    own = _shape(cell)
+    if cell == NULL or (own in ("number", "address") and not values):
+        return -1
+    if cell in values:
+        return -1 if own != "text" else -0.75
+    if HEADER_WORDS.fullmatch(cell.lower()):
+        return 2
+    if not values:
+        return 0
+    shape, count = Counter(map(_shape, values)).most_common(1)[0]
+    if own == shape != "text":
+        return -1 if own != "code" or _pattern(cell) in map(_pattern, values) else 0
+    if shape != "text" and count >= TYPICAL * len(values):
+        return 1
+    return 0.5 if cell.islower() and not any(map(str.islower, values)) else 0
 
 
 def _pattern(code: str) -> str:
-    return re.sub(r"\d+", "9", code)
+    return re.sub(r"[^\W_]*\d[^\W_]*(?<=\w{4})|\d+", "9", code)

@@ -1,17 +1,36 @@
 """Give each row of a table its id."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
 
 from kgweld.formats.tables import Cells
+from kgweld.formats.trees import ID_NAMES
 
-ID_NAMES = ("id", "~id")
 HASH_BYTES = 8
+# A key that other files have may repeat a little in one of them.
+NEARLY_UNIQUE = 0.95
 
 
-def named_key(table: Cells) -> str | None:
-    """The key that the user set ("" for none), else the column called id."""
+def choose_keys(tables: Sequence[Cells]) -> list[str]:
+    """The key of each table of a source, or "" where it has none."""
+    named = [_named_key(table) for table in tables]
+    keys = [_unique_key(table) if key is None else key for table, key in zip(tables, named, strict=True)]
+    if len(tables) == 1 or None not in named:
+        return keys
+    shared = _shared_keys(tables)
+    for index, table in enumerate(tables):
+        # A key called order_id is not given up for a customer_id that happens to be unique too.
+        if named[index] is None and not keys[index].lower().endswith("id"):
+            usable = [name for name in table.columns if table in shared.get(name, ())]
+            keys[index] = max(usable, key=lambda name: len(shared[name]), default=keys[index])
+    return keys
+
+
+def _named_key(table: Cells) -> str | None:
+    """The key that the user set ("" for none) or the format states, else the column called id."""
     given = None if table.nested else table.file.options.key
     if given and given not in table.columns:
         raise table.file.error(
@@ -19,20 +38,41 @@ def named_key(table: Cells) -> str | None:
         )
     if given is not None:
         return given
-    filled = set(table.cells["column"].unique())
-    return next((name for name in table.columns if name.lower() in ID_NAMES and name in filled), None)
+    return table.key or next(
+        (c for name in ID_NAMES if (c := table.named(name)) and table.column(c).height), None
+    )
 
 
-def unique_key(table: Cells) -> str:
+def _unique_key(table: Cells) -> str:
     """The leftmost column that is unique and never empty, or ""."""
-    height = table.height
-    counts = dict(table.cells["column"].value_counts().iter_rows())
-    for name in table.columns:
-        if counts.get(name) == height:
-            column = table.column(name)
-            if column["value"].n_unique() == height == column["row"].n_unique():
-                return name
-    return ""
+    return next((name for name in table.columns if _uniqueness(table, name) == 1), "")
+
+
+def _uniqueness(table: Cells, name: str) -> float:
+    """The share of distinct values in a column that has one value in every row, else 0."""
+    column = table.column(name)
+    if name in table.links or not 0 < column.height == table.height == column["row"].n_unique():
+        return 0
+    return column["value"].n_unique() / column.height
+
+
+def _shared_keys(tables: Sequence[Cells]) -> dict[str, list[Cells]]:
+    """The columns that could be the key of several tables, with those tables."""
+    shared = {}
+    for name, count in Counter(name for table in tables for name in table.columns).items():
+        having = (
+            [table for table in tables if name in table.columns and not table.nested] if count > 1 else []
+        )
+        scores = [_uniqueness(table, name) for table in having]
+        usable = [table for table, score in zip(having, scores, strict=True) if score >= NEARLY_UNIQUE]
+        if len(usable) < 2 or max(scores) < 1:
+            continue
+        values = [table.column(name)["value"] for table in usable]
+        repeats = sum(map(len, values)) - pl.concat(values).n_unique()
+        # Pieces of one table have the same columns and need have no row in common.
+        if 2 * repeats >= min(map(len, values)) or all(t.columns == usable[0].columns for t in usable):
+            shared[name] = usable
+    return shared
 
 
 def row_ids(table: Cells, key: str) -> pl.DataFrame:

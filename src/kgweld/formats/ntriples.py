@@ -3,24 +3,31 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from kgweld.formats.files import File
+from kgweld.formats.language_tags import is_about_language, mended
 from kgweld.graph import Kind
+from kgweld.graph.model import row_number
 from kgweld.graph.parts import POSITIONS, Part, encode
 from kgweld.graph.vocabulary import XSD
+
+if TYPE_CHECKING:
+    from pyoxigraph import Quad
 
 # These patterns accept only what the grammar does, and leave its rarer forms to the full parser.
 _UCS = r"\u00A0-\uD7FF\uF900-\uFDCF\uFDF0-\uFFEF"
 _CHARACTER = rf"(?:[A-Za-z0-9\-._~!$&'()*+,;=:@/?{_UCS}]|%[0-9A-Fa-f]{{2}})"
 _HOST = r"//[A-Za-z0-9\-._~]*(?::[0-9]*)?"
-_IRI = rf"<[A-Za-z][A-Za-z0-9+.\-]*:(?:{_HOST}(?:[/?]{_CHARACTER}*)?|[A-Za-z0-9]{_CHARACTER}*)(?:#{_CHARACTER}*)?>"
-_NODE = rf"(?:{_IRI}|_:[A-Za-z0-9_][A-Za-z0-9_\-]*)"
+PLAIN_IRI = rf"<[A-Za-z][A-Za-z0-9+.\-]*:(?:{_HOST}(?:[/?]{_CHARACTER}*)?|[A-Za-z0-9]{_CHARACTER}*)(?:#{_CHARACTER}*)?>"
+_NODE = rf"(?:{PLAIN_IRI}|_:[A-Za-z0-9_][A-Za-z0-9_\-]*)"
 _LANGUAGE = r"@[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-[A-Za-z]{2})?"
 _STRING = r'"(?:[^"\\\r]|\\[tbnrf"\\]|\\u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})*"'
-_TRIPLE = rf"{_NODE} {_IRI} (?:{_NODE}|{_STRING}(?:{_LANGUAGE}|\^\^{_IRI})?)"
+PLAIN_LITERAL = rf"{_STRING}(?:{_LANGUAGE}|\^\^{PLAIN_IRI})?"
+_TRIPLE = rf"{_NODE} {PLAIN_IRI} (?:{_NODE}|{PLAIN_LITERAL})"
 PLAIN_TRIPLE = rf"^{_TRIPLE} \.$"
 PLAIN_QUAD = rf"^{_TRIPLE} {_NODE} \.$"
 TOKENS = pl.Schema({**dict.fromkeys(POSITIONS, pl.String), "line": pl.Int32})
@@ -28,9 +35,18 @@ TOKENS = pl.Schema({**dict.fromkeys(POSITIONS, pl.String), "line": pl.Int32})
 
 def read_lines(file: File) -> list[Part]:
     """Read an N-Triples or N-Quads file, a block at a time."""
+    if file.options.encoding in (None, "utf-8") and not next(file.blocks(2), b"").count(0):
+        try:
+            return read_blocks(_whole_lines(file), file)
+        except pl.exceptions.ComputeError:  # The bytes are not UTF-8.
+            file.skipped.clear()
+    return read_blocks([file.text().encode()], file)
+
+
+def read_blocks(blocks: Iterable[bytes], file: File) -> list[Part]:
     parts = []
     first = 1
-    for block in _whole_lines(file):
+    for block in blocks:
         lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
         first += lines.height
         parts.append(encode(_tokens(lines.head(file.sample or lines.height), file), describe))
@@ -52,21 +68,38 @@ def _whole_lines(file: File) -> Iterator[bytes]:
 
 
 def _tokens(lines: pl.DataFrame, file: File) -> pl.DataFrame:
-    plain, other = split_plain(lines, quads=file.options.format == "nquads")
-    if other.is_empty():
-        return plain
-    return pl.concat([plain, _parse_each(other, file)]).sort("line", maintain_order=True)
-
-
-def split_plain(lines: pl.DataFrame, *, quads: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The tokens of the lines that are in the plain form, and the other lines."""
     is_triple = lines["text"].str.contains(PLAIN_TRIPLE)
-    tokens, other = split_canonical(lines.filter(is_triple), quads=False), lines.filter(~is_triple)
+    if is_triple.all():
+        return split_canonical(lines, quads=False)
+    found, other = [split_canonical(lines.filter(is_triple), quads=False)], lines.filter(~is_triple)
+    if file.options.format == "nquads":
+        is_quad = other["text"].str.contains(PLAIN_QUAD)
+        found.append(split_canonical(other.filter(is_quad), quads=True))
+        other = other.filter(~is_quad)
+    other = other.filter(~pl.col("text").str.contains(r"^[ \t]*(#[^\r]*)?$"))
+    if other.height:
+        found.append(_parse_fully(other, file))
+    return pl.concat(found).sort("line", maintain_order=True)
+
+
+def tokens_of(quads: Sequence["Quad"], lines: Sequence[int | None], file: File) -> pl.DataFrame:
+    """The tokens of parsed statements. Writing them out and splitting that is far quicker than asking each."""
+    import pyoxigraph as ox
+
     if not quads:
-        return tokens, other
-    is_quad = other["text"].str.contains(PLAIN_QUAD)
-    both = pl.concat([tokens, split_canonical(other.filter(is_quad), quads=True)])
-    return both.sort("line"), other.filter(~is_quad)
+        return TOKENS.to_frame()
+    written = pl.read_lines(ox.serialize(quads, format=ox.RdfFormat.N_QUADS) or b"", name="text")
+    # The position stands in for the line until the two kinds of statement are back in order.
+    written = written.with_columns(line=row_number())
+    quoting = written["text"].str.contains(r"^\S+ \S+ <<")
+    for position, text in written.filter(quoting)["line", "text"].iter_rows():
+        problem = "a triple term of RDF 1.2, which kgweld does not read."
+        file.bad_row(lines[position] or 0, problem, "Use a named graph or rdf:Statement in its place.", text)
+    written = written.filter(~quoting)
+    is_triple = written["text"].str.contains(r'^[^ ]+ [^ ]+ (?:[^" ]+|".*"[^" ]*) \.$')
+    both = [split_canonical(written.filter(is_triple != quad), quads=quad) for quad in (False, True)]
+    tokens = pl.concat(both).sort("line")
+    return tokens.with_columns(line=pl.Series(lines, dtype=pl.Int32).gather(tokens["line"]))
 
 
 def split_canonical(lines: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
@@ -83,23 +116,26 @@ def split_canonical(lines: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
     )
 
 
-def _parse_each(lines: pl.DataFrame, file: File) -> pl.DataFrame:
+def _parse_fully(lines: pl.DataFrame, file: File) -> pl.DataFrame:
     import pyoxigraph as ox
 
     syntax = ox.RdfFormat.N_QUADS if file.options.format == "nquads" else ox.RdfFormat.N_TRIPLES
-    rows = []
-    for line, text in lines.filter(~pl.col("text").str.contains(r"^[ \t]*(#[^\r]*)?$"))[
-        "line", "text"
-    ].iter_rows():
+    quads: list[ox.Quad] = []
+    numbers: list[int] = []
+    for line, text in lines["line", "text"].iter_rows():
         try:
-            quads = list(ox.parse(text, syntax))
+            try:
+                parsed = list(ox.parse(text, syntax))
+            except SyntaxError as error:
+                if not is_about_language(error):
+                    raise
+                parsed = [mended(quad, file) for quad in ox.parse(text, syntax, lenient=True)]
         except SyntaxError as error:
-            file.bad_row(line, f"{syntax.name} expected: {reason(error)}.", "Correct the line.", text)
-            continue
-        for quad in quads:
-            graph = None if isinstance(quad.graph_name, ox.DefaultGraph) else str(quad.graph_name)
-            rows.append((str(quad.subject), str(quad.predicate), str(quad.object), graph, line))
-    return pl.DataFrame(rows, schema=TOKENS, orient="row")
+            file.bad_row(line, f"not valid {syntax.name}: {reason(error)}.", "Correct the line.", text)
+        else:
+            quads += parsed
+            numbers += [line] * len(parsed)
+    return tokens_of(quads, numbers, file)
 
 
 def reason(error: SyntaxError) -> str:

@@ -15,6 +15,7 @@ class ReadOptions:
     sheet: the one sheet of a workbook to read.
     records: the path of the main list in JSON or XML, such as "data.items".
     maps: the paths of JSON objects whose keys are data.
+    base: the IRI that relative IRIs in RDF are resolved against.
     key: the column whose cells are the rows' ids; "" for a hash of the row.
     entity: what the rows are. Files of a folder form one record per key if this is the same.
     links: the columns whose cells are the ids of other records: "column", or "column=entity".
@@ -30,6 +31,7 @@ class ReadOptions:
     sheet: str | None = None
     records: str | None = None
     maps: tuple[str, ...] | None = None
+    base: str | None = None
     key: str | None = None
     entity: str | None = None
     links: tuple[str, ...] | None = None

@@ -1,21 +1,38 @@
 """Read sources of any format into one graph."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from kgweld.formats.delimited import read_delimited
+from kgweld.errors import InputError, UsageError
+from kgweld.formats import frames
+from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, suffix_of
 from kgweld.formats.files import File
-from kgweld.formats.keys import named_key, row_ids, unique_key
-from kgweld.formats.minting import COLUMN, ROW, TEXT, Mint
-from kgweld.formats.ntriples import read_lines
+from kgweld.formats.graph_pairs import Side, side_parts
+from kgweld.formats.minting import Mint
+from kgweld.formats.ntriples import PLAIN_IRI, read_blocks, read_lines
 from kgweld.formats.options import ReadOptions
-from kgweld.formats.sources import SourceLike, name_sources
-from kgweld.formats.tables import to_cells
+from kgweld.formats.rdf import SYNTAXES, read_document
+from kgweld.formats.sources import Named, SourceLike, files_in, name_sources
+from kgweld.formats.table_files import frame_tables, read_tables
+from kgweld.formats.tables import Cells
+from kgweld.formats.tabular import table_parts
 from kgweld.graph import Graph, Source
 from kgweld.graph.building import assemble
+from kgweld.graph.parts import Part
 from kgweld.graph.vocabulary import DEFAULT_BASE
-from pathlib import Path
+from kgweld.progress import step
+
+LINE_FORMATS = {"ntriples": "turtle", "nquads": "trig"}
+_DOCUMENTATION = re.compile(
+    r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE
+)
+_EMPTY_REMEDY = "Give a source that has records, or leave this one out."
 
 
 def read_sources(
@@ -26,32 +43,127 @@ def read_sources(
     skip_bad_rows: bool = False,
     sample: int | None = None,
 ) -> Graph:
-    """Read every source into one graph."""
+    """Read every source into one graph.
+
+    `options` are looked up by a source's name, then by "NAME/path inside the folder", then by a file's
+    path as its report gives it; the later ones win. `sample` reads only that many rows of each file.
+    """
+    if not pl.Series([f"<{base_iri}>"]).str.contains(f"^{PLAIN_IRI}$").item():
+        raise UsageError(
+            f'The base IRI "{base_iri}" must be absolute and without spaces, like {DEFAULT_BASE}.'
+        )
+    named = name_sources(sources)
     read = []
-    for source in name_sources(sources):
-        file = File(source.content, (options or {}).get(source.name, ReadOptions()), skip_bad_rows, sample)
-        if file.name.endswith(".nt"):
-            file.infer(format="ntriples")
-            parts = read_lines(file)
+    with step("Reading", len(named)) as advance:
+        for source in named:
+            reader = _Reader(source, Mint(base_iri, source.name), dict(options or {}), skip_bad_rows, sample)
+            read.append(reader.read())
+            advance()
+        return assemble(read)
+
+
+@dataclass
+class _Reader:
+    """Reads one source."""
+
+    source: Named
+    mint: Mint
+    options: dict[str, ReadOptions]
+    skip_bad_rows: bool
+    sample: int | None
+
+    def read(self) -> tuple[Source, list[list[Part]]]:
+        content = self.source.content
+        files: list[File] = []
+        if isinstance(content, Side):
+            by_role = {role: self._file(path, content.folder) for role, path in content.paths.items()}
+            files, found = list(by_role.values()), list(side_parts(by_role, self.mint))
+        elif isinstance(content, Path):
+            found = list(self._read_paths(content, files))
         else:
-            file.infer(format="csv")
-            table = to_cells(read_delimited(file), file)
-            key = named_key(table) or unique_key(table)
-            tokens = (
-                table.cells.join(row_ids(table, key), on="row")
-                .sort("row", "column")
-                .select(
-                    subject=ROW + pl.col("id"),
-                    predicate=COLUMN + pl.col("column").cast(pl.String),
-                    object=TEXT + pl.col("value"),
-                    line="line",
-                )
+            files.append(self._file(Path(self.source.name), Path()))
+            found = list(self._read_object(content, files[0]))
+        parts: dict[File, list[Part]] = {file: [] for file in files}
+        for file, part in found:
+            parts[file].append(part)
+        reports = [file.report(sum(part.statements.height for part in parts[file])) for file in files]
+        if not any(report.statements for report in reports):
+            problem = "has no row that can be read." if any(r.skipped for r in reports) else "has no records."
+            raise InputError(
+                problem, file=content if isinstance(content, Path) else self.source.name, remedy=_EMPTY_REMEDY
             )
-            parts = [Mint(base_iri, source.name).part(tokens, key)]
-        read.append((Source(source.name, (file.report(sum(p.statements.height for p in parts)),)), [parts]))
-    return assemble(read)
+        return Source(self.source.name, tuple(reports)), list(parts.values())
 
+    def _file(self, path: Path, folder: Path) -> File:
+        options = self.options.get(self.source.name, ReadOptions())
+        for key in (f"{self.source.name}/{path.relative_to(folder).as_posix()}", str(path)):
+            options = options.overridden_by(self.options.get(key))
+        return File(path, options, self.skip_bad_rows, self.sample)
 
-def read_table(source: SourceLike, options: ReadOptions | None = None) -> pl.DataFrame:
-    """Any table as text columns, plus LINE."""
-    return read_delimited(File(Path(source), options or ReadOptions()))
+    def _read_paths(self, path: Path, files: list[File]) -> Iterator[tuple[File, Part]]:
+        """Add to `files` each file or sheet that is read."""
+        given, left_out = self._folder(path) if path.is_dir() else ([self._file(path, path.parent)], [])
+        tables: list[Cells] = []
+        for file in given:
+            is_guess = file.options.format is None
+            file.infer(format=detect_format(file))
+            if file.options.format in (*LINE_FORMATS, *SYNTAXES):
+                files.append(file)
+                yield from ((file, part) for part in self._read_rdf(file, is_guess))
+            else:
+                own = read_tables(file, self.options)
+                files += dict.fromkeys([table.file for table in own] or [file])
+                tables += own
+        yield from table_parts(tables, self.mint)
+        if left_out and files:
+            files[0].notes.append(f"Also in the folder, but empty or not data: {', '.join(left_out)}.")
+
+    def _folder(self, folder: Path) -> tuple[list[File], list[str]]:
+        """The data files of a folder, and the names of the others."""
+        data, others = [], []
+        for path in files_in(folder):
+            file = self._file(path, folder)
+            is_data = suffix_of(file) in (*SUFFIXES, *LOOSE_SUFFIXES) and not _DOCUMENTATION.fullmatch(
+                file.stem
+            )
+            if (is_data or file.options.format) and path.stat().st_size:
+                data.append(file)
+            else:
+                others.append(path.relative_to(folder).as_posix())
+        return data, others
+
+    def _read_rdf(self, file: File, is_guess: bool) -> list[Part]:
+        if file.options.format in SYNTAXES:
+            return read_document(file, self.mint)
+        if not is_guess:
+            return read_lines(file)
+        skip, file.skip_bad_rows = file.skip_bad_rows, False
+        try:
+            return read_lines(file)
+        except InputError as error:
+            # Turtle is often published under the suffix of its subset.
+            as_document = file.sibling(
+                file.label, replace(file.options, format=LINE_FORMATS[file.options.format or ""])
+            )
+            try:
+                parts = read_document(as_document, self.mint)
+            except InputError as other:
+                if (other.line or 0) > (error.line or 0) + 1:
+                    raise other from None
+                if not skip:
+                    raise error from None
+                file.skip_bad_rows = True
+                return read_lines(file)
+            file.options, file.notes = as_document.options, as_document.notes
+            return parts
+
+    def _read_object(self, content: Any, file: File) -> Iterator[tuple[File, Part]]:
+        if "rdflib" in frames.library_of(content):
+            data = frames.nquads_of(content)
+            file.digest = hashlib.sha256(data).hexdigest()
+            file.infer(format="nquads")
+            for part in read_blocks([data], file) if data else []:
+                yield file, Part(part.terms, part.statements.with_columns(line=pl.lit(None, pl.Int32)))
+        else:
+            file.infer(format="frame")
+            yield from table_parts(frame_tables(content, file), self.mint)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from kgweld.errors import InputError, UsageError
+from kgweld.formats.graph_pairs import find_sides
 
 # A path, "NAME=PATH", a Polars or pandas frame, or an rdflib graph. The last two are never imported.
 SourceLike: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
@@ -17,7 +18,7 @@ SourceLike: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | A
 
 @dataclass(frozen=True)
 class Named:
-    """A source with its name. `content` is a Path, or an object in memory."""
+    """A source with its name. `content` is a Path, one side of a pair of graphs, or an object in memory."""
 
     name: str
     content: Any
@@ -47,7 +48,12 @@ def name_sources(sources: Sequence[SourceLike] | Mapping[str, SourceLike]) -> li
     for name, count in Counter(names[0] for names in choices).items():
         if count > 1:
             raise UsageError(f'Two sources would both be named "{name}". Name one of them with NAME=PATH.')
-    return [Named(names[0], content) for names, (_, content) in zip(choices, given, strict=True)]
+    return [s for names, (_, content) in zip(choices, given, strict=True) for s in _halves(names[0], content)]
+
+
+def _halves(name: str, content: Any) -> list[Named]:
+    sides = find_sides(content) if isinstance(content, Path) and content.is_dir() else {}
+    return [Named(f"{name}-{mark}", side) for mark, side in sides.items()] or [Named(name, content)]
 
 
 def require(path: Path) -> None:

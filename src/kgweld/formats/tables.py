@@ -1,6 +1,7 @@
 """The two shapes of tabular data between the readers and the graph: wide, and a cell to a row."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -12,13 +13,14 @@ LINE = " line"
 NULL = "\\N"
 
 
-@dataclass
+@dataclass(eq=False)
 class Cells:
     """The rows of one table, or the items of one list.
 
     cells: `row`, `column`, `value`, `line`; a row may have several values in a column, and has no empty one.
     nested: for the records inside another's, the path that leads to them.
     links: the columns known to hold the ids of nested records, with those records' path.
+    key, entity, classes: where the format says so, the id column, its id space and the column of classes.
     """
 
     file: File
@@ -27,13 +29,24 @@ class Cells:
     cells: pl.DataFrame
     nested: str | None = None
     links: dict[str, str] = field(default_factory=dict)
+    key: str | None = None
+    entity: str | None = None
+    classes: str | None = None
 
-    @property
+    @cached_property
     def height(self) -> int:
         return self.cells["row"].n_unique()
 
     def column(self, name: str) -> pl.DataFrame:
-        return self.cells.filter(pl.col("column") == name)
+        return self._by_column.get((name,), self.cells.clear())
+
+    @cached_property
+    def _by_column(self) -> dict[tuple[str, ...], pl.DataFrame]:
+        return self.cells.partition_by("column", as_dict=True)
+
+    def named(self, *names: str) -> str | None:
+        """The first column that has one of these names, in any letter case."""
+        return next((column for name in names for column in self.columns if column.lower() == name), None)
 
 
 def filled(cell: pl.Expr) -> pl.Expr:
@@ -52,3 +65,13 @@ def to_cells(table: pl.DataFrame, file: File) -> Cells:
     return Cells(
         file, file.options.sheet or file.stem, columns, cells.select("row", "column", "value", "line")
     )
+
+
+def to_wide(table: Cells) -> pl.DataFrame:
+    """Cells as a wide table with LINE. Several values in one cell are joined by "; "."""
+    rows = table.cells.group_by("row").agg(pl.col("line").min()).sort("row")
+    columns = []
+    for name in table.columns:
+        values = table.column(name).group_by("row").agg(pl.col("value").str.join("; "))
+        columns.append(rows.join(values, on="row", how="left", maintain_order="left")["value"].alias(name))
+    return pl.DataFrame([*columns, rows["line"].alias(LINE)])

@@ -1,0 +1,82 @@
+"""Tell a file's format: by its suffix where that is reliable, else by how it opens."""
+
+import re
+
+from kgweld.formats.files import File
+from kgweld.formats.xml_text import root_tag
+from kgweld.graph.vocabulary import RDF
+
+FORMATS = (
+    *("ntriples", "nquads", "turtle", "trig", "rdfxml", "jsonld"),
+    *("csv", "excel", "parquet", "json", "jsonl", "xml", "triples"),
+)
+SUFFIXES = {
+    **{".nt": "ntriples", ".nq": "nquads", ".ttl": "turtle", ".n3": "turtle", ".trig": "trig"},
+    **{".jsonld": "jsonld", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"},
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
+}
+# These say that a file is data, but not exactly which kind.
+LOOSE_SUFFIXES = (
+    *(".rdf", ".rdfs", ".owl", ".owx", ".xml", ".json", ".geojson", ".txt", ".dat", ".data", ""),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq"),
+)
+_TURTLE = re.compile(
+    r"@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]*:[^\s<>]*>|a)\s.*[.;,]\s*\n"
+)
+_JSON_LD = re.compile(r'"@context"\s*:\s*\[?\s*\{|"@graph"\s*:|"@id"\s*:.*"https?://[^"]*"\s*:', re.DOTALL)
+_REMOTE_CONTEXT = re.compile(r'"@context"\s*:\s*\[?\s*"')
+_OTHER_ONTOLOGY = "Save it as RDF/XML or Turtle, for example from Protégé or with `robot convert`."
+
+
+def suffix_of(file: File) -> str:
+    return "." + file.name.rpartition(".")[2].lower() if "." in file.name else ""
+
+
+def detect_format(file: File) -> str:
+    """The format that the user set, or the one that the file seems to have."""
+    if given := file.options.format:
+        if given not in FORMATS:
+            raise file.error(f'"{given}" is not a format.', f"Set `format` to one of: {', '.join(FORMATS)}.")
+        return given
+    suffix, magic = suffix_of(file), next(file.blocks(4), b"")
+    if not magic:
+        raise file.error("is empty.", "Give a file that has records, or leave this one out.")
+    if suffix in (".zip", ".tar", ".tgz", ".7z"):
+        raise file.error("is an archive.", "Unpack it, and give the folder or the files in it.")
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return "excel"
+    if magic == b"PAR1" and SUFFIXES.get(suffix) != "csv":
+        return "parquet"
+    return SUFFIXES.get(suffix) or _by_opening(file, suffix)
+
+
+def _by_opening(file: File, suffix: str) -> str:
+    opening = file.opening()
+    uncommented = re.sub(r"\A(?:#.*\n\s*)*", "", opening)
+    if _TURTLE.match(uncommented + "\n"):
+        return "ntriples"
+    if opening.startswith("<") and not re.match(r"<\w+://", opening):
+        return _xml_format(file, root_tag(opening))
+    if re.match(r'\{\s*["}]|\[\s*(?:[\[{"\]]|\Z)', opening) or suffix in (".json", ".geojson"):
+        if _JSON_LD.search(opening) and not _REMOTE_CONTEXT.search(opening):
+            return "jsonld"
+        return "jsonl" if re.match(r"\{.*\}[ \t\r]*\n\s*\{", opening) else "json"
+    if re.match(r"Prefix\s*[(:]|Ontology\s*[(:]", uncommented):
+        raise file.error(
+            "is OWL in functional or Manchester syntax, which kgweld does not read.", _OTHER_ONTOLOGY
+        )
+    return {".xml": "xml", ".rdf": "turtle", ".owl": "turtle"}.get(suffix, "csv")
+
+
+def _xml_format(file: File, root: str) -> str:
+    name = re.split(r"[\s/>]", root)[0].lstrip("<").rpartition(":")[2]
+    if name == "Ontology" and "rdf:about" not in root and re.search(r"owl#|owl2-xml#|&owl", root):
+        raise file.error("is OWL/XML, which kgweld does not read.", _OTHER_ONTOLOGY)
+    if name.lower() == "html":
+        raise file.error(
+            "is a web page, not data.", "Download the raw file, or save the page's table as CSV."
+        )
+    is_rdf = (
+        name == "RDF" or suffix_of(file) in (".rdf", ".rdfs", ".owl") or (RDF in root and "rdf:about" in root)
+    )
+    return "rdfxml" if is_rdf else "xml"

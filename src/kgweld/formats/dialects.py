@@ -1,0 +1,120 @@
+"""How a delimited file separates and quotes its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from kgweld.formats.files import File
+from kgweld.formats.headers import SAMPLE_ROWS, is_comment
+
+# Of two that split a file equally well the earlier wins: values hold commas far more often than tabs.
+DELIMITERS = ("\t", ";", "|", ",")
+SAMPLE_CHARACTERS = 1 << 17
+MAX_CELL_CHARACTERS = 1 << 26
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`padded`: a space follows each delimiter, and is no part of the cell."""
+
+    delimiter: str
+    quote: str = '"'
+    escape: str = ""
+    padded: bool = False
+
+    def rows(self, text: str) -> Iterator[tuple[int, int, list[str] | None]]:
+        """The first and last line of each row that has text, and its cells, or None if a quote is amiss."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+        reader = csv.reader(
+            io.StringIO(text, newline="\n"),
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape or None,
+            skipinitialspace=self.padded,
+            strict=True,
+        )
+        while True:
+            first = reader.line_num + 1
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                yield first, reader.line_num, None
+            else:
+                if "".join(cells).strip():
+                    yield first, reader.line_num, cells
+
+    def plain_row(self, width: int) -> str:
+        """A pattern for a row of this width on one line, which every CSV parser reads alike."""
+        delimiter, quote = (rf"\x{{{ord(c):x}}}" if c else "" for c in (self.delimiter, self.quote))
+        cell = f"[^{delimiter}{quote}]*"
+        if quote:
+            cell = f"(?:{cell}|{quote}(?:[^{quote}]|{quote}{quote})*{quote})"
+        return f"^{cell}(?:{delimiter}{cell}){{{width - 1}}}$"
+
+
+def find_dialect(text: str, file: File) -> Dialect:
+    """The dialect under which most rows have one width."""
+    options = file.options
+    for name in ("delimiter", "quote", "escape"):
+        if len(value := getattr(options, name) or "") > 1 or value in ("\n", "\r"):
+            raise file.error(f"`{name}` is {value!r}.", 'Set it to one character, such as ";" or "\\t".')
+    sample = text[:SAMPLE_CHARACTERS]
+    delimiters = [options.delimiter] if options.delimiter else [d for d in DELIMITERS if d in sample] or [","]
+    candidates = [variant for delimiter in delimiters for variant in _variants(delimiter, sample, text, file)]
+    scores = [_regularity(sample, dialect) for dialect in candidates]
+    if not max(scores) and not options.delimiter:
+        return _variants(",", sample, text, file)[0]
+    return candidates[scores.index(max(scores))]
+
+
+def _variants(delimiter: str, sample: str, text: str, file: File) -> list[Dialect]:
+    """The ways of quoting that the text gives reason to try, likeliest first."""
+    mark = re.escape(delimiter)
+    lines = [
+        line for line in sample.split("\n")[:SAMPLE_ROWS] if delimiter in line and not is_comment([line])
+    ]
+    padded = (
+        bool(lines)
+        and delimiter != "\t"
+        and all(not re.search(rf"{mark}[^ {mark}]", line) for line in lines[:2])
+    )
+    usual = Dialect(delimiter, padded=padded)
+    variants = [usual]
+    if '\\"' in sample:
+        variants.append(replace(usual, escape="\\"))
+    if f"'{delimiter}'" in sample and not re.search(rf'(?:^|{mark})"', sample, re.MULTILINE):
+        variants.insert(0, replace(usual, quote="'"))
+    if delimiter == "\t" and '"' in text and _quotes_are_text(text):
+        variants.insert(0, replace(usual, quote=""))
+    given = {
+        name: value for name in ("quote", "escape") if (value := getattr(file.options, name)) is not None
+    }
+    return [replace(variant, **given) for variant in variants]
+
+
+def _quotes_are_text(text: str) -> bool:
+    """Tab-separated files often quote nothing: then every line has all its tabs, and some quote is unpaired."""
+    opened = re.findall(r'(?:^|\t)("[^\t\n]*)', text, re.MULTILINE)
+    if all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in opened):
+        return False
+    counts = {line.count("\t") for line in text.split("\n") if line and not line.startswith("#")}
+    return len(counts) == 1
+
+
+def _regularity(sample: str, dialect: Dialect) -> float:
+    """The share of rows that have the usual width, from the first that has more than one cell."""
+    rows = [cells for *_, cells in islice(dialect.rows(sample), SAMPLE_ROWS)]
+    widths = [len(cells) if cells else 0 for cells in rows if not (cells and is_comment(cells))]
+    split = [width for width in widths or [len(cells or ()) for cells in rows] if width > 1]
+    if not split:
+        return 0
+    count = Counter(split).most_common(1)[0][1]
+    # A column of text in which some cells happen to hold the delimiter is not a table.
+    return count / len(rows) if len(split) * 2 > len(widths) - (widths or split).index(split[0]) else 0

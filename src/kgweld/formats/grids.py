@@ -1,0 +1,94 @@
+"""From the rows under a header to a table: without empty rows, comments, repeated headers or footnotes."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from kgweld.formats.files import File
+from kgweld.formats.headers import SAMPLE_ROWS, Layout, find_layout
+from kgweld.formats.tables import LINE, filled
+
+MAX_FOOTER_ROWS = 10
+MAX_LINES_IN_NOTE = 10
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計|итого):?", re.IGNORECASE)
+
+
+def field_names(width: int) -> list[str]:
+    """Users' names are put on last: Polars reads some names as patterns."""
+    return [f"field{index}" for index in range(width)]
+
+
+def table_of_grid(grid: pl.DataFrame, file: File, *, headed: bool = True) -> pl.DataFrame:
+    """The table in a grid of text whose first row is line 1, such as a sheet."""
+    grid = grid[[column.name for column in grid if column.null_count() < grid.height]]
+    grid.columns = fields = field_names(grid.width)
+    grid = grid.with_row_index(LINE, 1).cast({LINE: pl.Int32})
+    head = grid.filter(pl.any_horizontal(False, *(filled(pl.col(name)).is_not_null() for name in fields)))
+    rows = head.head(SAMPLE_ROWS + int(file.options.header or 0)).fill_null("").rows()
+    layout = find_layout([(line, list(cells)) for line, *cells in rows], file, headed=headed)
+    body = grid.filter(pl.col(LINE) >= layout.first_line)
+    return tidy(body.head(file.sample or body.height), layout, file)
+
+
+def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
+    """Name the fields of `body`, which also has LINE, and keep the rows that are data."""
+    fields = field_names(len(layout.names))
+    table = body.select(*(filled(pl.col(name)).alias(name) for name in fields), LINE)
+    counts = table.select(pl.sum_horizontal(pl.col(fields).is_not_null())).to_series()
+    table, counts = table.filter(counts > 0), counts.filter(counts > 0)
+    aside = _footer(table, counts, fields)
+    if len(fields) > 1:
+        aside |= (counts == 1) & table[fields[0]].str.contains(r"^(#\s|##|//)").fill_null(False)
+    if layout.header and len(fields) > 1:
+        same = (
+            pl.col(f).fill_null("").str.strip_chars("\ufeff ") == h.strip()
+            for f, h in zip(fields, layout.header, strict=True)
+        )
+        aside |= table.select(pl.all_horizontal(same)).to_series()
+    note_not_data(table.filter(aside)[LINE].to_list(), file)
+    table = table.filter(~aside)
+    unnamed = {f for f, h in zip(fields, layout.header or [""] * len(fields), strict=True) if not h.strip()}
+    unused = [f for f in unnamed if table[f].null_count() == table.height > 0 and not file.options.columns]
+    return table.drop(unused).rename(
+        {f: name for f, name in zip(fields, layout.names, strict=True) if f not in unused}
+    )
+
+
+def note_not_data(lines: Sequence[int], file: File) -> None:
+    if lines:
+        shown = ", ".join(map(str, lines[:MAX_LINES_IN_NOTE])) + (
+            ", ..." if len(lines) > MAX_LINES_IN_NOTE else ""
+        )
+        file.notes.append(f"Comments, footnotes, totals and repeated headers are not data: line {shown}.")
+
+
+def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str]) -> pl.Series:
+    """The last rows, if they are sentences in the first column alone, or a total."""
+    start = table.height
+    while len(fields) > 1 and start > max(1, table.height - MAX_FOOTER_ROWS):
+        first = table[fields[0]][start - 1] or ""
+        is_note = counts[start - 1] == 1 and _is_footnote(first, table.head(start), counts.head(start))
+        if not (is_note or (_TOTAL.fullmatch(first.strip()) and _has_sum(table[fields[1:]].head(start)))):
+            break
+        start -= 1
+    return pl.int_range(table.height, eager=True) >= start
+
+
+def _is_footnote(text: str, table: pl.DataFrame, counts: pl.Series) -> bool:
+    """A row with only a name is data. A footnote has words where the column has none, or is set apart."""
+    firsts = table.to_series().filter(counts > 1)
+    if " " not in text.strip() or firsts.is_empty():
+        return False
+    is_labelled = re.match(r"[*†(]|\w+(?: \w+)?: ", text) and not firsts.str.contains(r"^[*†(]|: ").any()
+    return bool(is_labelled) or not firsts.str.strip_chars().str.contains(" ").any()
+
+
+def _has_sum(table: pl.DataFrame) -> bool:
+    """Whether the last row holds only numbers, one of them its column's sum: Total is also a company."""
+    numbers = table.select(pl.all().str.replace_all(r"[\s'$€£]", "").str.replace(r",(\d{1,2})$", ".$1"))
+    numbers = numbers.select(pl.all().str.replace_all(",", "").cast(pl.Float64, strict=False))
+    if any(number[-1] is None and text[-1] is not None for number, text in zip(numbers, table, strict=True)):
+        return False
+    sums = [(column[-1], float(column[:-1].sum())) for column in numbers if column[-1] is not None]
+    return not sums or any(abs(last - total) <= 0.005 * abs(total) for last, total in sums)
