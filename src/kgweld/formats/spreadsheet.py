@@ -1,5 +1,6 @@
 """CSV files that people open in a spreadsheet, where text must not run as a formula."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -15,12 +16,16 @@ def inert(text: pl.Expr) -> pl.Expr:
     return pl.when(runs).then(pl.lit("'") + text).otherwise(text)
 
 
-def write_spreadsheet(frame: pl.DataFrame, path: Path) -> None:
-    """Write `frame` with its header and its text cells escaped."""
-    headers = pl.DataFrame({"header": frame.columns}).select(inert(pl.col("header"))).to_series()
-    cells = (
-        inert(pl.nth(index).cast(pl.String)) if not dtype.is_numeric() else pl.nth(index)
-        for index, dtype in enumerate(frame.dtypes)
-    )
-    escaped = frame.lazy().select(cell.alias(header) for cell, header in zip(cells, headers, strict=True))
-    escaped.sink_csv(path, float_scientific=False)
+def write_spreadsheet(batches: Iterable[pl.DataFrame], path: Path) -> None:
+    """Write frames of the same columns as one table, with its header and its text cells escaped."""
+    with path.open("wb") as file:
+        for number, batch in enumerate(batches):
+            if number == 0:
+                headers = pl.select(inert(pl.lit(pl.Series(batch.columns)))).transpose()
+                headers.write_csv(file, include_header=False)
+            cells = (
+                pl.nth(i) if dtype.is_numeric() else inert(pl.nth(i)) for i, dtype in enumerate(batch.dtypes)
+            )
+            batch.select(cell.alias(str(i)) for i, cell in enumerate(cells)).write_csv(
+                file, include_header=False, float_scientific=False
+            )

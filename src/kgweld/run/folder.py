@@ -201,9 +201,13 @@ def _tidy(folder: Path) -> None:
     workshop = folder / WORKSHOP
     journal = workshop / "journal"
     if journal.exists() and (workshop / "draft" / MANIFEST).exists():
-        for origin, destination in reversed(json.loads(journal.read_text())):
-            if (folder / destination).exists() and not (folder / origin).exists():
-                (folder / destination).rename(folder / origin)
+        for move in reversed(json.loads(journal.read_text())):
+            origin, destination = (folder / name for name in move)
+            inside = all(
+                end.parent.resolve().is_relative_to(folder.resolve()) for end in (origin, destination)
+            )
+            if inside and destination.exists() and not origin.exists():
+                destination.rename(origin)
     journal.unlink(missing_ok=True)
     for leftover in workshop / "draft", workshop / "previous":
         if leftover.exists():

@@ -1,0 +1,5 @@
+"""`python -m kgweld`."""
+
+from kgweld.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""What every verb does alike: progress and warnings on stderr, results on stdout, and the exit status."""
+
+import logging
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from kgweld.errors import KgweldError, UsageError
+
+BAD_INPUT, BAD_USAGE = 1, 2
+
+# Users' data must not be able to move the cursor or recolour the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """Print text that may hold users' data, on a terminal of any encoding."""
+    stream = sys.stderr if error else sys.stdout
+    plain = _CONTROLS.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
+    encoding = stream.encoding or "utf-8"
+    print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"warning: {record.getMessage()}", error=True)
+
+
+@contextmanager
+def working(*, writes: bool = False) -> Iterator[None]:
+    """Show progress while the block runs, and turn an error that the user can mend into a message."""
+    from kgweld.cli.bars import showing_progress
+
+    log, handler = logging.getLogger("kgweld"), _Warnings(logging.WARNING)
+    log.addHandler(handler)
+    # Unwinding, unlike dying, lets a half-written result be cleared away.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with showing_progress():
+            yield
+    except UsageError as error:
+        say(f"error: {error}", error=True)
+        raise typer.Exit(BAD_USAGE) from None
+    except KgweldError as error:
+        say(f"error: {error}{' Nothing was written.' if writes else ''}", error=True)
+        raise typer.Exit(BAD_INPUT) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        log.removeHandler(handler)

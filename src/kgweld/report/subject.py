@@ -1,0 +1,38 @@
+"""What a report is made from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.graph import Source
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A finished run, with sources, records and properties by name.
+
+    counts: the figures of the run's manifest.
+    clusters, pairs, evidence, conflicts: as in the run folder.
+    columns: `source`, `column`, `kind`, `unit`, `decimal`, `date_order`, `separator`, `ambiguity`.
+    members: `kind` (property or class), `name`, `source`, `term`, `inverse`, `scale`, `confidence`, `reason`.
+    trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `compared`.
+    copying: `source`, `other`, `attribute`, `dependence`.
+    describe: takes `source` and `id`; gives each record's `property` and `value`, its name first.
+    """
+
+    sources: tuple[Source, ...]
+    counts: Mapping[str, int]
+    precision: float | None
+    recall: float | None
+    min_probability: float
+    clusters: pl.DataFrame
+    pairs: pl.DataFrame
+    evidence: pl.DataFrame
+    conflicts: pl.DataFrame
+    columns: pl.DataFrame
+    members: pl.DataFrame
+    trust: pl.DataFrame
+    copying: pl.DataFrame
+    describe: Callable[[pl.DataFrame], pl.DataFrame]
+    hidden_key: str | None = None

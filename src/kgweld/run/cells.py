@@ -1,0 +1,152 @@
+"""Each distinct value of each source, in the unit and the spelling of its fused property."""
+
+import polars as pl
+
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import TYPE, XSD
+from kgweld.schema import Schema
+from kgweld.values import ValueKind, Values, converted, number_key
+from kgweld.values.units import UNITS
+
+LINK, CLASS, PLACEHOLDER, AS_IS = "link", "class", "placeholder", "other"
+KINDS = pl.Enum([*(kind.value for kind in ValueKind), LINK, CLASS, PLACEHOLDER, AS_IS])
+
+# A converted number keeps as many digits as it had, and at least this many.
+LEAST_DIGITS = 6
+
+_QUANTITIES = [ValueKind.NUMBER.value, ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value]
+_INTEGER, _DECIMAL = r"^-?[0-9]+$", r"^-?[0-9]+(?:\.[0-9]+)?$"
+_DOUBLE = r"^-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?$"
+_DAY = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
+
+
+def fused_cells(graph: Graph, values: Values, schema: Schema, uses: pl.DataFrame) -> pl.DataFrame:
+    """A row for each literal or list item of a column, and for each class that records are given.
+
+    `source`, `predicate` and `object` say where it stands, and `item` which item of a list it is. `claimed` is
+    the value as written, converted if its unit differs; `key` and `number` are what it means; `value` and
+    `datatype` are how the fused graph spells it.
+    """
+    columns = _columns(graph, values, uses)
+    cells = values.cells.rename({"property": "predicate", "item": "written"})
+    cells = cells.with_columns(
+        column=cells.select("source", "predicate").join(
+            columns, on=["source", "predicate"], how="left", maintain_order="left"
+        )["column"]
+    )
+    cells = cells.hstack(columns.drop("source", "predicate", "column")[cells["column"]])
+    cells = cells.with_columns(given=graph.terms["datatype"].gather(cells["object"]).cast(pl.String))
+    literals = _standardised(_converted(cells.lazy())).select(
+        "source", "predicate", "object", "item", "kind", "claimed", "key", "number", "value", "datatype"
+    )
+    return pl.concat([literals.collect(), _classes(graph, schema)], how="diagonal_relaxed")
+
+
+def _columns(graph: Graph, values: Values, uses: pl.DataFrame) -> pl.DataFrame:
+    columns = values.columns.rename({"property": "predicate"}).join(uses, on=["source", "predicate"])
+    unscaled = pl.col("scale") == 1
+    base = pl.col("unit").replace_strict(
+        {name: u.base for name, u in UNITS.items()}, default=None, return_dtype=pl.String
+    )
+    return columns.select(
+        "source",
+        "predicate",
+        "scale",
+        "unit",
+        column=row_number(),
+        kind=pl.col("kind").cast(pl.String).cast(KINDS),
+        tabular=graph.terms["kind"].gather(columns["predicate"]) == Kind.COLUMN,
+        certain=pl.col("ambiguity").is_null(),
+        # The fused property holds bare numbers if a column that sets its scale does.
+        bare=(unscaled & pl.col("unit").is_null() & pl.col("kind").is_in(_QUANTITIES))
+        .any()
+        .over("attribute"),
+        base=pl.when(unscaled).then(base).min().over("attribute"),
+    )
+
+
+def _converted(cells: pl.LazyFrame) -> pl.LazyFrame:
+    """Add `claimed` and `rescaled`, and bring `key` and `number` to the fused unit."""
+    number, written = pl.col("number"), pl.col("written")
+    rescaled = (pl.col("scale") != 1) & number.is_not_null()
+    digits = pl.when(rescaled).then(written).str.count_matches("[0-9]").cast(pl.Int32).clip(LEAST_DIGITS)
+    exact = number * pl.col("scale")
+    step = 10.0 ** (exact.abs().log10().floor() + 1 - digits)
+    rounded = converted((exact / step).round() * step).fill_nan(0.0)
+    cells = cells.with_columns(rescaled=rescaled, number=pl.when(rescaled).then(rounded).otherwise(number))
+    spelled = number_key(pl.when("rescaled").then(number))
+    unit = pl.when(~pl.col("bare")).then(pl.col("base"))
+    # A bare number whose unit the column gives would be misread among the other sources' values.
+    unnamed = (pl.col("kind") == ValueKind.NUMBER.value) & pl.when(pl.col("unit").is_not_null()).then(
+        written
+    ).str.contains(_DOUBLE)
+    return cells.with_columns(
+        key=pl.coalesce(spelled + pl.col("key").str.extract(r" [A-Za-z]+$", 0).fill_null(""), "key"),
+        claimed=pl.when("rescaled")
+        .then(pl.concat_str(spelled, unit, separator=" ", ignore_nulls=True))
+        .when(unnamed)
+        .then(written + " " + pl.col("unit"))
+        .otherwise(written),
+    )
+
+
+def _standardised(cells: pl.LazyFrame) -> pl.LazyFrame:
+    """A table's numbers, dates and truth values get the spelling of XSD. RDF literals keep their own."""
+    kind, key, claimed = pl.col("kind"), pl.col("key"), pl.col("claimed")
+    free = pl.col("tabular") & pl.col("certain")
+    quantity = (
+        kind.is_in(_QUANTITIES) & pl.col("bare") & (free | pl.col("rescaled") | pl.col("unit").is_not_null())
+    )
+    candidate = pl.when(quantity).then(claimed)
+    # In a column with no unit, the key of a stray "5 km" is in another unit than its neighbours.
+    numeric = pl.when(quantity).then(key).str.contains(_DOUBLE) & (
+        pl.col("unit").is_not_null()
+        | (kind != ValueKind.NUMBER.value)
+        | ~candidate.str.contains(r"[^0-9eE.,'’\s()+−-]")
+    )
+    already = candidate.str.contains(_DOUBLE) & (candidate.cast(pl.Float64, strict=False) == pl.col("number"))
+    day = pl.when(free, kind == ValueKind.DATE.value).then(key).str.contains(_DAY)
+    truth = free & (kind == ValueKind.BOOLEAN.value) & key.is_in(["true", "false"])
+    cells = cells.with_columns(numeric=numeric, day=day, truth=truth, already=already).with_columns(
+        value=pl.when(pl.col("numeric") & ~pl.col("already") | pl.col("day") | pl.col("truth"))
+        .then(key)
+        .otherwise(claimed)
+    )
+    number = pl.when("numeric").then("value").str
+    place = ("column", "object")
+    in_list = (pl.struct(place) == pl.struct(place).shift()) | (
+        pl.struct(place) == pl.struct(place).shift(-1)
+    )
+    start = (
+        pl.when((pl.struct(place) != pl.struct(place).shift()).fill_null(True))
+        .then(row_number())
+        .forward_fill()
+    )
+    return cells.with_columns(
+        datatype=pl.when(pl.col("given").is_not_null(), pl.col("value") == pl.col("written"))
+        .then("given")
+        .when(number.contains(_INTEGER))
+        .then(pl.lit(XSD + "integer"))
+        .when(number.contains(_DECIMAL))
+        .then(pl.lit(XSD + "decimal"))
+        .when("numeric")
+        .then(pl.lit(XSD + "double"))
+        .when("day")
+        .then(pl.lit(XSD + "date"))
+        .when("truth")
+        .then(pl.lit(XSD + "boolean")),
+        kind=pl.when(key.is_null()).then(pl.lit(PLACEHOLDER, KINDS)).otherwise(kind),
+        item=pl.when(in_list).then(row_number() - start + 1),
+    )
+
+
+def _classes(graph: Graph, schema: Schema) -> pl.DataFrame:
+    return schema.classes.select(
+        "source",
+        predicate=pl.lit(graph.iri(TYPE), pl.Int32),
+        object="class",
+        kind=pl.lit(CLASS, KINDS),
+        claimed="name",
+        value="fused",
+    )

@@ -1,0 +1,144 @@
+"""The first half of every job: read, type the values, and find which records are one thing."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from kgweld.alignment import Alignment, align_records
+from kgweld.errors import InputError
+from kgweld.evaluation import Evaluation, hidden_key
+from kgweld.formats import SourceLike, locate_links, read_links, read_sources
+from kgweld.formats.graph_pairs import Side
+from kgweld.formats.sources import is_path, name_sources
+from kgweld.graph import Graph, Kind
+from kgweld.run.settings import MIN_PROBABILITY, Settings
+from kgweld.run.vocabulary import Vocabulary, suggest
+from kgweld.values import Values, type_values
+
+Sources = Sequence[SourceLike] | Mapping[str, SourceLike]
+
+# Warnings are for what needs a look. The report and the config hold them all.
+MOST_WARNINGS = 5
+
+log = logging.getLogger("kgweld")
+
+
+def source_places(sources: Sources) -> dict[str, Path]:
+    """The file or folder of each source, by name. What is in memory goes by its name."""
+    places = {
+        source.name: source.content.folder if isinstance(source.content, Side) else source.content
+        for source in name_sources(sources)
+    }
+    return {name: place if isinstance(place, Path) else Path(name) for name, place in places.items()}
+
+
+def folder_of(place: Path) -> Path:
+    """Where a config gives the paths of a source's files from."""
+    return place if place.is_dir() else place.parent
+
+
+def read_graph(sources: Sources, settings: Settings, sample: int | None = None) -> Graph:
+    """Read the sources as the settings say."""
+    places = source_places(sources)
+    for name in sorted(settings.source_names() - set(places)):
+        raise InputError(
+            f'there is no source "{name}" in this job.', file=settings.file, remedy=suggest(name, places)
+        )
+    by_path = {
+        str(folder_of(places[source]) / name): options for (source, name), options in settings.files.items()
+    }
+    graph = read_sources(
+        sources,
+        {**settings.reading, **by_path},
+        base_iri=settings.base_iri,
+        skip_bad_rows=settings.skip_bad_rows,
+        sample=sample,
+    )
+    files = [file for source in graph.sources for file in source.files]
+    read = {path for file in files for path in (file.path, file.path.rpartition("#")[0])}
+    for path in sorted(set(by_path) - read):
+        raise InputError(
+            f"there are settings for {path}, which was not read.",
+            file=settings.file,
+            remedy=suggest(path, sorted(read - {""})),
+        )
+    _warn([f"{file.path}: {note}" for file in files for note in file.notes])
+    _warn(
+        [
+            f"{file.path}, line {line}: set aside: {problem}"
+            for file in files
+            for line, problem, _ in file.skipped
+        ]
+    )
+    return graph
+
+
+def read_values(graph: Graph, settings: Settings) -> Values:
+    """Type the values as the settings say."""
+    overrides = {}
+    if settings.columns:
+        literals = graph.statements.filter(
+            (graph.terms["kind"] == Kind.LITERAL).gather(graph.statements["object"])
+        )
+        vocabulary = Vocabulary(graph, literals.select("source", "predicate").unique())
+        overrides = {
+            vocabulary.require(*name, settings.file): options for name, options in settings.columns.items()
+        }
+    values = type_values(graph, overrides)
+    _warn(ambiguities(graph, values))
+    return values
+
+
+def ambiguities(graph: Graph, values: Values) -> list[str]:
+    """A sentence for each column that can be read in two ways."""
+    doubtful = values.columns.drop_nulls("ambiguity").select("source", "property", "ambiguity")
+    names = Vocabulary(graph, doubtful.drop("ambiguity"))
+    return [
+        f'{names.sources[source]}, column "{names.names[source, term]}": {sentence}'
+        for source, term, sentence in doubtful.iter_rows()
+    ]
+
+
+def link(
+    graph: Graph, values: Values, seeds: SourceLike | None, settings: Settings
+) -> tuple[Alignment, Evaluation | None]:
+    """Align as the settings say. If they hide a key, also score the result against it."""
+    hidden = hidden_key(graph, values, settings.hide) if settings.hide else None
+    alignment = link_records(
+        graph,
+        values,
+        seeds=seeds,
+        hide=hidden.properties if hidden else (),
+        min_probability=settings.min_probability,
+        text_model=settings.text_model,
+    )
+    return alignment, hidden.score(graph, alignment) if hidden else None
+
+
+def link_records(
+    graph: Graph,
+    values: Values,
+    *,
+    seeds: SourceLike | None = None,
+    hide: Collection[int] = (),
+    min_probability: float = MIN_PROBABILITY,
+    text_model: str | None = None,
+) -> Alignment:
+    """Align the records, given the known pairs in the file or frame `seeds`."""
+    known = encoder = None
+    if seeds is not None:
+        known = locate_links(graph, read_links(seeds), str(seeds) if is_path(seeds) else "seeds")
+    if text_model:
+        from kgweld.text import load_encoder
+
+        encoder = load_encoder(text_model)
+    return align_records(
+        graph, values, seeds=known, hide=hide, min_probability=min_probability, encoder=encoder
+    )
+
+
+def _warn(messages: Sequence[str]) -> None:
+    for message in messages[:MOST_WARNINGS]:
+        log.warning(message)
+    if len(messages) > MOST_WARNINGS:
+        log.warning("and %d more like these.", len(messages) - MOST_WARNINGS)

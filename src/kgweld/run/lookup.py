@@ -1,0 +1,114 @@
+"""Finding records, entities and their facts in a run folder, without reading all of it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.run.folder import CLUSTERS, CONFLICTS, ENTITIES, EVIDENCE, FACTS, PAIRS, open_run
+
+MOST_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class Found:
+    """What an id names: one record, or all the records of an entity, as rows of clusters.csv."""
+
+    entity: str
+    records: pl.DataFrame
+
+
+def reference(prefix: str = "") -> pl.Expr:
+    """`SOURCE:ID`, which names one record."""
+    return pl.col(f"{prefix}source") + ":" + pl.col(f"{prefix}id")
+
+
+class RunFolder:
+    """A finished run, to be asked about."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = open_run(folder)
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame:
+        return self._rows(CLUSTERS, pl.lit(True)).with_columns(pl.col("probability").cast(pl.Float64))
+
+    def find(self, given: str) -> Found:
+        """Look `given` up as an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, or an entity's name."""
+        namespace = self.manifest["entity_namespace"]
+        wanted = given[1:-1] if given.startswith("<") and given.endswith(">") else given
+        source, _, row = wanted.removeprefix(namespace.removesuffix("entity/")).partition("/")
+        for condition in (
+            pl.col("entity") == wanted.removeprefix(namespace),
+            reference() == wanted,
+            pl.col("id").is_in([given, wanted]),
+            (pl.col("source") == unquote(source)) & (pl.col("id") == unquote(row)),
+        ):
+            if (records := self.clusters.filter(condition)).height:
+                return self._one(given, records)
+        named = self._rows(ENTITIES, pl.col("known_as").str.to_lowercase() == given.lower(), "entity")
+        return self._one(given, self.records_of(named["entity"]))
+
+    def _one(self, given: str, records: pl.DataFrame) -> Found:
+        entities = records.unique("entity", keep="first", maintain_order=True)
+        if entities.height == 1:
+            return Found(entities["entity"][0], records)
+        if entities.is_empty():
+            raise InputError(
+                f'no record or entity is called "{given}".',
+                file=self.folder,
+                remedy="Give an entity or an id from clusters.csv, SOURCE:ID, or a name from entities.csv.",
+            )
+        choices = entities.head(MOST_CHOICES).select("entity", reference())
+        names = self.names(choices["entity"])
+        raise InputError(
+            f'"{given}" fits {entities.height:,} entities.',
+            file=self.folder,
+            remedy=f"Say which, as SOURCE:ID: {', '.join(sorted(f'{ref} ({names.get(e, e)})' for e, ref in choices.iter_rows()))}.",
+        )
+
+    def records_of(self, entities: Collection[str] | pl.Series) -> pl.DataFrame:
+        return self.clusters.filter(pl.col("entity").is_in(list(entities)))
+
+    def names(self, entities: Collection[str] | pl.Series) -> dict[str, str]:
+        rows = self._rows(ENTITIES, pl.col("entity").is_in(list(entities)), "entity", "known_as")
+        return dict(rows.iter_rows())
+
+    def facts(self, entities: Collection[str]) -> pl.DataFrame:
+        return self._rows(FACTS, pl.col("entity").is_in(list(entities)))
+
+    def conflicts(self, entities: Collection[str]) -> pl.DataFrame:
+        return self._rows(CONFLICTS, pl.col("entity").is_in(list(entities)))
+
+    def pairs(self, records: pl.DataFrame) -> pl.DataFrame:
+        """The weighed pairs that touch these records, the likeliest first."""
+        return self._touching(PAIRS, records).sort("probability", descending=True, maintain_order=True)
+
+    def evidence(self, records: pl.DataFrame) -> pl.DataFrame:
+        return self._touching(EVIDENCE, records)
+
+    def _touching(self, name: str, records: pl.DataFrame) -> pl.DataFrame:
+        ids, references = records["id"].to_list(), records.select(reference()).to_series().to_list()
+        rows = self._rows(name, pl.col("left_id").is_in(ids) | pl.col("right_id").is_in(ids))
+        return rows.filter(reference("left_").is_in(references) | reference("right_").is_in(references))
+
+    def _rows(self, name: str, condition: pl.Expr, *columns: str) -> pl.DataFrame:
+        path = self.folder / name
+        try:
+            table = (
+                pl.scan_parquet(path, glob=False, hive_partitioning=False)
+                if path.suffix == ".parquet"
+                else pl.scan_csv(path, infer_schema=False, glob=False)
+            )
+            return table.filter(condition).select(columns or pl.all()).collect()
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                "this file of the run is missing or was changed.",
+                file=path,
+                remedy="Run `kgweld fuse` again.",
+            ) from error

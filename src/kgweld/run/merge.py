@@ -1,0 +1,91 @@
+"""Every statement, restated about entities and in the fused vocabulary."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.run.cells import AS_IS, KINDS, LINK, fused_cells
+from kgweld.run.entities import Entities
+from kgweld.run.naming import known_as, rank_names
+from kgweld.schema import Schema
+from kgweld.values import Values
+
+
+@dataclass(frozen=True)
+class Merged:
+    """The statements as integers. Text is looked up only when it is written.
+
+    facts: a row for each statement, or for each item of its list, in the order of `entity` and `attribute`.
+        `statement` is a row of the graph's; `record` is its subject. `entity` is what the fact is about (null
+        in an ontology and on an edge) and `target` what it points at; for an inverse property these are
+        swapped. `cell` is a row of `cells`, and `kind` says what sort of value it has.
+    attributes: `iri` and `name` of each fused property, and its `rank` as a source of names.
+    uses: `source`, `predicate`, `attribute`, `inverse`, `scale`: how each source's property enters one.
+    names: what to call each entity.
+    """
+
+    graph: Graph
+    entities: Entities
+    facts: pl.DataFrame
+    attributes: pl.DataFrame
+    uses: pl.DataFrame
+    cells: pl.DataFrame
+    names: pl.Series
+
+    def attributes_of(self, *iris: str) -> list[int]:
+        return self.attributes["iri"].is_in(iris).arg_true().to_list()
+
+
+def merge(graph: Graph, values: Values, schema: Schema, entities: Entities) -> Merged:
+    """Put entities in the place of records, and fused properties in the place of each source's own."""
+    attributes = schema.properties.select(iri="fused", name="name").unique("iri").sort("name")
+    uses = schema.properties.join(attributes.select(fused="iri", attribute=row_number()), on="fused").select(
+        "source", pl.col("property").alias("predicate"), "attribute", "inverse", "scale"
+    )
+    cells = fused_cells(graph, values, schema, uses)
+    facts = _facts(graph, entities, uses, cells)
+    attributes = rank_names(attributes, facts)
+    return Merged(
+        graph, entities, facts, attributes, uses, cells, known_as(graph, entities, facts, attributes, cells)
+    )
+
+
+def _facts(graph: Graph, entities: Entities, uses: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    facts = graph.statements.select("source", "subject", "predicate", "object", statement=row_number())
+    facts = graph.with_records(graph.with_records(facts, "subject", "record"), "object", "other")
+    facts = facts.with_columns(
+        entity=entities.of_record.gather(facts["record"]),
+        target=entities.of_record.gather(facts["other"]),
+        on_edge=(graph.terms["kind"] == Kind.EDGE).gather(facts["subject"]),
+    )
+    described = pl.col("entity").is_not_null() | pl.col("on_edge")
+    swapped = pl.col("inverse") & pl.col("entity").is_not_null() & pl.col("target").is_not_null()
+    kind = pl.when(pl.col("target").is_not_null()).then(pl.lit(LINK, KINDS)).otherwise(pl.lit(AS_IS, KINDS))
+    numbered = cells.lazy().select("source", "predicate", "object", "kind", cell=row_number(), described=True)
+    return (
+        facts.lazy()
+        .join(uses.lazy(), on=["source", "predicate"], how="left")
+        # An ontology's statements stay as they are: no splitting into items, and no placeholders.
+        .with_columns(described=described)
+        .join(numbered, on=["source", "predicate", "object", "described"], how="left")
+        .with_columns(
+            entity=pl.when(swapped).then("target").otherwise("entity"),
+            target=pl.when(swapped).then("entity").otherwise("target"),
+            kind=pl.coalesce("kind", kind),
+        )
+        .sort(
+            _pack(pl.col("entity").fill_null(pl.col("subject") + entities.table.height), pl.col("attribute")),
+            _pack(pl.col("record").fill_null(pl.col("source")), pl.col("object")),
+            "cell",
+            "statement",
+        )
+        .select("statement", "record", "entity", "attribute", "target", "cell", "kind")
+        .collect()
+    )
+
+
+def _pack(high: pl.Expr, low: pl.Expr) -> pl.Expr:
+    """One sort key from two: sorting is quicker by few columns."""
+    return high.cast(pl.Int64) * 2**32 + low

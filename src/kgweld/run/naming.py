@@ -1,0 +1,79 @@
+"""What to call each entity in front of people."""
+
+import polars as pl
+
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.run.entities import Entities, source_names
+from kgweld.values import ValueKind
+
+_WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
+_SAYS_NAME = r"(?i)name|label|title"
+_IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
+
+
+def known_as(
+    graph: Graph, entities: Entities, facts: pl.DataFrame, attributes: pl.DataFrame, cells: pl.DataFrame
+) -> pl.Series:
+    """An entity's commonest value of the most name-like property that it has, else its first record's id."""
+    wordy = _wordy(facts)
+    wordy = wordy.select("entity", "cell", rank=attributes["rank"].gather(wordy["attribute"]))
+    best = wordy.filter(pl.col("rank") == pl.col("rank").min().over("entity"))
+    terms = cells["object"].gather(best["cell"])
+    language = graph.terms["language"].gather(terms).cast(pl.String)
+    chosen = (
+        best.with_columns(term=terms, foreign=~language.str.starts_with("en").fill_null(True))
+        .sort("foreign", -pl.len().over("entity", "term").cast(pl.Int32), "cell")
+        .unique("entity", keep="first")
+    )
+    names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)
+    names = names.scatter(chosen["entity"], cells["claimed"].gather(chosen["cell"]))
+    unnamed = names.is_null().arg_true()
+    return names.scatter(unnamed, _from_ids(graph, entities, unnamed)).alias("name")
+
+
+def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+    """Add `rank`, null where there is no text. A name tells records apart, and its property often says so."""
+    told_apart = (
+        _wordy(facts)
+        .group_by("attribute")
+        .agg(
+            count=pl.min_horizontal(pl.col("cell").n_unique(), pl.col("record").n_unique()),
+            prose=(pl.col("kind") == ValueKind.TEXT.value).mean(),
+        )
+    )
+    name = pl.col("name").str
+    weight = (
+        pl.when(name.contains(_IS_NAME))
+        .then(8)
+        .when(name.contains(_SAYS_NAME))
+        .then(2)
+        .otherwise(1 - pl.col("prose") / 2)
+    )
+    counted = attributes.with_columns(attribute=row_number()).join(
+        told_apart, on="attribute", how="left", maintain_order="left"
+    )
+    return counted.select(
+        *attributes.columns, rank=(pl.col("count") * weight).rank("ordinal", descending=True)
+    )
+
+
+def _wordy(facts: pl.DataFrame) -> pl.DataFrame:
+    return facts.filter(pl.col("kind").is_in(_WORDY), pl.col("entity").is_not_null())
+
+
+def _from_ids(graph: Graph, entities: Entities, unnamed: pl.Series) -> pl.Series:
+    first = (
+        entities.of_record.to_frame()
+        .with_columns(record=row_number())
+        .group_by("entity")
+        .agg(pl.min("record"))
+    )
+    records = graph.records[first.sort("entity")["record"].gather(unnamed)]
+    records = records.with_columns(
+        source=source_names(graph, records["source"]).cast(pl.String),
+        kind=graph.terms["kind"].gather(records["term"]),
+    )
+    return records.select(
+        pl.when(pl.col("kind") == Kind.IRI).then("id").otherwise(pl.col("source") + ":" + pl.col("id"))
+    ).to_series()

@@ -1,0 +1,64 @@
+"""Everything that a user can say about a job. What is not said is inferred."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from kgweld.conflicts import Policy
+from kgweld.errors import UsageError
+from kgweld.formats import ReadOptions
+from kgweld.graph.vocabulary import DEFAULT_BASE
+from kgweld.schema import FixedGroup
+from kgweld.values import ValueOptions
+
+MIN_PROBABILITY = 0.5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What kgweld.toml holds.
+
+    file: where these were read from, for messages.
+    reading: by source name.
+    files: by source name and the file's path within its folder, or `book.xlsx#Sheet`.
+    columns: by source name and column.
+    as_of: by source name, the date of its values or the column that dates each record.
+    policies: by the name or IRI of a fused property.
+    """
+
+    file: str | None = None
+    base_iri: str = DEFAULT_BASE
+    skip_bad_rows: bool = False
+    min_probability: float = MIN_PROBABILITY
+    hide: tuple[str, ...] = ()
+    text_model: str | None = None
+    reading: Mapping[str, ReadOptions] = field(default_factory=dict)
+    files: Mapping[tuple[str, str], ReadOptions] = field(default_factory=dict)
+    columns: Mapping[tuple[str, str], ValueOptions] = field(default_factory=dict)
+    as_of: Mapping[str, datetime.date | str] = field(default_factory=dict)
+    mappings: tuple[FixedGroup, ...] = ()
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.min_probability <= 1:
+            raise UsageError(f"min_probability must be above 0 and at most 1, not {self.min_probability}.")
+
+    def overridden(self, **given: Any) -> "Settings":
+        """These settings with others laid over them. None means "not given"."""
+        return replace(self, **{name: value for name, value in given.items() if value is not None})
+
+    def source_names(self) -> set[str]:
+        """Every source that the settings speak of."""
+        mapped = (member.source for group in self.mappings for member in group.members)
+        return {*self.reading, *mapped}
+
+
+@dataclass(frozen=True)
+class ClaimSettings:
+    """What a config for `resolve` holds, under the names of its arguments."""
+
+    policies: Mapping[str, Policy]
+    dates: Mapping[str, datetime.date | str]
+    values: Mapping[str, ValueOptions]
+    options: ReadOptions | None

@@ -1,0 +1,195 @@
+"""Conflict resolution within a job: which facts are claims, and what becomes of the others."""
+
+import datetime
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from kgweld.conflicts import Policy, Status, resolve_claims
+from kgweld.errors import InputError
+from kgweld.graph import Kind
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS, TYPE
+from kgweld.run.cardinality import declared_many
+from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
+from kgweld.run.entities import PROBABILITY_DIGITS, source_names
+from kgweld.run.merge import Merged
+from kgweld.run.settings import Settings
+from kgweld.run.vocabulary import Vocabulary, suggest
+from kgweld.values import ValueKind
+
+STATUS = pl.Enum([status.value for status in Status])
+
+# These say which thing a record is, not what it is like, so they are never weighed against each other.
+_UNCONTESTED = (TYPE, SAME_AS, DIFFERENT_FROM)
+_UNWEIGHED_KINDS = (CLASS, PLACEHOLDER, AS_IS, ValueKind.COUNTER.value)
+_EPOCH = datetime.date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """`merged.facts` has gained `status`, `probability` and `chosen`: whether it is in the fused graph.
+
+    The other tables are `Resolution`'s, with entities by id. `attributes` also has `declared`.
+    """
+
+    merged: Merged
+    conflicts: pl.DataFrame
+    trust: pl.DataFrame
+    copying: pl.DataFrame
+    attributes: pl.DataFrame
+
+
+def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
+    """Weigh what the sources claim of each entity. What is not a claim, such as an ontology, is kept."""
+    weighed = merged.facts.select(
+        pl.col("entity").is_not_null()
+        & ~pl.col("kind").is_in(_UNWEIGHED_KINDS)
+        & ~pl.col("attribute").is_in(merged.attributes_of(*_UNCONTESTED))
+    ).to_series()
+    declared = {
+        merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
+    }
+    policies = _policies(merged, settings, declared)
+    try:
+        resolution = resolve_claims(
+            _claims(merged, merged.facts.filter(weighed), settings), policies=policies
+        )
+    except InputError as error:
+        raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
+    verdicts = resolution.claims.select(pl.col("status").cast(STATUS), pl.col("probability"), "chosen")
+    place = pl.select(pl.when(weighed).then(weighed.cum_sum() - 1)).to_series()
+    facts = _with_edges_judged(merged, _with_the_rest_kept(merged, merged.facts.hstack(verdicts[place])))
+    conflicts = resolution.conflicts.select(
+        merged.entities.table["id"].gather(resolution.conflicts["entity"]).alias("entity"),
+        merged.names.gather(resolution.conflicts["entity"]),
+        pl.col("attribute").cast(pl.String).alias("property"),
+        "value",
+        "status",
+        pl.col("probability").cast(pl.Float64).round(PROBABILITY_DIGITS),
+        "sources",
+        "kind",
+        "reason",
+    )
+    attributes = resolution.attributes.with_columns(declared=pl.col("attribute").is_in(list(declared)))
+    return Verdicts(replace(merged, facts=facts), conflicts, resolution.trust, resolution.copying, attributes)
+
+
+def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    graph, names = merged.graph, merged.attributes["name"]
+    cells = merged.cells.select("claimed", "key", "number", "object")[facts["cell"]]
+    sources = graph.records["source"].gather(facts["record"])
+    claims = facts.select(
+        "entity",
+        "kind",
+        "record",
+        source=source_names(graph, sources),
+        attribute=names.cast(pl.Enum(names)).gather(facts["attribute"]),
+        value=cells["claimed"].fill_null(merged.names.gather(facts["target"])),
+        key=cells["key"].fill_null(merged.entities.table["id"].gather(facts["target"])),
+        number=cells["number"],
+    )
+    if graph.terms["language"].count():
+        claims = claims.with_columns(language=graph.terms["language"].gather(cells["object"]))
+    if settings.as_of:
+        claims = claims.with_columns(time=_record_dates(merged, settings).gather(facts["record"]))
+    return claims
+
+
+def _record_dates(merged: Merged, settings: Settings) -> pl.Series:
+    """The date of each record, in days since 1970: its source's, or the latest in its column of dates."""
+    graph = merged.graph
+    vocabulary = Vocabulary(graph, merged.uses.select("source", "predicate"))
+    dates = pl.repeat(None, graph.records.height, dtype=pl.Float64, eager=True)
+    for name, as_of in settings.as_of.items():
+        if isinstance(as_of, datetime.date):
+            own = graph.records["source"] == vocabulary.sources.index(name)
+            dates = dates.scatter(own.arg_true(), float((as_of - _EPOCH).days))
+            continue
+        source, term = vocabulary.require(name, as_of, settings.file)
+        cells = merged.cells.with_columns(cell=row_number()).filter(
+            source=source, predicate=term, kind=ValueKind.DATE.value
+        )
+        if cells.is_empty():
+            raise InputError(
+                f'as_of names "{as_of}" of {name}, which does not hold dates.',
+                file=settings.file,
+                remedy=f'Name another column, or set kind = "date" for it under [sources.{name}.values].',
+            )
+        dated = (
+            merged.facts.drop_nulls("record").join(cells, on="cell").group_by("record").agg(pl.max("number"))
+        )
+        dates = dates.scatter(dated["record"], dated["number"])
+    return dates
+
+
+def _policies(merged: Merged, settings: Settings, declared: dict[str, bool]) -> dict[str, Policy]:
+    """The config's policies by property name. Where they leave the number of values open, an ontology may not."""
+    names = merged.attributes["name"].to_list()
+    by_either = dict(zip(merged.attributes["iri"], names, strict=True)) | {name: name for name in names}
+    policies = {}
+    for given, policy in settings.policies.items():
+        if given not in by_either:
+            raise InputError(
+                f'there is a policy for "{given}", but no fused property of that name.',
+                file=settings.file,
+                remedy=suggest(given, names),
+            )
+        policies[by_either[given]] = policy
+    for name, many in declared.items():
+        if (policy := policies.get(name, Policy())).takes_many is None:
+            policies[name] = replace(policy, many_valued=many)
+    return policies
+
+
+def _with_the_rest_kept(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
+    """Accept what was not weighed, except placeholders, and choose one of each such fact that is repeated."""
+    rest = facts["status"].is_null().arg_true()
+    kept = facts[rest]
+    said = merged.graph.statements.select("subject", "object")[kept["statement"]]
+    cells = merged.cells.select("value", "datatype")[kept["cell"]]
+    real = kept["kind"] != PLACEHOLDER
+    identity = (
+        kept.hstack(said)
+        .hstack(cells)
+        .select(
+            "entity",
+            "attribute",
+            "target",
+            subject=pl.when(pl.col("entity").is_null()).then("subject"),
+            object=pl.when(pl.col("target").is_null(), pl.col("cell").is_null()).then("object"),
+            value=pl.when(pl.col("cell").is_not_null()).then(pl.struct("value", "datatype").hash()),
+        )
+    )
+    return facts.with_columns(
+        facts["status"].scatter(rest.filter(real), Status.ACCEPTED.value).fill_null(Status.REJECTED.value),
+        facts["probability"].scatter(rest, real.cast(pl.Float64)),
+        facts["chosen"].scatter(
+            rest, real & identity.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        ),
+    )
+
+
+def _with_edges_judged(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
+    """An edge's attributes stand or fall with the edge."""
+    statements, is_edge = merged.graph.statements, merged.graph.terms["kind"] == Kind.EDGE
+    if not is_edge.any():
+        return facts
+    placed = facts.hstack(statements.select("subject", "graph")[facts["statement"]])
+    edges = placed.filter(is_edge.gather(placed["graph"])).with_columns(
+        stands=pl.col("chosen").any().over("entity", "attribute", "target")
+    )
+    judged = (
+        edges.sort("stands", "status")
+        .unique("graph", keep="last")
+        .select("status", "probability", "stands", subject="graph")
+    )
+    verdict = placed.select("subject").join(judged, on="subject", how="left", maintain_order="left")
+    real = pl.col("kind") != PLACEHOLDER
+    return facts.with_columns(
+        *(
+            pl.coalesce(pl.when(real).then(verdict[name]), name).alias(name)
+            for name in ("status", "probability")
+        ),
+        chosen=pl.col("chosen") & verdict["stands"].fill_null(True),
+    )

@@ -1,0 +1,122 @@
+"""Writing the files of a run."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+
+from kgweld.formats.mappings import write_mappings
+from kgweld.formats.ntriples_writer import write_ntriples
+from kgweld.formats.spreadsheet import write_spreadsheet
+from kgweld.progress import step
+from kgweld.report import render_report
+from kgweld.run import folder as names
+from kgweld.run.config_writer import config_text
+from kgweld.run.entities import write_clusters
+from kgweld.run.facts import write_facts
+from kgweld.run.folder import drafting, unused_name
+from kgweld.run.golden import golden_records
+from kgweld.run.output import is_among, replacing, reporting_os_errors
+from kgweld.run.pipeline import Run
+from kgweld.run.tables import Tables
+from kgweld.run.triples import entity_namespace, fused_triples
+
+
+def write_run(tables: Tables, folder: Path, seeds: Sequence[Path] = ()) -> list[Path]:
+    """Replace the run in `folder` with this one. Returns where files that a user had changed were kept."""
+    run = tables.run
+    config = [Path(run.settings.file)] if run.settings.file else []
+    writers = _writers(tables, _config_name(folder, config))
+    with drafting(folder) as draft:
+        with run.clock.stage("write"), step("Files", len(writers)) as advance:
+            for name, write in writers.items():
+                write(draft.path / name)
+                advance()
+        return draft.publish(_manifest(tables, seeds, config), spare=config)
+
+
+def write_config(run: Run, folder: Path, *, sampled: bool) -> tuple[Path, list[Path]]:
+    """Write only the settings. Returns their file, and where a different one of that name was kept."""
+    file = folder / _config_name(folder, [Path(run.settings.file)] if run.settings.file else [])
+    content = config_text(run, sampled=sampled).encode()
+    with reporting_os_errors(folder):
+        kept = [unused_name(file)] if file.exists() and file.read_bytes() != content else []
+        for place in kept:
+            place.write_bytes(file.read_bytes())
+    with replacing(file) as draft:
+        draft.write_bytes(content)
+    return file, kept
+
+
+def _config_name(folder: Path, config: Sequence[Path]) -> str:
+    """The file that the settings came from is an input, so it is not written over."""
+    return names.INFERRED_CONFIG if is_among(folder / names.CONFIG, config) else names.CONFIG
+
+
+def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], object]]:
+    run, merged, base_iri = tables.run, tables.merged, tables.run.settings.base_iri
+    writers: dict[str, Callable[[Path], object]] = {
+        names.GRAPH: lambda path: write_ntriples(fused_triples(merged, base_iri), path),
+        names.FACTS: lambda path: write_facts(merged, path),
+        names.ENTITIES: lambda path: write_spreadsheet(golden_records(merged), path),
+        names.CLUSTERS: lambda path: write_clusters(tables.clusters, path),
+        names.CONFLICTS: lambda path: write_spreadsheet([run.verdicts.conflicts], path),
+        names.PAIRS: lambda path: _write_parquet(tables.pairs, path),
+        names.EVIDENCE: lambda path: _write_parquet(tables.evidence, path),
+        names.MAPPINGS: lambda path: write_mappings(run.schema.table(run.graph), path, base_iri=base_iri),
+        names.REPORT: lambda path: path.write_bytes(render_report(tables.subject()).encode()),
+        config_name: lambda path: path.write_bytes(config_text(run).encode()),
+    }
+    if tables.skipped.height:
+        writers[names.SKIPPED] = lambda path: write_spreadsheet([tables.skipped], path)
+    return writers
+
+
+def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:
+        frame.write_parquet(file, compression_level=1)
+
+
+def _manifest(tables: Tables, seeds: Sequence[Path], config: Sequence[Path]) -> dict[str, object]:
+    run = tables.run
+    files = [
+        {
+            "source": source.name,
+            "path": file.path,
+            "format": file.format,
+            "sha256": file.sha256,
+            "statements": file.statements,
+        }
+        for source in run.graph.sources
+        for file in source.files
+    ]
+    return {
+        "kgweld": version("kgweld"),
+        "entity_namespace": entity_namespace(run.settings.base_iri),
+        "min_probability": run.settings.min_probability,
+        "inputs": files,
+        "seeds": _hashed(seeds),
+        "config": _hashed(config),
+        "counts": tables.counts,
+        "estimates": {
+            "precision": _rounded(run.alignment.precision),
+            "recall": _rounded(run.alignment.recall),
+        },
+        "hidden_key": run.check.as_dict() if run.check else None,
+        "timings": run.clock.seconds,
+    }
+
+
+def _hashed(paths: Sequence[Path]) -> dict[str, str] | None:
+    files = [path for path in paths if path.is_file()]
+    return (
+        {"path": str(files[0]), "sha256": hashlib.sha256(files[0].read_bytes()).hexdigest()}
+        if files
+        else None
+    )
+
+
+def _rounded(share: float | None) -> float | None:
+    return None if share is None else round(float(share), 4)
