@@ -48,6 +48,10 @@ _JUSTIFICATIONS = {
     "structure": "semapv:CompositeMatching",
     "given": "semapv:ManualMappingCuration",
 }
+_SSSOM_COLUMNS = (
+    *("subject_id", "subject_label", "predicate_id", "object_id", "object_label"),
+    *("mapping_justification", "confidence", "other", "comment"),
+)
 _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 _HEAD_BYTES = 1 << 16
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -98,9 +102,7 @@ def _sssom(rows: list[dict[str, Any]], base_iri: str) -> str:
     prefixes = {space: prefix for prefix, space in _BUILT_IN.items()}
     body = io.StringIO()
     table = csv.writer(body, delimiter="\t", lineterminator="\n")
-    table.writerow(
-        ["subject_id", "subject_label", "predicate_id", "object_id", "object_label", "mapping_justification", "confidence", "other", "comment"]
-    )
+    table.writerow(_SSSOM_COLUMNS)
     for row in rows:
         table.writerow(
             [

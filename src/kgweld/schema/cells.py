@@ -140,7 +140,7 @@ def _sample(claims: pl.DataFrame) -> pl.DataFrame:
 
 
 def _comparable_key() -> pl.Expr:
-    """Within a column a leading dot is noise. Between columns it tells the domain `.af` from the code `AF`."""
+    """A leading dot is noise within a column, but it tells the domain `.af` from the code `AF`."""
     return pl.when(pl.col("text").str.contains(r"^\.\pL")).then("." + pl.col("key")).otherwise("key")
 
 

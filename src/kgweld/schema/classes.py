@@ -6,6 +6,7 @@ from kgweld.graph import Graph
 from kgweld.graph.vocabulary import TYPE
 from kgweld.schema.elements import CLASS, statements_of, with_sides
 from kgweld.schema.matrices import matrix, number, similar_rows
+from kgweld.schema.reasons import about_names
 from kgweld.schema.result import proposals
 from kgweld.schema.words import likeness
 
@@ -51,14 +52,13 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
         0.04**2 + 0.04 / (either + 1)
     ).sqrt()
     found = pl.format("Of the {} matched entities in either class, {} are in both", either, shared)
-    naming = pl.when(names == 1).then(pl.lit(", and the names are the same"))
     return proposals(
         pairs.with_columns(
             strength=(overlap + 0.15 * names).round(6),
             confidence=(1 / (1 + (-odds).exp())).clip(0, 0.999).round(3),
             basis=pl.when(either > 0).then(pl.lit("instances")).otherwise(pl.lit("names")),
             reason=pl.when(either > 0)
-            .then(pl.concat_str(found, naming, pl.lit("."), ignore_nulls=True))
+            .then(pl.concat_str(found, about_names(), pl.lit("."), ignore_nulls=True))
             .otherwise(pl.lit("The names are the same.")),
         )
     )

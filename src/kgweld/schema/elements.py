@@ -40,7 +40,7 @@ def term(graph: Graph, column: str, part: str = "text") -> pl.Expr:
 def list_elements(graph: Graph) -> pl.DataFrame:
     """One row for each property and class of each source, numbered by `element`.
 
-    Also `source`, `term`, `kind`, `uses`, `declared`, `family`, `iri`, `label`, `words` (null where the name
+    Also `source`, `source_name`, `term`, `kind`, `uses`, `declared`, `family`, `iri`, `label`, `words` (null where the name
     says nothing), `minted` (the IRI is ours, not the source's) and `reserved` (never to be matched).
     """
     typed = statements_of(graph, TYPE)
@@ -57,6 +57,7 @@ def list_elements(graph: Graph) -> pl.DataFrame:
             element=row_number(),
             uses=pl.col("uses").fill_null(0).cast(pl.Int64),
             declared=pl.col("declared").fill_null(False),
+            source_name=pl.lit(pl.Series([source.name for source in graph.sources])).gather("source"),
             iri=term(graph, "term"),
             minted=term(graph, "term", "kind") != Kind.IRI,
         )

@@ -16,41 +16,85 @@ _RIVAL_MARGIN = 0.1
 Pair = tuple[int, int]
 
 
-@dataclass
-class _Group:
-    """Each member with how it relates to the first: whether it is reversed, and the factor to that unit."""
-
-    members: dict[int, tuple[bool, float]]
-    sources: set[int]
-
-
 class _Groups:
+    """Disjoint groups. A member says how it relates to its group: whether it is reversed, and its scale."""
+
     def __init__(self, elements: pl.DataFrame) -> None:
-        self.sources = elements["source"].to_list()
-        self.of: dict[int, _Group] = {}
+        self.source = elements["source"].to_list()
+        self.of: dict[int, dict[int, tuple[bool, float]]] = {}
 
-    def __getitem__(self, element: int) -> _Group:
+    def __getitem__(self, element: int) -> dict[int, tuple[bool, float]]:
         if element not in self.of:
-            self.of[element] = _Group({element: (False, 1.0)}, {self.sources[element]})
+            self.of[element] = {element: (False, 1.0)}
         return self.of[element]
-
-    def across(self, left: int, right: int) -> list[Pair]:
-        return [(min(pair), max(pair)) for pair in product(self[left].members, self[right].members)]
 
     def join(self, left: int, right: int, inverse: bool = False, scale: float = 1.0) -> None:
         ours, theirs = self[left], self[right]
         if ours is theirs:
             return
-        (left_inverse, left_scale), (right_inverse, right_scale) = ours.members[left], theirs.members[right]
+        (left_inverse, left_scale), (right_inverse, right_scale) = ours[left], theirs[right]
         turn, factor = left_inverse ^ inverse ^ right_inverse, left_scale * scale / right_scale
-        for member, (reversed_, unit) in theirs.members.items():
-            ours.members[member] = reversed_ ^ turn, unit * factor
+        for member, (reversed_, unit) in theirs.items():
+            ours[member] = reversed_ ^ turn, unit * factor
             self.of[member] = ours
-        ours.sources |= theirs.sources
+
+    def evict(self, element: int) -> None:
+        del self.of.pop(element)[element]
 
     def hold(self, left: int, right: int, inverse: bool) -> bool:
-        members = self[left].members
+        members = self[left]
         return right in members and members[left][0] ^ members[right][0] == inverse
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """What decides whether two groups may become one.
+
+    votes: the confidence of every pair that was compared. strengths: of the first choices only.
+    pinned: the members that cannot be evicted. closed: those whose group takes no more.
+    """
+
+    votes: dict[Pair, float]
+    strengths: dict[Pair, float]
+    bans: set[Pair]
+    pinned: set[int]
+    closed: set[int]
+
+    def evictions(self, groups: _Groups, left: int, right: int) -> list[int] | None:
+        """Who must leave for the two groups to join, or None if they may not.
+
+        A source with two columns for one thing (a name and a display name) can start two groups. These
+        join if their other members mostly choose each other, and the weaker of the two columns leaves.
+        """
+        ours, theirs = groups[left], groups[right]
+        holders = {groups.source[member]: member for member in ours}
+        clashes = [
+            (holders[source], other) for other in theirs if (source := groups.source[other]) in holders
+        ]
+        clashing = {member for clash in clashes for member in clash}
+        if not self.closed.isdisjoint((left, right)) or not clashing.isdisjoint((left, right)):
+            return None
+        across = [_pair(*members) for members in product(ours, theirs)]
+        cast = [self.votes[pair] for pair in across if pair in self.votes]
+        if not self.bans.isdisjoint(across) or sum(cast) < BELIEVED * len(cast):
+            return None
+        if not clashes:
+            return []
+        free = [pair for pair in across if clashing.isdisjoint(pair)]
+        if not clashing.isdisjoint(self.pinned) or 2 * sum(pair in self.strengths for pair in free) <= len(
+            free
+        ):
+            return None
+        everyone = [*ours, *theirs]
+
+        def fit(member: int) -> tuple[float, int]:
+            return round(sum(self.strengths.get(_pair(member, other), 0) for other in everyone), 6), -member
+
+        return [min(clash, key=fit) for clash in clashes]
+
+
+def _pair(one: int, other: int) -> Pair:
+    return (one, other) if one < other else (other, one)
 
 
 def group_elements(
@@ -64,23 +108,34 @@ def group_elements(
     forced = _forced(given, believed)
     bans = set(given.pairs.filter(~pl.col("same"))["left", "right"].rows())
     groups = _certain_groups(elements, forced, bans)
-    closed = {
-        member for element in given.members.filter("closed")["element"] for member in groups[element].members
-    }
-    best = proposed.group_by("left", "right").agg(pl.max("confidence"))
-    votes = {(left, right): confidence for left, right, confidence in best.rows()}
     believed = _first_choices(believed.join(given.pairs, on=["left", "right"], how="anti"), elements)
-    accepted = []
-    for left, right, inverse, scale in believed["left", "right", "inverse", "scale"].rows():
-        if groups[left].sources.isdisjoint(groups[right].sources) and closed.isdisjoint((left, right)):
-            across = groups.across(left, right)
-            cast = [votes[pair] for pair in across if pair in votes]
-            if bans.isdisjoint(across) and sum(cast) >= BELIEVED * len(cast):
-                groups.join(left, right, inverse, scale)
-        accepted.append(groups.hold(left, right, inverse))
-    mappings = pl.concat([forced, believed.filter(pl.Series(accepted, dtype=pl.Boolean))])
-    mappings = with_sides(mappings, elements, "term").filter(pl.col("left_term") != pl.col("right_term"))
+    rules = _Rules(
+        votes=_greatest(proposed, "confidence"),
+        strengths=_greatest(believed, "strength"),
+        bans=bans,
+        pinned=set(groups.of),
+        closed={
+            member for element in given.members.filter("closed")["element"] for member in groups[element]
+        },
+    )
+    choices = believed["left", "right", "inverse", "scale"].rows()
+    for left, right, inverse, scale in choices:
+        if (
+            groups[left] is not groups[right]
+            and (leaving := rules.evictions(groups, left, right)) is not None
+        ):
+            for member in leaving:
+                groups.evict(member)
+            groups.join(left, right, inverse, scale)
+    held = pl.Series([groups.hold(*choice[:3]) for choice in choices], dtype=pl.Boolean)
+    mappings = with_sides(pl.concat([forced, believed.filter(held)]), elements, "term")
+    mappings = mappings.filter(pl.col("left_term") != pl.col("right_term"))
     return _membership(groups, elements), mappings.unique(["left", "right"], keep="first")
+
+
+def _greatest(proposed: pl.DataFrame, column: str) -> dict[Pair, float]:
+    best = proposed.group_by("left", "right").agg(pl.max(column))
+    return {(left, right): value for left, right, value in best.rows()}
 
 
 def _forced(given: Given, believed: pl.DataFrame) -> pl.DataFrame:
@@ -129,7 +184,7 @@ def _first_choices(believed: pl.DataFrame, elements: pl.DataFrame) -> pl.DataFra
 
 def _membership(groups: _Groups, elements: pl.DataFrame) -> pl.DataFrame:
     schema = {"element": pl.Int32, "group": pl.Int32, "inverse": pl.Boolean, "scale": pl.Float64}
-    rows = [(element, min(group.members), *group.members[element]) for element, group in groups.of.items()]
+    rows = [(element, min(group), *group[element]) for element, group in groups.of.items()]
     return (
         elements.select("element")
         .join(pl.DataFrame(rows, schema, orient="row"), on="element", how="left", maintain_order="left")

@@ -11,6 +11,7 @@ from kgweld.schema.elements import CLASS, PROPERTY, list_elements, with_sides
 from kgweld.schema.fixed import Fixed, locate_fixed
 from kgweld.schema.grouping import group_elements
 from kgweld.schema.naming import name_groups
+from kgweld.schema.ontology import match_declared
 from kgweld.schema.properties import match_properties
 from kgweld.schema.result import Schema
 from kgweld.values import Values
@@ -32,13 +33,7 @@ def match_schema(
     with step("Matching the schemas"):
         elements = with_value_kinds(list_elements(graph), graph, values)
         given = locate_fixed(fixed, graph, elements)
-        records = shared_records(graph, clusters)
-        proposed = pl.concat(
-            [
-                match_properties(sample_cells(graph, values, elements, records), elements),
-                match_classes(graph, elements, records),
-            ]
-        )
+        proposed = _proposals(graph, values, elements, shared_records(graph, clusters))
         membership, accepted = group_elements(elements, proposed, given)
         members = name_groups(
             elements.join(membership, on="element", maintain_order="left"), given, graph, base_iri
@@ -50,6 +45,19 @@ def match_schema(
         ),
         classes=members.filter(kind=CLASS).select("source", pl.col("term").alias("class"), "fused", "name"),
     )
+
+
+def _proposals(graph: Graph, values: Values, elements: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """What the data show about a pair outranks what the ontologies say, and that outranks bare names."""
+    found = pl.concat(
+        [
+            match_properties(sample_cells(graph, values, elements, records), elements),
+            match_classes(graph, elements, records),
+        ]
+    )
+    observed, pair = found.filter(pl.col("basis") != "names"), ["left", "right"]
+    declared = match_declared(graph, elements).join(observed, on=pair, how="anti")
+    return pl.concat([found.join(declared, on=pair, how="anti"), declared])
 
 
 def _mappings(accepted: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:

@@ -23,9 +23,14 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
         .pipe(_oriented)
     )
     converted = pl.col("inverse") | (pl.col("scale") != 1)
-    length = pl.col("label").str.len_chars()
+    label = pl.col("label")
+    plainest = (
+        pl.col("words").str.count_matches(" "),
+        label != label.str.to_lowercase(),
+        label.str.len_chars(),
+    )
     # A converted member's name and IRI would say the wrong direction or unit.
-    by_name = members.sort("unnamed", converted, -pl.col("support"), length, "label", "element")
+    by_name = members.sort("unnamed", converted, -pl.col("support"), *plainest, "label", "element")
     leaders = (
         by_name.group_by("group")
         .agg(
@@ -44,11 +49,16 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
 
 
 def _support(members: pl.DataFrame) -> pl.DataFrame:
-    """How well each name is backed by the names of the rest of its group."""
-    named = members.filter(pl.len().over("group") > 2)["element", "group", "words"]
+    """How well each name is backed by the other names of its group, and by the kind of its values."""
+    named = members.filter(pl.len().over("group") > 1)["element", "group", "words", "holds"]
     pairs = named.join(named.group_by("group", "words").len(), on="group")
-    support = likeness(pairs["words"], pairs["words_right"]) * pairs["len"]
-    return pairs.with_columns(support=support).group_by("element").agg(pl.sum("support").round(6))
+    words, other = pl.col("words"), pl.col("words_right")
+    alike = pl.lit(likeness(pairs["words"], pairs["words_right"])) * pl.col("len")
+    # An abbreviation backs the whole word more than the word backs it.
+    backing = pl.when(other.str.starts_with(words) & other.str.contains(r"^[a-z]+$") & (other != words))
+    pairs = pairs.with_columns(support=backing.then(alike / 2).otherwise(alike))
+    says_kind = (words == pl.col("holds")).fill_null(False).first()
+    return pairs.group_by("element").agg((pl.sum("support") + 0.5 * says_kind).round(6))
 
 
 def _oriented(members: pl.DataFrame) -> pl.DataFrame:

@@ -1,20 +1,19 @@
 """Judge pairs of properties by their values and names."""
 
-from collections.abc import Callable
-
 import polars as pl
 
 from kgweld.schema.agreement import measure_agreement
 from kgweld.schema.candidates import candidate_pairs
 from kgweld.schema.cells import LINK, Cells
 from kgweld.schema.elements import with_sides
+from kgweld.schema.reasons import property_reason
 from kgweld.schema.result import proposals
 from kgweld.schema.words import likeness
 
 # Kind of value -> its family, and the agreement beyond chance that a mapping needs when the names are
 # unrelated and when they are the same. Two coding systems often overlap, and two descriptions seldom do.
 _KINDS = {
-    "code": ("code", 0.8, 0.5),
+    "code": ("code", 0.83, 0.5),
     "boolean": ("boolean", 0.8, 0.4),
     "url": ("text", 0.6, 0.2),
     "name": ("text", 0.55, 0.2),
@@ -30,36 +29,48 @@ _KINDS = {
     LINK: (LINK, 0.55, 0.2),
 }
 _ALIKE_NAMES = 0.8
-# Equal names count as this many rows, of this agreement, before any value is seen.
+# A column without a name cannot speak against a mapping as an unrelated name does.
+_NAMELESS_SUPPORT = 0.4
+# Alike names count as this many rows, of this agreement, before any value is seen.
 _NAME_ROWS, _NAME_AGREEMENT = 2.0, 0.8
-_NAME_ALONE = 0.8
+# The share of rows in which one column is the larger, from which they are two quantities: a start and an end.
 _ONE_SIDED = 0.85
-_SAME_MAGNITUDE = 0.3
+_SAME_MAGNITUDE, _SAME_MAGNITUDE_CONFIDENCE = 0.3, 0.6
+# Shared words without equal values need more: an airport is often named after its city.
+_WORDS_ONLY = 0.08
+# How far the needed agreement varies between jobs, where it is one half.
+_DOUBT = 0.06
 
 
 def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
     """A proposal for every pair that was compared, including those that are not believed."""
     pairs = measure_agreement(candidate_pairs(cells, elements), cells, elements)
-    pairs = with_sides(pairs, elements, "words", "holds", "is_key", "source", "term")
-    fields = elements.filter(pl.col("holds").is_not_null()).group_by("source").len()
-    sizes = [pl.col(f"{side}_source").replace_strict(*fields, default=1) for side in ("left", "right")]
+    elements = elements.with_columns(
+        rivals=pl.col("holds").count().over("source"),
+        **{
+            name: pl.col("holds").replace_strict(
+                {kind: row[place] for kind, row in _KINDS.items()}, default=None
+            )
+            for place, name in enumerate(("sort", "need", "named_need"))
+        },
+    )
+    known = "words", "holds", "is_key", "source_name", "rivals", "sort", "need", "named_need"
+    pairs = with_sides(pairs, elements, *known)
     judged = (
         pairs.with_columns(
             names=likeness(pairs["left_words"], pairs["right_words"]) * ~pl.col("inverse"),
-            rivals=pl.max_horizontal(sizes),
             link=pl.col("left_holds") == LINK,
-            comparable=_both(0, pl.Expr.eq),
+            comparable=pl.col("left_sort") == pl.col("right_sort"),
         )
         .pipe(_with_best_measure)
+        .pipe(_with_level)
         .pipe(_with_confidence)
     )
-    return proposals(judged.with_columns(reason=_reason()))
+    return proposals(judged.with_columns(reason=property_reason()))
 
 
-def _both(part: int, combine: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> pl.Expr:
-    table = {kind: row[part] for kind, row in _KINDS.items()}
-    left, right = (pl.col(f"{side}_holds").replace_strict(table) for side in ("left", "right"))
-    return combine(left, right)
+def _both(column: str, values: list[object]) -> pl.Expr:
+    return pl.col(f"left_{column}").is_in(values) & pl.col(f"right_{column}").is_in(values)
 
 
 def _kappa(agree: str, chance: str) -> pl.Expr:
@@ -69,25 +80,22 @@ def _kappa(agree: str, chance: str) -> pl.Expr:
 
 def _with_best_measure(pairs: pl.DataFrame) -> pl.DataFrame:
     """Take nearness instead of equality where the columns are quantities and it shows more."""
-    alike = pl.col("names") >= _ALIKE_NAMES
-    scaled = pl.col("factor") != 1
-    quantities = (
-        pl.col("comparable") & (2 * pl.col("numbers") > pl.col("rows")) & (pl.col("left_holds") != "code")
-    )
-    scalable = pl.col("left_holds").is_in(["number", "duration"]) & (pl.col("usual_factor") | alike)
+    alike, scaled, gap = pl.col("names") >= _ALIKE_NAMES, pl.col("factor") != 1, pl.col("gap")
+    quantities = pl.col("comparable") & (2 * pl.col("numbers") > pl.col("rows")) & ~_both("holds", ["code"])
+    # An odd factor may be an exchange rate, but as well a tax: the names must say that it is one quantity.
+    convertible = _both("holds", ["number", "duration"]) & (pl.col("usual_factor") | alike)
+    two_sided = (pl.col("bias") < _ONE_SIDED) | alike | (gap < 1e-4)
     by_nearness = (
         quantities
-        & pl.when(scaled)
-        .then(scalable)
-        .otherwise((pl.col("bias") < _ONE_SIDED) | alike | (pl.col("gap") < 1e-4))
+        & pl.when(scaled).then(convertible).otherwise(two_sided)
         & (_kappa("near", "near_by_chance") > _kappa("agree", "chance"))
     ).fill_null(False)
+    same_magnitude = (
+        quantities & _both("sort", ["number"]) & (gap < _SAME_MAGNITUDE) & (~scaled | by_nearness)
+    )
     near = pl.col("by_nearness")
     return pairs.with_columns(
-        by_nearness=by_nearness,
-        same_magnitude=(quantities & (pl.col("gap") < _SAME_MAGNITUDE) & (~scaled | by_nearness)).fill_null(
-            False
-        ),
+        by_nearness=by_nearness, same_magnitude=same_magnitude.fill_null(False)
     ).with_columns(
         agree=pl.when(near).then("near").when("link").then("worse_way").otherwise("agree"),
         # One row can only be compared with itself.
@@ -96,92 +104,52 @@ def _with_best_measure(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_confidence(pairs: pl.DataFrame) -> pl.DataFrame:
-    """A mapping must be both no accident and close enough; its confidence is the lesser of the two."""
-    rows, names, agree = pl.col("rows"), pl.col("names"), pl.col("agree")
-    # A relation that the other has for few of its subjects is at best a special case of it.
-    kappa = _kappa("agree", "chance") * pl.when("link").then(pl.col("coverage") ** 0.25).otherwise(1)
-    informative = rows * (1 - pl.col("chance"))
+def _with_level(pairs: pl.DataFrame) -> pl.DataFrame:
+    """`level` is the agreement beyond chance, drawn toward what the names suggest while rows are few."""
+    rows, names = pl.col("rows"), pl.col("names")
     # A key called `id` says nothing about another key called `id`.
-    local = pl.col("left_is_key") & pl.col("right_is_key") & (pl.col("left_holds") != "name")
-    named = (names >= _ALIKE_NAMES) & pl.col("comparable") & ~local
+    local = _both("is_key", [True]) & ~_both("holds", ["name"])
+    # With no values to check, `lat` may pass for `latitude`, but not `count` for `country`.
+    checked = (names == 1) | (rows > 0) | _both("sort", ["number"])
+    named = (names >= _ALIKE_NAMES) & checked & ~local & (pl.col("comparable") | (pl.col("equal") > 0))
+    # A relation that the other has for few of its subjects is at best a special case of it.
+    kappa = _kappa("agree", "chance") * pl.when("link").then(pl.col("coverage").sqrt()).otherwise(1)
+    informative = rows * (1 - pl.col("chance"))
     name_rows = pl.when(named).then(_NAME_ROWS * names).otherwise(0)
     level = (informative * kappa + name_rows * _NAME_AGREEMENT) / (informative + name_rows + 0.25)
-    unnamed_need, named_need = (_both(part, lambda left, right: (left + right) / 2) for part in (1, 2))
-    need = unnamed_need + (named_need - unnamed_need) * names**2
-    close_enough = (level - need) / (0.06**2 + 0.04 / (informative + 1)).sqrt()
+    return pairs.with_columns(named=named, informative=informative, level=level)
 
+
+def _odds_of_close_enough() -> pl.Expr:
+    nameless = pl.col("left_words").is_null() | pl.col("right_words").is_null()
+    support = pl.when(nameless & ~pl.col("link")).then(_NAMELESS_SUPPORT).otherwise(pl.col("names") ** 2)
+    most, least = (pl.mean_horizontal(f"left_{need}", f"right_{need}") for need in ("need", "named_need"))
+    wordy = _both("sort", ["text"]) & (pl.col("equal") < 0.1 * pl.col("agree"))
+    need = (most + _WORDS_ONLY * wordy) * (1 - support) + least * support
+    error = (_DOUBT**2 * 4 * need * (1 - need) + 0.04 / (pl.col("informative") + 1)).sqrt()
+    return (pl.col("level") - need) / error
+
+
+def _odds_of_no_accident() -> pl.Expr:
+    """The log-likelihood ratio against chance, less the price of having tried every rival."""
+    rows, names = pl.col("rows"), pl.col("names")
     chance = ((pl.col("chance") * rows + 0.5) / (rows + 1)).clip(0.001, 0.999)
-    seen = pl.max_horizontal(agree, chance).clip(0.001, 0.9999)
+    seen = pl.max_horizontal("agree", chance).clip(0.001, 0.9999)
     surprise = rows * (seen * (seen / chance).log() + (1 - seen) * ((1 - seen) / (1 - chance)).log())
-    prior = pl.when(named).then(3 * names - 1.5).otherwise((names - 1) * (pl.col("rivals").log() + 3))
-    odds = pl.min_horizontal(close_enough, prior + surprise)
-    by_values = 1 / (1 + (-odds).exp())
-    by_name = pl.when(named & (names == 1) & pl.col("same_magnitude")).then(0.6).otherwise(0)
-    closeness = 0.04 * pl.col("equal") + 0.02 * pl.col("verbatim")
+    price = pl.max_horizontal("left_rivals", "right_rivals").log() + 3
+    return surprise + pl.when("named").then(3 * names - 1.5).otherwise((names - 1) * price)
+
+
+def _with_confidence(pairs: pl.DataFrame) -> pl.DataFrame:
+    """A mapping must be both no accident and close enough; its confidence is the lesser of the two."""
+    by_values = 1 / (1 + (-pl.min_horizontal(_odds_of_close_enough(), _odds_of_no_accident())).exp())
+    # Two ratings of a film may have nothing in common but their name and their scale.
+    by_name = (
+        pl.col("named") & (pl.col("names") == 1) & pl.col("same_magnitude")
+    ) * _SAME_MAGNITUDE_CONFIDENCE
+    tie_breaks = 0.04 * pl.col("equal") + 0.02 * pl.col("verbatim") - 0.05 * pl.col("inverse")
     return pairs.with_columns(
         confidence=pl.max_horizontal(by_values, by_name).clip(0, 0.999).round(3),
-        strength=(level + 0.15 * names + 0.1 * pl.col("coverage") + closeness).round(6),
-        basis=pl.when(rows > 0).then(pl.lit("values")).otherwise(pl.lit("names")),
+        strength=(pl.col("level") + 0.15 * pl.col("names") + 0.1 * pl.col("coverage") + tie_breaks).round(6),
+        basis=pl.when(pl.col("rows") > 0).then(pl.lit("values")).otherwise(pl.lit("names")),
     )
-
-
-def _percent(column: str) -> pl.Expr:
-    return pl.format("{}%", (100 * pl.col(column)).round().cast(pl.Int64))
-
-
-def _reason() -> pl.Expr:
-    rows, names = pl.col("rows"), pl.col("names")
-    among = pl.format(
-        "{} matched {}", rows, pl.when(rows == 1).then(pl.lit("record")).otherwise(pl.lit("records"))
-    )
-    factor = pl.col("scale").round_sig_figs(6).cast(pl.String).str.strip_suffix(".0")
-    scaled = pl.when(pl.col("scale") != 1).then(pl.format(" once the second is multiplied by {}", factor))
-    reversed_ = pl.when("inverse").then(pl.lit(", one read backwards,"))
-    gap = (100 * pl.col("gap")).round_sig_figs(2).round(2).cast(pl.String).str.strip_suffix(".0")
-    typical = pl.when((pl.col("gap") >= 0.0001) & pl.col("left_holds").is_in(["number", "duration"])).then(
-        pl.format(", typically {}% apart", gap)
-    )
-    values = (
-        pl.when(rows == 0)
-        .then(pl.lit("No matched record has both, but they hold the same kind of value"))
-        .when("link")
-        .then(
-            pl.format(
-                "The links{} lead to the same entities for {} of {}",
-                reversed_.fill_null(""),
-                _percent("agree"),
-                among,
-            )
-        )
-        .when("by_nearness")
-        .then(
-            pl.format(
-                "The values are close for {} of {}{}{}",
-                _percent("agree"),
-                among,
-                scaled.fill_null(""),
-                typical.fill_null(""),
-            )
-        )
-        .when(pl.col("agree") - pl.col("equal") > 0.1)
-        .then(
-            pl.format(
-                "The values of {} share {} of their words and are equal for {}",
-                among,
-                _percent("agree"),
-                _percent("equal"),
-            )
-        )
-        .otherwise(pl.format("The values are equal for {} of {}", _percent("equal"), among))
-    )
-    chance = pl.when((rows > 1) & (pl.col("chance") >= 0.05)).then(
-        pl.format(" ({} by chance)", _percent("chance"))
-    )
-    naming = (
-        pl.when(names == 1)
-        .then(pl.lit(", and the names are the same"))
-        .when(names >= 0.5)
-        .then(pl.lit(", and the names are alike"))
-    )
-    return pl.concat_str(values, chance, naming, pl.lit("."), ignore_nulls=True)

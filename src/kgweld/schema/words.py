@@ -7,16 +7,30 @@ from rapidfuzz.distance import Indel
 
 from kgweld.values.text import fold
 
-EMPTY_WORDS = ["a", "an", "the", "of", "has", "have", "is", "in", "and", "or", "for", "to"]
+EMPTY_WORDS = ["an", "the", "of", "has", "have", "is", "in", "and", "or", "for", "to"]
 # `Attribute_3`, `column 7`, `Unnamed: 0`, `P31`: a position, not a name.
 _POSITIONAL = r"^((attribute|attr|column|col|field|feature|unnamed|variable|var|[a-z]) )?\d+$"
 # A unit says how a quantity is written, not which quantity it is.
-_UNIT_WORDS = frozenset(
-    ["m", "km", "cm", "mm", "mi", "ft", "sq", "km2", "m2", "meter", "metre", "kilometer", "kilometre", "mile", "feet", "foot", "inch", "acre", "ha", "hectare", "g", "kg", "lb", "oz", "gram", "kilogram", "pound", "ton", "tonne", "s", "ms", "sec", "second", "min", "minute", "h", "hr", "hour", "usd", "eur", "gbp", "jpy", "cny", "chf", "dollar", "euro", "cent", "k", "bn", "mn", "thousand", "million", "billion", "pct", "percent"]
-)
+_UNITS = """
+m km cm mm mi ft sq km2 m2 meter kilometer mile feet foot inch acre ha hectare
+g kg lb oz gram kilogram pound ton tonne s ms sec second minute h hr hour
+usd eur gbp jpy cny chf dollar euro cent k bn mn thousand million billion pct percent
+"""
+_UNIT_WORDS = frozenset(_UNITS.split())
 # These say little: `currency_code` is nearly `currency`, and not much like `calling_code`.
 _GENERAL_WORDS = frozenset({"code", "name", "id", "value", "val", "number", "no", "date", "total", "text"})
 _GENERAL_WEIGHT = 0.4
+_SYNONYMS = (
+    {"name", "title", "label"},
+    {"longitude", "lon", "lng"},
+    {"elevation", "elev", "altitude", "alt"},
+    {"phone", "telephone", "tel"},
+    {"zip", "zipcode", "postcode", "postal"},
+    {"country", "nation"},
+    {"city", "town"},
+    {"quantity", "qty"},
+)
+_SYNONYM = 0.8
 _SHORTEST_ABBREVIATION = 3
 _ABBREVIATED = 0.85
 _MISSPELT = 0.82
@@ -41,11 +55,23 @@ def singular(word: pl.Expr) -> pl.Expr:
     )
 
 
+def american(word: pl.Expr) -> pl.Expr:
+    """One spelling for `organisation`, `colour`, `centre`, `programme` and `oesophagus`."""
+    return (
+        word.str.replace(r"(\w{3})is(e|ed|er|ing|ation)$", "${1}iz${2}")
+        .str.replace(r"(\w{3})our$", "${1}or")
+        .str.replace(r"(\w{2}[tb])re$", "${1}er")
+        .str.replace(r"mme$", "m")
+        .str.replace(r"[ao]e(\w{3})", "e${1}")
+    )
+
+
 def name_words(names: pl.Series) -> pl.Series:
     """The words that carry each name's meaning, joined by spaces; null where there are none."""
-    words = split_words(names)
+    # "a" is an article, except at the end: vitamin A.
+    words = split_words(names.str.replace_all(r"(^|[ _])a[ _]", " "))
     word = pl.element()
-    meant = words.list.eval(singular(word.filter(~word.is_in(EMPTY_WORDS)))).list.join(" ")
+    meant = words.list.eval(american(singular(word.filter(~word.is_in(EMPTY_WORDS))))).list.join(" ")
     positional = words.list.join(" ").str.contains(_POSITIONAL)
     return pl.select(pl.when(~positional & (meant != "")).then(meant)).to_series()
 
@@ -85,4 +111,6 @@ def _word_likeness(left: str, right: str) -> float:
         return 0.0
     if long.startswith(short):
         return _ABBREVIATED
+    if any(left in words and right in words for words in _SYNONYMS):
+        return _SYNONYM
     return Indel.normalized_similarity(left, right, score_cutoff=_MISSPELT)
