@@ -72,9 +72,8 @@ class Aligned:
             counted(len(self._graph.sources), "source"),
         )
         entities = counted(self._entities.table.height, "entity", "entities")
-        lines = [
-            f"{records} of {sources} became {entities}, {self._entities.joined():,} of them from several records."
-        ]
+        joined = self._entities.joined()
+        lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
         if self.precision is not None and self.recall is not None:
             lines.append(f"Estimated precision {percent(self.precision)}, recall {percent(self.recall)}.")
         return [*lines, *(self.check.lines if self.check else ())]

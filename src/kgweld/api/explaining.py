@@ -32,7 +32,7 @@ class Explanation:
 def explain(run: PathLike, id: str, other: str | None = None) -> Explanation:
     """Explain one entity of the run folder `run`, or why two records are or are not one.
 
-    An id is a record's id or IRI, `SOURCE:ID` where ids repeat across sources, or an entity's id, IRI or name.
+    An id is a record's id or IRI, `SOURCE:ID` where ids repeat, or an entity's id, IRI or name.
     """
     folder = RunFolder(Path(run))
     inquiry = Inquiry(folder, [folder.find(str(given)) for given in (id, other) if given is not None])

@@ -7,13 +7,14 @@ from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import TYPE, XSD
 from kgweld.schema import Schema
 from kgweld.values import ValueKind, Values, converted, number_key
+from kgweld.values.numbers import EXACT_DIGITS
 from kgweld.values.units import UNITS
 
 LINK, CLASS, PLACEHOLDER, AS_IS = "link", "class", "placeholder", "other"
 KINDS = pl.Enum([*(kind.value for kind in ValueKind), LINK, CLASS, PLACEHOLDER, AS_IS])
 
 # A converted number keeps as many digits as it had, and at least this many.
-LEAST_DIGITS = 6
+LEAST_DIGITS = 3
 
 _QUANTITIES = [ValueKind.NUMBER.value, ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value]
 _INTEGER, _DECIMAL = r"^-?[0-9]+$", r"^-?[0-9]+(?:\.[0-9]+)?$"
@@ -24,9 +25,9 @@ _DAY = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
 def fused_cells(graph: Graph, values: Values, schema: Schema, uses: pl.DataFrame) -> pl.DataFrame:
     """A row for each literal or list item of a column, and for each class that records are given.
 
-    `source`, `predicate` and `object` say where it stands, and `item` which item of a list it is. `claimed` is
-    the value as written, converted if its unit differs; `key` and `number` are what it means; `value` and
-    `datatype` are how the fused graph spells it.
+    `source`, `predicate` and `object` say where it stands, and `item` which item of a list it is.
+    `claimed` is the value as written, converted if its unit differs; `key` and `number` are what it means;
+    `value` and `datatype` are how the fused graph spells it.
     """
     columns = _columns(graph, values, uses)
     cells = values.cells.rename({"property": "predicate", "item": "written"})
@@ -35,7 +36,7 @@ def fused_cells(graph: Graph, values: Values, schema: Schema, uses: pl.DataFrame
             columns, on=["source", "predicate"], how="left", maintain_order="left"
         )["column"]
     )
-    cells = cells.hstack(columns.drop("source", "predicate", "column")[cells["column"]])
+    cells = cells.hstack(columns.drop("source", "predicate", "column").gather(cells["column"]))
     cells = cells.with_columns(given=graph.terms["datatype"].gather(cells["object"]).cast(pl.String))
     literals = _standardised(_converted(cells.lazy())).select(
         "source", "predicate", "object", "item", "kind", "claimed", "key", "number", "value", "datatype"
@@ -70,9 +71,16 @@ def _converted(cells: pl.LazyFrame) -> pl.LazyFrame:
     """Add `claimed` and `rescaled`, and bring `key` and `number` to the fused unit."""
     number, written = pl.col("number"), pl.col("written")
     rescaled = (pl.col("scale") != 1) & number.is_not_null()
-    digits = pl.when(rescaled).then(written).str.count_matches("[0-9]").cast(pl.Int32).clip(LEAST_DIGITS)
     exact = number * pl.col("scale")
-    step = 10.0 ** (exact.abs().log10().floor() + 1 - digits)
+    significant = pl.when(rescaled).then(written).str.replace_all("[^0-9]", "").str.strip_chars_start("0")
+    magnitude = 10.0 ** exact.abs().log10().floor()
+    # A number that now starts lower needs one more digit to be as precise.
+    lower = exact.abs() / magnitude < significant.str.head(1).cast(pl.Float64, strict=False)
+    step = magnitude / 10.0 ** (
+        significant.str.len_bytes().cast(pl.Int32).clip(LEAST_DIGITS, EXACT_DIGITS)
+        - 1
+        + lower.fill_null(False)
+    )
     rounded = converted((exact / step).round() * step).fill_nan(0.0)
     cells = cells.with_columns(rescaled=rescaled, number=pl.when(rescaled).then(rounded).otherwise(number))
     spelled = number_key(pl.when("rescaled").then(number))

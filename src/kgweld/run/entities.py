@@ -41,7 +41,7 @@ def identify(graph: Graph, alignment: Alignment) -> Entities:
         .group_by("group")
         .agg(pl.col("blank").all())
     )
-    first = graph.records[groups["group"]]
+    first = graph.records.gather(groups["group"])
     anchors = (source_names(graph, first["source"]).cast(pl.String) + "\0" + first["id"]).cast(pl.Binary)
     digests = pl.Series(
         [blake2b(anchor, digest_size=12).digest() for anchor in anchors.to_list()], dtype=pl.Binary
@@ -73,7 +73,7 @@ def clusters_table(graph: Graph, alignment: Alignment, entities: Entities) -> pl
             "id": graph.records["id"],
             "probability": alignment.clusters["probability"].cast(pl.Float64).round(PROBABILITY_DIGITS),
         }
-    )[order]
+    ).gather(order)
 
 
 def write_clusters(clusters: pl.DataFrame, path: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import counted, percent, shortened
 from kgweld.run.cells import LINK, PLACEHOLDER
 from kgweld.run.lookup import Found, RunFolder, reference
@@ -50,9 +51,18 @@ class Inquiry:
         else:
             sides = [found.records.select(reference()).to_series().to_list() for found in self.asked]
             yield from self._joined(*sides) if len(self.entities) == 1 else self._apart(*sides)
+        shown = self._compared() if len(self.asked) > 1 else self.facts
         for entity in self.entities:
             yield f"\nValues of {self._entity(entity)}"
-            yield from self._values(entity)
+            yield from self._values(shown.filter(entity=entity), entity)
+        if shown.height < self.facts.height:
+            yield "\nThese are the properties that both have. Give one id to see them all."
+
+    def _compared(self) -> pl.DataFrame:
+        """The facts of the properties that both sides have, or all if there are none."""
+        sides = (self.facts.join(found.records, on=["source", "id"], how="semi") for found in self.asked)
+        shared = set.intersection(*(set(side["property"]) for side in sides))
+        return self.facts.filter(pl.col("property").is_in(list(shared))) if shared else self.facts
 
     def _one_entity(self) -> Iterator[str]:
         yield f"{self._entity(self.entities[0])} has {counted(self.records.height, 'record')}:"
@@ -79,7 +89,8 @@ class Inquiry:
             yield from self._pair(pair)
 
     def _apart(self, ours: list[str], theirs: list[str]) -> Iterator[str]:
-        yield f"Not joined: one is {self._entity(self.entities[0])}, the other {self._entity(self.entities[1])}."
+        one, other = map(self._entity, self.entities)
+        yield f"Not joined: one is {one}, the other {other}."
         across = [
             pair
             for pair in self._pairs
@@ -149,8 +160,8 @@ class Inquiry:
             for evidence, weight in own.select("evidence", "weight").iter_rows()
         )
 
-    def _values(self, entity: str) -> Iterator[str]:
-        facts = self.facts.filter(entity=entity).sort(
+    def _values(self, facts: pl.DataFrame, entity: str) -> Iterator[str]:
+        facts = facts.sort(
             pl.col("property_name").str.to_lowercase(), ~pl.col("chosen"), "status", "value", "source", "id"
         )
         reasons = self.conflicts.filter(entity=entity).rows_by_key("property", named=True)
@@ -167,7 +178,9 @@ class Inquiry:
             if len(by_value) > MOST_VALUES:
                 yield f"    and {len(by_value) - MOST_VALUES:,} more, in facts.parquet"
             yield from (
-                f"    Why: {row['reason']}" for row in reasons.get(name, [])[:1] if row["kind"] != "format"
+                f"    Why: {row['reason']}"
+                for row in reasons.get(name, [])[:1]
+                if row["kind"] in ("real", "outdated")
             )
 
     def _value(self, said: list[Row]) -> str:
@@ -195,7 +208,8 @@ def _origin(fact: Row) -> str:
         if fact["source_value"] == fact["value"] or fact["kind"] == LINK
         else f' = "{_inline(fact["source_value"])}"'
     )
-    return f"{fact['source']}: {place}, {_inline(fact['source_property'])}{written}"
+    name = fact["source_property"]
+    return f"{fact['source']}: {place}, {_inline(local_name(name) if '://' in name else name)}{written}"
 
 
 def _inline(text: str) -> str:

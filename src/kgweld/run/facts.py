@@ -43,9 +43,9 @@ class _Speller:
 
     def __call__(self, facts: pl.DataFrame) -> pl.DataFrame:
         merged, graph = self.merged, self.merged.graph
-        said = graph.statements[facts["statement"]]
-        cells = merged.cells.select("value", "item")[facts["cell"]]
-        attributes = merged.attributes[facts["attribute"]]
+        said = graph.statements.gather(facts["statement"])
+        cells = merged.cells.select("value", "item").gather(facts["cell"])
+        attributes = merged.attributes.gather(facts["attribute"])
         ids, text = merged.entities.table["id"], graph.terms["text"]
         subject = self.as_written.gather(said["subject"])
         return pl.DataFrame(

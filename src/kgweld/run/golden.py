@@ -81,7 +81,7 @@ def _headers(merged: Merged) -> dict[int, str]:
 
 def _values(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     """Links and classes are shown by name."""
-    cells = merged.cells.select("value", "claimed")[facts["cell"]]
+    cells = merged.cells.select("value", "claimed").gather(facts["cell"])
     as_is = merged.graph.terms["text"].gather(merged.graph.statements["object"].gather(facts["statement"]))
     value = pl.when(pl.col("kind") == CLASS).then(cells["claimed"]).otherwise(cells["value"])
     return facts.select(

@@ -39,7 +39,7 @@ class RunFolder:
         return self._rows(CLUSTERS, pl.lit(True)).with_columns(pl.col("probability").cast(pl.Float64))
 
     def find(self, given: str) -> Found:
-        """Look `given` up as an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, or an entity's name."""
+        """Try an entity's id or IRI, then a record's `SOURCE:ID`, id or IRI, then an entity's name."""
         namespace = self.manifest["entity_namespace"]
         wanted = given[1:-1] if given.startswith("<") and given.endswith(">") else given
         source, _, row = wanted.removeprefix(namespace.removesuffix("entity/")).partition("/")
@@ -66,10 +66,11 @@ class RunFolder:
             )
         choices = entities.head(MOST_CHOICES).select("entity", reference())
         names = self.names(choices["entity"])
+        listed = sorted(f"{record} ({names.get(entity, entity)})" for entity, record in choices.iter_rows())
         raise InputError(
             f'"{given}" fits {entities.height:,} entities.',
             file=self.folder,
-            remedy=f"Say which, as SOURCE:ID: {', '.join(sorted(f'{ref} ({names.get(e, e)})' for e, ref in choices.iter_rows()))}.",
+            remedy=f"Say which, as SOURCE:ID: {', '.join(listed)}.",
         )
 
     def records_of(self, entities: Collection[str] | pl.Series) -> pl.DataFrame:

@@ -69,7 +69,7 @@ def _from_ids(graph: Graph, entities: Entities, unnamed: pl.Series) -> pl.Series
         .group_by("entity")
         .agg(pl.min("record"))
     )
-    records = graph.records[first.sort("entity")["record"].gather(unnamed)]
+    records = graph.records.gather(first.sort("entity")["record"].gather(unnamed))
     records = records.with_columns(
         source=source_names(graph, records["source"]).cast(pl.String),
         kind=graph.terms["kind"].gather(records["term"]),

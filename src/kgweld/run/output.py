@@ -60,7 +60,7 @@ def reporting_os_errors(output: Path) -> Iterator[None]:
         raise InputError(
             f"cannot write here: {error.strerror or error}.",
             file=output,
-            remedy="Check the path, its permissions and the free space, and close programs that have it open.",
+            remedy="Check the path, its permissions, the free space, and that no program has it open.",
         ) from error
 
 

@@ -136,7 +136,7 @@ class Tables:
         own = merged.entities.of_record.gather(facts["record"])
         other = facts.select(pl.when(pl.col("entity") == own).then("target").otherwise("entity")).to_series()
         shown = facts.select("record").hstack(
-            merged.attributes.select("rank", property="name")[facts["attribute"]]
+            merged.attributes.select("rank", property="name").gather(facts["attribute"])
         )
         shown = shown.with_columns(
             value=merged.cells["claimed"].gather(facts["cell"]).fill_null(merged.names.gather(other))

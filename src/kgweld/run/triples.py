@@ -57,7 +57,7 @@ class _Spelling:
         return entities.scatter(standard["entity"], self.terms(standard["term"]))
 
     def terms(self, numbers: pl.Series) -> pl.Series:
-        terms = self.merged.graph.terms[numbers].with_columns(number=numbers)
+        terms = self.merged.graph.terms.gather(numbers).with_columns(number=numbers)
 
         def text(*kinds: Kind) -> pl.Expr:
             return pl.when(pl.col("kind").is_in(kinds)).then("text")
@@ -74,9 +74,13 @@ class _Spelling:
 
     def triples(self, facts: pl.DataFrame) -> pl.DataFrame:
         graph = self.merged.graph
-        said = graph.statements.select("subject", "predicate", "object")[facts["statement"]]
-        cells = self.merged.cells.select("value", "datatype")[facts["cell"]].with_columns(
-            kind=facts["kind"], language=graph.terms["language"].gather(said["object"]).cast(pl.String)
+        said = graph.statements.select("subject", "predicate", "object").gather(facts["statement"])
+        cells = (
+            self.merged.cells.select("value", "datatype")
+            .gather(facts["cell"])
+            .with_columns(
+                kind=facts["kind"], language=graph.terms["language"].gather(said["object"]).cast(pl.String)
+            )
         )
         is_class = pl.col("kind") == CLASS
         values = cells.select(

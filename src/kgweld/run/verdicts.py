@@ -59,7 +59,9 @@ def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
     verdicts = resolution.claims.select(pl.col("status").cast(STATUS), pl.col("probability"), "chosen")
     place = pl.select(pl.when(weighed).then(weighed.cum_sum() - 1)).to_series()
-    facts = _with_edges_judged(merged, _with_the_rest_kept(merged, merged.facts.hstack(verdicts[place])))
+    facts = _with_edges_judged(
+        merged, _with_the_rest_kept(merged, merged.facts.hstack(verdicts.gather(place)))
+    )
     conflicts = resolution.conflicts.select(
         merged.entities.table["id"].gather(resolution.conflicts["entity"]).alias("entity"),
         merged.names.gather(resolution.conflicts["entity"]),
@@ -77,7 +79,7 @@ def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
 
 def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     graph, names = merged.graph, merged.attributes["name"]
-    cells = merged.cells.select("claimed", "key", "number", "object")[facts["cell"]]
+    cells = merged.cells.select("claimed", "key", "number", "object").gather(facts["cell"])
     sources = graph.records["source"].gather(facts["record"])
     claims = facts.select(
         "entity",
@@ -124,7 +126,7 @@ def _record_dates(merged: Merged, settings: Settings) -> pl.Series:
 
 
 def _policies(merged: Merged, settings: Settings, declared: dict[str, bool]) -> dict[str, Policy]:
-    """The config's policies by property name. Where they leave the number of values open, an ontology may not."""
+    """The config's policies by property name, and an ontology's number of values where they give none."""
     names = merged.attributes["name"].to_list()
     by_either = dict(zip(merged.attributes["iri"], names, strict=True)) | {name: name for name in names}
     policies = {}
@@ -145,9 +147,9 @@ def _policies(merged: Merged, settings: Settings, declared: dict[str, bool]) -> 
 def _with_the_rest_kept(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     """Accept what was not weighed, except placeholders, and choose one of each such fact that is repeated."""
     rest = facts["status"].is_null().arg_true()
-    kept = facts[rest]
-    said = merged.graph.statements.select("subject", "object")[kept["statement"]]
-    cells = merged.cells.select("value", "datatype")[kept["cell"]]
+    kept = facts.gather(rest)
+    said = merged.graph.statements.select("subject", "object").gather(kept["statement"])
+    cells = merged.cells.select("value", "datatype").gather(kept["cell"])
     real = kept["kind"] != PLACEHOLDER
     identity = (
         kept.hstack(said)
@@ -175,7 +177,7 @@ def _with_edges_judged(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     statements, is_edge = merged.graph.statements, merged.graph.terms["kind"] == Kind.EDGE
     if not is_edge.any():
         return facts
-    placed = facts.hstack(statements.select("subject", "graph")[facts["statement"]])
+    placed = facts.hstack(statements.select("subject", "graph").gather(facts["statement"]))
     edges = placed.filter(is_edge.gather(placed["graph"])).with_columns(
         stands=pl.col("chosen").any().over("entity", "attribute", "target")
     )
