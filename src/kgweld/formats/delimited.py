@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.formats.dialects import Dialect, find_dialect
 from kgweld.formats.files import File
-from kgweld.formats.grids import MAX_FOOTER_ROWS, field_names, note_not_data, tidy
+from kgweld.formats.grids import FOOTNOTE, MAX_FOOTER_ROWS, field_names, note_not_data, tidy
 from kgweld.formats.headers import SAMPLE_ROWS, Layout, filled_count, find_layout, is_comment
 from kgweld.formats.tables import LINE
 
@@ -42,13 +42,13 @@ def _plain_rows(lines: pl.DataFrame, dialect: Dialect, layout: Layout, file: Fil
     if body.is_empty() or not body["text"].str.contains(dialect.plain_row(width)).all():
         return None
     table = pl.read_csv(
-        body["text"].str.join("\n").item().encode() + b"\n",
-        has_header=False,
+        "\n".join(
+            [dialect.delimiter.join(field_names(width)), body["text"].str.join("\n").item(), ""]
+        ).encode(),
         separator=dialect.delimiter,
         quote_char=dialect.quote or None,
         infer_schema=False,
     )
-    table.columns = field_names(width)
     return table.with_columns(body[LINE])
 
 
@@ -89,7 +89,7 @@ def _whole_rows(
             loose.append((first, last, cells))
         else:
             refuse(first, last, cells)
-    if loose and lines[loose[0][0] - 2].strip(dialect.delimiter + " ") and ": " not in loose[0][2][0]:
+    if loose and lines[loose[0][0] - 2].strip(dialect.delimiter + " ") and not FOOTNOTE.match(loose[0][2][0]):
         for row in loose:
             refuse(*row)
         loose.clear()

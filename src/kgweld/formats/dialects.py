@@ -29,26 +29,27 @@ class Dialect:
     def rows(self, text: str) -> Iterator[tuple[int, int, list[str] | None]]:
         """The first and last line of each row that has text, and its cells, or None if a quote is amiss."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        reader = csv.reader(
-            io.StringIO(text, newline="\n"),
-            delimiter=self.delimiter,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape or None,
-            skipinitialspace=self.padded,
-            strict=True,
-        )
-        while True:
-            first = reader.line_num + 1
+        lines, done = io.StringIO(text, newline="\n").readlines(), 0
+        while done < len(lines):
+            start = done
+            reader = csv.reader(
+                map(lines.__getitem__, range(start, len(lines))),
+                delimiter=self.delimiter,
+                quotechar=self.quote or None,
+                quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+                escapechar=self.escape or None,
+                skipinitialspace=self.padded,
+                strict=True,
+            )
             try:
-                cells = next(reader)
-            except StopIteration:
-                return
+                for cells in reader:
+                    first, done = done + 1, start + reader.line_num
+                    if "".join(cells).strip():
+                        yield first, done, cells
             except csv.Error:
-                yield first, reader.line_num, None
-            else:
-                if "".join(cells).strip():
-                    yield first, reader.line_num, cells
+                # An unclosed quote has swallowed the lines after it, so reading resumes at the next one.
+                done += 1
+                yield done, done, None
 
     def plain_row(self, width: int) -> str:
         """A pattern for a row of this width on one line, which every CSV parser reads alike."""
@@ -71,21 +72,16 @@ def find_dialect(text: str, file: File) -> Dialect:
     scores = [_regularity(sample, dialect) for dialect in candidates]
     if not max(scores) and not options.delimiter:
         return _variants(",", sample, text, file)[0]
-    return candidates[scores.index(max(scores))]
+    best = candidates[scores.index(max(scores))]
+    if not best.quote and options.quote is None:
+        file.notes.append("Its quotes do not pair up within cells, so they are text. `quote` settles this.")
+    return best
 
 
 def _variants(delimiter: str, sample: str, text: str, file: File) -> list[Dialect]:
     """The ways of quoting that the text gives reason to try, likeliest first."""
     mark = re.escape(delimiter)
-    lines = [
-        line for line in sample.split("\n")[:SAMPLE_ROWS] if delimiter in line and not is_comment([line])
-    ]
-    padded = (
-        bool(lines)
-        and delimiter != "\t"
-        and all(not re.search(rf"{mark}[^ {mark}]", line) for line in lines[:2])
-    )
-    usual = Dialect(delimiter, padded=padded)
+    usual = Dialect(delimiter, padded=delimiter != "\t" and _is_padded(sample, delimiter))
     variants = [usual]
     if '\\"' in sample:
         variants.append(replace(usual, escape="\\"))
@@ -97,6 +93,14 @@ def _variants(delimiter: str, sample: str, text: str, file: File) -> list[Dialec
         name: value for name in ("quote", "escape") if (value := getattr(file.options, name)) is not None
     }
     return [replace(variant, **given) for variant in variants]
+
+
+def _is_padded(sample: str, delimiter: str) -> bool:
+    """Whether the first rows, outside their quotes, have a space after every delimiter."""
+    lines = [line for line in sample.split("\n") if delimiter in line and not is_comment([line])]
+    unquoted = re.sub(r'"[^"]*"', "", "\n".join(lines[:2]))
+    mark = re.escape(delimiter)
+    return f"{delimiter} " in unquoted and not re.search(rf"{mark}[^ \n{mark}]", unquoted)
 
 
 def _quotes_are_text(text: str) -> bool:

@@ -86,8 +86,10 @@ class File:
         return b"".join(self.blocks())
 
     def text(self) -> str:
-        """The content as text, with Unix line ends."""
-        return unix_lines(self.decode(self.content()))
+        """The content as text with Unix line ends, and without the fence of a Markdown code block."""
+        text = unix_lines(self.decode(self.content()))
+        fenced = text.startswith("```") and text.rstrip().endswith("\n```")
+        return text[text.index("\n") : text.rindex("```")] if fenced else text
 
     def unicode_text(self) -> str:
         """The text of a format that is UTF-8 by its standard, whatever its bytes may look like."""
@@ -104,16 +106,7 @@ class File:
         return File(self.path, options, self.skip_bad_rows, self.sample, label, digest=self.sha256)
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
-        import chardet
-
-        encoding = (
-            self.options.encoding
-            or (
-                chardet.detect(data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB)[
-                    "encoding"
-                ]
-            )
-        )
+        encoding = self.options.encoding or declared or _detect_encoding(data)
         if encoding is None:
             raise self.error("is not text.", "Set `format` if it is Excel or Parquet, or else `encoding`.")
         try:
@@ -166,3 +159,10 @@ def is_utf8(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return b"\0" not in data[:2]
+
+
+def _detect_encoding(data: bytes) -> str | None:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    return found["encoding"]

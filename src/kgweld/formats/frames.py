@@ -93,4 +93,6 @@ def _text(column: pl.Series) -> pl.Series:
 def nquads_of(graph: Any) -> bytes:
     """An rdflib graph's statements, sorted, as it keeps them in no order."""
     text = graph.serialize(format="nquads" if graph.context_aware else "nt")
-    return "\n".join(sorted(line.replace("  .", " .") for line in text.split("\n") if line)).encode()
+    return "\n".join(
+        sorted(line.removesuffix(" .").rstrip() + " ." for line in text.split("\n") if line)
+    ).encode()

@@ -6,11 +6,17 @@ from collections.abc import Sequence
 import polars as pl
 
 from kgweld.formats.files import File
-from kgweld.formats.headers import SAMPLE_ROWS, Layout, find_layout
+from kgweld.formats.headers import SAMPLE_ROWS, Layout, distinct_names, find_layout
 from kgweld.formats.tables import LINE, filled
 
 MAX_FOOTER_ROWS = 10
 MAX_LINES_IN_NOTE = 10
+SENTENCE_WORDS = 5
+FOOTNOTE = re.compile(
+    r"[*†©] |\(\d+ rows|(?:sources?|notes?|quelle|fuente|fonte|generated|exported)\b.{0,12}:", re.IGNORECASE
+)
+MIN_ROWS_UNDER_UNITS = 3
+_UNIT = re.compile(r"(?!(?i:n/?a|nan|null|none|[-?.]+)$)[^\d\s].{0,11}")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計|итого):?", re.IGNORECASE)
 
 
@@ -37,6 +43,13 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
     table = body.select(*(filled(pl.col(name)).alias(name) for name in fields), LINE)
     counts = table.select(pl.sum_horizontal(pl.col(fields).is_not_null())).to_series()
     table, counts = table.filter(counts > 0), counts.filter(counts > 0)
+    names = layout.names
+    if layout.header and (units := _units(table.head(SAMPLE_ROWS), fields)):
+        file.notes.append(f"Line {table[LINE][0]} gives the columns' units, which were added to their names.")
+        names = distinct_names(
+            [f"{n} ({units[f]})" if f in units else n for f, n in zip(fields, names, strict=True)]
+        )
+        table, counts = table[1:], counts[1:]
     aside = _footer(table, counts, fields)
     if len(fields) > 1:
         aside |= (counts == 1) & table[fields[0]].str.contains(r"^(#\s|##|//)").fill_null(False)
@@ -51,8 +64,22 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
     unnamed = {f for f, h in zip(fields, layout.header or [""] * len(fields), strict=True) if not h.strip()}
     unused = [f for f in unnamed if table[f].null_count() == table.height > 0 and not file.options.columns]
     return table.drop(unused).rename(
-        {f: name for f, name in zip(fields, layout.names, strict=True) if f not in unused}
+        {f: name for f, name in zip(fields, names, strict=True) if f not in unused}
     )
+
+
+def _units(table: pl.DataFrame, fields: list[str]) -> dict[str, str]:
+    """The first row's cells, if the row has no name of its own and only marks such as "kg" over numbers."""
+    if table.height < MIN_ROWS_UNDER_UNITS or table[fields[0]][0] is not None:
+        return {}
+    cells = {name: cell.strip() for name in fields if (cell := table[name][0])}
+    for name, cell in cells.items():
+        below = table[name][1:].drop_nulls()
+        if not (
+            _UNIT.fullmatch(cell) and len(below) and below.str.contains(r"^\s*[-+]?[.,]?\d[\d.,\s]*$").all()
+        ):
+            return {}
+    return {name: cell.strip("()[]") for name, cell in cells.items()}
 
 
 def note_not_data(lines: Sequence[int], file: File) -> None:
@@ -76,12 +103,13 @@ def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str]) -> pl.Ser
 
 
 def _is_footnote(text: str, table: pl.DataFrame, counts: pl.Series) -> bool:
-    """A row with only a name is data. A footnote has words where the column has none, or is set apart."""
-    firsts = table.to_series().filter(counts > 1)
-    if " " not in text.strip() or firsts.is_empty():
+    """A row with only a name is data. A footnote says what it is, or stands apart and is unlike the column."""
+    full = (counts > 1).arg_true()
+    if " " not in text.strip() or full.is_empty():
         return False
-    is_labelled = re.match(r"[*†(]|\w+(?: \w+)?: ", text) and not firsts.str.contains(r"^[*†(]|: ").any()
-    return bool(is_labelled) or not firsts.str.strip_chars().str.contains(" ").any()
+    stands_apart = table[LINE][-1] - table[LINE][full[-1]] > table.height - 1 - full[-1]
+    is_unlike = not table.to_series().gather(full).str.strip_chars().str.contains(" ").any()
+    return bool(FOOTNOTE.match(text)) or (is_unlike and (stands_apart or len(text.split()) >= SENTENCE_WORDS))
 
 
 def _has_sum(table: pl.DataFrame) -> bool:

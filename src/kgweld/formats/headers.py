@@ -22,7 +22,7 @@ HEADER_WORDS = re.compile(
     r"|subject|predicate|object|head|relation|tail|\w+_id|\S*:(?:start_|end_)?id(?:\(\w+\))?)"
 )
 _NUMBER = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/\-+ TZeE'\u00a0\u202f]*[%)€]?")
-_ADDRESS = re.compile(r"<?[a-z][a-z0-9+.\-]*://.+|[^\s@]+@\S+")
+_ADDRESS = re.compile(r"<?[a-z][a-z0-9+.\-]*://.+|[^\s@]+@\S+", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 

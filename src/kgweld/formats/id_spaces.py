@@ -14,6 +14,8 @@ from kgweld.formats.tables import Cells
 MAX_WITNESSES = 3
 # Keys under different names are one key if this share of the fewer ids is in the other.
 SAME_IDS = 0.8
+# Numbers that lie this close together, on average, are a counter with gaps.
+MAX_COUNTER_STEP = 10
 
 
 @dataclass(eq=False)
@@ -32,6 +34,15 @@ class Keyed:
     def is_numbered(self) -> bool:
         """Whether the ids are numbers, which any two tables have in common by chance."""
         return bool(self.key) and self.table.column(self.key)["value"].str.contains(r"^\d+$").all()
+
+    @cached_property
+    def is_counted(self) -> bool:
+        """Whether the ids count rows, as 1, 2, 3 and r1, r2, r3 do: another table may start again from one."""
+        parts = self.table.column(self.key)["value"].str.extract_groups(r"^(\D*)(\d{1,18})$").struct.unnest()
+        prefixes, numbers = parts.to_series(0), parts.to_series(1).cast(pl.Int64, strict=False).to_numpy()
+        if prefixes.null_count() or prefixes.n_unique() != 1:
+            return False
+        return bool(numbers.max() - numbers.min() < MAX_COUNTER_STEP * len(numbers))
 
     def refers_to(self, other: "Keyed") -> bool:
         if other.table.nested in self.table.links.values() and self.table.file is other.table.file:
@@ -104,7 +115,8 @@ def _same_things(table: Keyed, other: Keyed, everything: Sequence[Keyed]) -> boo
     is_mostly_common = common["id"].n_unique() >= SAME_IDS * min(
         t.ids["id"].n_unique() for t in (table, other)
     )
-    if not (table.is_numbered or other.is_numbered):
+    is_by_chance = any(t.is_counted or (t.is_numbered and not is_mostly_common) for t in (table, other))
+    if not is_by_chance:
         return same_name or is_mostly_common or None
     if (agree := _agree(table, other, common)) is not None:
         return agree and same_name

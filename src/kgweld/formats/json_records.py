@@ -36,7 +36,7 @@ def read_json_lines(file: File, text: str) -> list[Any]:
     text = _HALF_PAIR.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
     line = 0
     decoder = _decoder(iter(lambda: line, None))
-    items = []
+    items: list[Any] = []
     for line, row in enumerate(text.split("\n"), 1):
         if not row.strip():
             continue
@@ -104,4 +104,4 @@ def _object_lines(text: str, file: File, first: int = 1) -> list[int]:
     # At any one depth, the nth object to open is the nth to close.
     opened = np.empty(len(ends), dtype=np.int64)
     opened[np.argsort(depth[ends], kind="stable")] = lines[starts[np.argsort(depth[starts], kind="stable")]]
-    return opened.tolist()  # type: ignore[no-any-return]
+    return opened.tolist()

@@ -1,7 +1,6 @@
 """Published files have language tags that no store will load. Keep the text, and the tag in a legal form."""
 
 import re
-import textwrap
 from typing import TYPE_CHECKING
 
 from kgweld.formats.files import File
@@ -10,6 +9,7 @@ if TYPE_CHECKING:
     from pyoxigraph import Quad
 
 MAX_SUBTAG_CHARACTERS = 8
+NOTE = "Ill-formed language tags were respelled"
 
 
 def is_about_language(error: SyntaxError) -> bool:
@@ -32,9 +32,8 @@ def mended(quad: "Quad", file: File) -> "Quad":
     tag = _legal(value.language)
     if tag == value.language:
         return quad
-    note = f'The ill-formed language tag "{value.language}" was read as "{tag}".'
-    if note not in file.notes:
-        file.notes.append(note)
+    if not any(note.startswith(NOTE) for note in file.notes):
+        file.notes.append(f'{NOTE}: "{value.language}", for one, was read as "{tag}".')
     return ox.Quad(quad.subject, quad.predicate, ox.Literal(value.value, language=tag), quad.graph_name)
 
 
@@ -46,6 +45,6 @@ def _legal(tag: str) -> str:
     try:
         return ox.Literal("", language="-".join(pieces)).language or tag
     except ValueError:
-        return "-".join(["x", *(textwrap.wrap(" ".join(pieces), MAX_SUBTAG_CHARACTERS) or ["und"])]).replace(
-            " ", "-"
+        return "-".join(
+            ["x", *(re.findall(f"[a-z0-9]{{1,{MAX_SUBTAG_CHARACTERS}}}", tag.lower()) or ["und"])]
         )

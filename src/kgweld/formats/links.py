@@ -62,11 +62,13 @@ def _from_rdf(source: SourceLike) -> pl.DataFrame:
 def _from_table(table: pl.DataFrame, label: str) -> pl.DataFrame:
     lines, table = table[LINE], table.drop(LINE)
     by_name = {column.name.lower().replace(" ", "_"): column for column in table}
+    are_iris = table.width > 1 and all(c.str.contains("://").all() for c in table.get_columns()[:2])
+    names: tuple[str, ...]
     if by_name.keys() >= set(COLUMNS):
         names, chosen = COLUMNS, [by_name[name] for name in COLUMNS]
     elif by_name.keys() >= set(SIDES):
         names, chosen = COLUMNS[1::2], [by_name[name] for name in SIDES]
-    elif table.width in (2, 3):
+    elif table.width in (2, 3) or are_iris:
         names, chosen = COLUMNS[1::2], table.get_columns()[:2]
     elif table.width == 4 and table.columns[0] == "column1":
         names, chosen = COLUMNS, table.get_columns()
@@ -79,17 +81,29 @@ def _from_table(table: pl.DataFrame, label: str) -> pl.DataFrame:
             "a pair lacks one of its ids.", file=label, line=partial["line"][0], remedy="Fill it in."
         )
     others = [column for column in table if column.name not in [c.name for c in chosen]]
-    return links.filter(_said_to_match(others, label, is_guess=table.width == 3 and "left" not in by_name))
+    return links.filter(
+        _said_to_match(
+            others, lines, label, is_guess=table.width == 3 and not (are_iris or "left" in by_name)
+        )
+    )
 
 
-def _said_to_match(others: list[pl.Series], label: str, *, is_guess: bool) -> pl.Series | bool:
+def _said_to_match(
+    others: list[pl.Series], lines: pl.Series, label: str, *, is_guess: bool
+) -> pl.Series | bool:
     """Labelled pairs come with a column of true and false, and only the true ones are links."""
     for column in others:
-        verdicts = column.str.strip_chars().str.to_lowercase()
-        if verdicts.is_in([*YES, *NO]).fill_null(False).all():
+        verdicts = column.str.strip_chars().str.to_lowercase().fill_null("")
+        is_verdict = verdicts.is_in([*YES, *NO])
+        if is_verdict.all():
             return verdicts.is_in(YES)
-        if is_guess and column.cast(pl.Float64, strict=False).null_count():
-            raise InputError("its third column is neither a verdict nor a score.", file=label, remedy=_FORMS)
+        odd = (column.cast(pl.Float64, strict=False).is_null() & ~is_verdict).arg_true()
+        is_meant = (
+            is_guess or verdicts.is_in(NO).any() or (len(others) == 1 and verdicts.str.contains("://").all())
+        )
+        if is_meant and len(odd):
+            problem = f'"{column[odd[0]] or ""}" is neither a verdict nor a score.'
+            raise InputError(problem, file=label, line=lines[odd[0]], remedy=_FORMS)
     return True
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
@@ -23,6 +24,7 @@ BATCH_STATEMENTS = 200_000
 MAX_ENTITY_CHARACTERS = 1_000_000
 # pyoxigraph gives a node without a label a random one of this form.
 RANDOM_LABEL = r"^[a-f][0-9a-f]{23,31}$"
+_NOT_IN_IRIS = re.compile(r'[\s<>"{}|\\^`%#\[\]]')
 _DOCTYPE = re.compile(r"""<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*')*\[.*?\]\s*>""", re.DOTALL)
 
 
@@ -52,7 +54,8 @@ def read_document(file: File, mint: Mint) -> list[Part]:
     base = file.options.base or mint.prefix + quote(file.name)
     try:
         try:
-            parts = _parse(_Feed(text.encode()), file, base, lenient=False)
+            # Strictly parsed, JSON-LD drops a node with a bad IRI without a word.
+            parts = _parse(_Feed(text.encode()), file, base, lenient=file.options.format == "jsonld")
         except SyntaxError as error:
             if not is_about_language(error):
                 raise
@@ -148,11 +151,20 @@ def _with_vocabulary(file: File, vocabulary: str) -> str:
             f"its @context is at {remote}, and kgweld fetches nothing.",
             'Put the context itself in the file, or set `format = "json"` to read it as plain JSON.',
         )
+    unsafe = {key for key in _keys(document) if not re.search("[:/]|^@", key) and _NOT_IN_IRIS.search(key)}
+    default = {"@vocab": vocabulary, **{key: vocabulary + quote(key) for key in unsafe}}
     for node in document if isinstance(document, list) else [document]:
         if isinstance(node, dict):
             own = node.get("@context") or []
-            node["@context"] = [{"@vocab": vocabulary}, *(own if isinstance(own, list) else [own])]
+            node["@context"] = [default, *(own if isinstance(own, list) else [own])]
     return json.dumps(document)
+
+
+def _keys(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _keys(child)
 
 
 def remote_context(document: Any) -> str | None:

@@ -52,7 +52,7 @@ def _given_link(entry: str, keyed: Keyed, spaces: Sequence[Space]) -> tuple[str,
 
 def share_found(values: pl.Series, space: Space) -> float:
     distinct = values.unique()
-    return distinct.is_in(space.ids.implode()).sum() / max(len(distinct), 1)
+    return int(distinct.is_in(space.ids.implode()).sum()) / max(len(distinct), 1)
 
 
 def _is_named_for(column: str, keyed: Keyed, space: Space) -> bool:

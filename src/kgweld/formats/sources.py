@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import polars as pl
 
@@ -24,7 +24,7 @@ class Named:
     content: Any
 
 
-def is_path(source: SourceLike) -> bool:
+def is_path(source: SourceLike) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 

@@ -1,5 +1,6 @@
 """Any file or frame that is not RDF, as tables."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,9 @@ def read_tables(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
         case "json":
             return _from_json(read_json(file, file.text()), file)
         case "jsonl":
-            return _from_json(read_json_lines(file, file.text()), file)
+            text = file.text()
+            is_array = re.match(r"\s*\[\s*\{", text)
+            return _from_json(read_json(file, text) if is_array else read_json_lines(file, text), file)
         case "xml":
             return tables_of(read_xml(file), file)
     raise file.error(
@@ -109,8 +112,10 @@ def _from_sheets(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
 
 def _from_json(root: Any, file: File) -> list[Cells]:
     rows = _rows_in(root)
-    if rows is None:
+    if rows is None or not any(rows):
         return tables_of(root, file)
+    if isinstance(root, Node):
+        file.infer(header=1)
     width = max(map(len, rows))
     cells = [
         [str(c).lower() if isinstance(c, bool) else c for c in row] + [None] * (width - len(row))
@@ -121,10 +126,15 @@ def _from_json(root: Any, file: File) -> list[Cells]:
 
 
 def _rows_in(root: Any) -> list[list[Any]] | None:
-    """A table written as a list of lists, perhaps with its header in a list called "columns"."""
+    """A table written as lists: of rows, perhaps with the header in a list called "columns", or of columns."""
     if isinstance(root, Node) and isinstance(root.get("columns"), list):
         rows = root.get("data") or root.get("rows")
         root = [root["columns"], *rows] if isinstance(rows, list) else None
+    elif (
+        isinstance(root, Node) and len(root) > 1 and all(isinstance(column, list) for column in root.values())
+    ):
+        is_even = len({len(column) for column in root.values()}) == 1
+        root = [list(root), *map(list, zip(*root.values(), strict=True))] if is_even else None
     is_grid = isinstance(root, list) and root and all(isinstance(row, list) for row in root)
     return (
         root if is_grid and not any(isinstance(cell, list | Node) for row in root for cell in row) else None

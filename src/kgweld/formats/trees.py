@@ -70,10 +70,9 @@ def find_records(root: Any, file: File) -> dict[str, list[Node]]:
     for path, items in {**dict(_siblings(root, main)), **lists}.items():
         if path == main or not items:
             continue
-        if 2 * len(fields & items[0].keys()) > len(items[0]):
-            kept[main] = sorted(kept[main] + items, key=lambda item: item.line)
-            kept[path] = []
-        elif path in lists and (id_name(items[0]) or len(items) >= MIN_SIDE_LIST * len(lists[main])):
+        is_alike = 2 * len(fields & items[0].keys()) > len(items[0])
+        is_list = path in lists and (id_name(items[0]) or len(items) >= MIN_SIDE_LIST * len(lists[main]))
+        if is_alike or is_list:
             kept[path] = items
     if outside := list(_outside(root, "", set(kept))):
         file.notes.append(f"Outside the records, and not read: {', '.join(outside[:20])}.")

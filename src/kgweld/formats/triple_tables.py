@@ -20,6 +20,9 @@ HEADERS = (
 POSITIONS = ("subject", "predicate", "object")
 # A predicate's objects are things if this share of them are subjects too.
 MIN_SUBJECTS = 0.5
+# Triples show in objects that are subjects too, or else in subjects that recur. Both are shares of the rows.
+MIN_JOINED, MAX_DISTINCT_SUBJECTS = 0.1, 0.7
+FEW_PREDICATES = 20
 _NUMBER = r"^[-+]?[\d.,]+$"
 
 
@@ -38,13 +41,21 @@ def is_triple_table(table: Cells) -> bool:
         return True
     if options.header != 0 or options.columns or table.cells.height < 2.9 * table.height:
         return False
-    subjects, predicates, objects = (table.column(name)["value"] for name in table.columns)
-    if predicates.str.contains(_NUMBER).any():
+    return _reads_as_triples(*(table.column(name)["value"] for name in table.columns))
+
+
+def _reads_as_triples(subjects: pl.Series, predicates: pl.Series, objects: pl.Series) -> bool:
+    rows = len(predicates)
+    if predicates.str.contains(_NUMBER).any() or predicates.n_unique() > max(rows / 2, FEW_PREDICATES):
         return False
-    joins_things = objects.is_in(subjects.implode()).any()
-    repeats = [column.n_unique() < len(column) for column in (subjects, predicates)]
-    are_iris = pl.select(_is_iri(pl.lit(pl.concat([subjects, predicates]))).all()).item()
-    return are_iris or all(repeats) or (joins_things and any(repeats))
+    if pl.select(_is_iri(pl.lit(pl.concat([subjects, predicates]))).all()).item():
+        return True
+    are_identifiers = predicates.str.contains(r"^[\p{Ll}_/<]\S*$|^P\d+$|^[A-Z_]{4,}$").all()
+    describes_twice = subjects.n_unique() < rows
+    joins_things = objects.is_in(subjects.implode()).sum() >= MIN_JOINED * rows
+    if joins_things:
+        return are_identifiers or (describes_twice and predicates.n_unique() < rows)
+    return are_identifiers and subjects.n_unique() <= MAX_DISTINCT_SUBJECTS * rows
 
 
 def _named_order(table: Cells) -> list[str] | None:
