@@ -10,6 +10,7 @@ from kgweld.evaluation import Evaluation, pairs_within, score_clusters, score_ma
 from kgweld.evaluation.clusters import LINK
 from kgweld.formats import LINE, SourceLike, read_links, read_table
 from kgweld.formats.mappings import is_mapping_file, read_mappings
+from kgweld.formats.sources import is_path
 from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS, open_run
 
 _CLUSTERS = ["entity", "source", "id"]
@@ -31,7 +32,7 @@ def evaluate(
     """
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
-    if _is_path(result) and Path(result).is_dir():
+    if isinstance(result, str | os.PathLike) and Path(result).is_dir():
         return _evaluate_run(Path(result), gold, seeds, partial)
     table = _table(result)
     if _has(table, _CLUSTERS):
@@ -57,7 +58,7 @@ def _evaluate_run(folder: Path, gold: SourceLike, seeds: SourceLike | None, part
     """A run's clusters; or its mappings, if the gold maps terms and names no record."""
     open_run(folder)
     clusters = _clusters(_table(folder / CLUSTERS), str(folder / CLUSTERS))
-    if _is_path(gold) and is_mapping_file(gold):
+    if is_mapping_file(gold):
         terms = read_mappings(gold)
         if not clusters["id"].is_in(pl.concat([terms["left"], terms["right"]]).implode()).any():
             return evaluate(folder / MAPPINGS, gold, seeds=seeds, partial=partial)
@@ -85,12 +86,8 @@ def _evaluate_clusters(
     )
 
 
-def _is_path(source: SourceLike) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _name(source: SourceLike, otherwise: str = "gold") -> str:
-    return str(source) if _is_path(source) else otherwise
+    return str(source) if is_path(source) else otherwise
 
 
 def _has(table: pl.DataFrame, columns: list[str]) -> bool:
@@ -106,7 +103,7 @@ def _require(table: pl.DataFrame, columns: list[str], name: str) -> pl.DataFrame
 
 
 def _table(source: SourceLike) -> pl.DataFrame:
-    if _is_path(source) and is_mapping_file(source):
+    if is_mapping_file(source):
         return read_mappings(source)
     table = read_table(source)
     tidy = {name: name.strip().lower() for name in table.columns if name != LINE}
@@ -126,7 +123,7 @@ def _links(source: SourceLike) -> pl.DataFrame:
 
 
 def _mappings(source: SourceLike) -> pl.DataFrame:
-    if (_is_path(source) and is_mapping_file(source)) or "relation" in getattr(source, "columns", ()):
+    if is_mapping_file(source) or "relation" in getattr(source, "columns", ()):
         return _with_inverses(_require(_table(source), _MAPPINGS, _name(source)))
     links = read_links(source)
     return links.select(left="left_id", relation=pl.lit("="), right="right_id")

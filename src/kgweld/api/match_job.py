@@ -1,12 +1,10 @@
 """The work behind `match`: align the records, if there are any, and then match the terms."""
 
-import os
-
 import polars as pl
 
 from kgweld.formats import SourceLike, locate_links, read_links, read_sources
 from kgweld.formats.mappings import is_mapping_file, read_mappings
-from kgweld.formats.sources import name_sources
+from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.linking import read_values
@@ -40,8 +38,7 @@ def _split_seeds(
     seeds: SourceLike, graph: Graph, elements: pl.DataFrame
 ) -> tuple[list[FixedMapping], pl.DataFrame | None]:
     """Pairs of terms become fixed mappings. The others must be pairs of records."""
-    is_file = isinstance(seeds, str | os.PathLike)
-    if is_file and is_mapping_file(seeds):
+    if is_mapping_file(seeds):
         unplaced = pl.lit(None, pl.String)
         links = read_mappings(seeds).select(
             "relation", "line", left_source=unplaced, left_id="left", right_source=unplaced, right_id="right"
@@ -64,7 +61,9 @@ def _split_seeds(
             if row["relation"] in _FIXING:
                 fixed.append(FixedMapping(*left, *right, *_FIXING[row["relation"]]))
     rest = links.filter(~pl.col("index").is_in(lines), relation="=").drop("index", "relation")
-    return fixed, None if rest.is_empty() else locate_links(graph, rest, str(seeds) if is_file else "seeds")
+    return fixed, None if rest.is_empty() else locate_links(
+        graph, rest, str(seeds) if is_path(seeds) else "seeds"
+    )
 
 
 def _starting_from(first: str, table: pl.DataFrame) -> pl.DataFrame:

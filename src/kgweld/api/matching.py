@@ -31,7 +31,8 @@ class Matching:
     def summary(self) -> str:
         """What the command prints."""
         classes = len(self.mappings.filter(kind="class"))
-        counts = f"Mappings found: {len(self.mappings) - classes:,} of properties or columns, {classes:,} of classes."
+        properties = len(self.mappings) - classes
+        counts = f"Mappings found: {properties:,} of properties or columns, {classes:,} of classes."
         if self.matched_entities is None:
             return counts
         if self.matched_entities == 0:

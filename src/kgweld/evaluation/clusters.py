@@ -212,7 +212,7 @@ def _lines(figures: dict[str, Any]) -> tuple[str, ...]:
         "unjudged": "Pairs that the gold cannot judge: {:,}.",
         "seeds": "Seed pairs left out: {:,}.",
         "missed_by_search": "Missed pairs that were not among the run's candidates: {:,}.",
-        "unknown_records": "Records of the gold that are not in the result (their pairs count as missed): {:,}.",
+        "unknown_records": "Gold records that the result lacks (their pairs count as missed): {:,}.",
         "calibration_error": "The stated probabilities are off by {:.4f} on average.",
         "largest_cluster": "Records in the largest cluster: {:,}.",
     }

@@ -43,7 +43,7 @@ class HiddenKey:
 
 
 def hidden_key(graph: Graph, values: Values, names: Sequence[str]) -> HiddenKey:
-    """Find the columns that hold one key. A name is `COLUMN`, for every source that has it, or `SOURCE:COLUMN`."""
+    """Find the columns of one key. A name is `SOURCE:COLUMN`, or `COLUMN` for every source that has it."""
     columns = pl.concat(_find(graph, values, name) for name in names).unique()
     keys = (
         graph.statements.select("source", "subject", "object", property="predicate")

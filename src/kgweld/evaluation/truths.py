@@ -5,8 +5,12 @@ import polars as pl
 from kgweld.conflicts.claims import type_claims
 from kgweld.errors import InputError
 from kgweld.evaluation.result import Evaluation, share
+from kgweld.graph.model import row_number
+from kgweld.values.comparators import compare_dates, compare_people
 
 _ITEM = ["entity", "attribute"]
+# Kinds whose values can be one though their keys differ: a date without its year, a name without its initial.
+_COMPARATORS = {"date": compare_dates, "time": compare_dates, "people": compare_people}
 
 
 def score_truths(truths: pl.DataFrame, gold: pl.DataFrame, *, gold_name: str = "gold") -> Evaluation:
@@ -24,7 +28,9 @@ def score_truths(truths: pl.DataFrame, gold: pl.DataFrame, *, gold_name: str = "
             remedy="Both must spell `entity` and `attribute` alike.",
         )
     rows = pl.concat([sides[0].with_columns(gold=False), sides[1].with_columns(gold=True)])
-    keyed = type_claims(rows.with_columns(source=pl.lit("")))[0].drop_nulls("key")
+    keyed = _respelled(
+        type_claims(rows.with_columns(source=pl.col("gold").cast(pl.String)))[0].drop_nulls("key")
+    )
     keys, text = pl.col("key").unique().sort().str.join("\0"), pl.col("value").unique().sort()
     answers = keyed.filter(~pl.col("gold")).group_by(_ITEM).agg(keys, answer=text)
     expected = keyed.filter("gold")
@@ -54,3 +60,24 @@ def score_truths(truths: pl.DataFrame, gold: pl.DataFrame, *, gold_name: str = "
         error.alias("error"), *_ITEM, pl.col("answer", "expected").list.join(" | ")
     )
     return Evaluation("truths", figures, errors.sort(pl.all()), tuple(lines))
+
+
+def _respelled(keyed: pl.DataFrame) -> pl.DataFrame:
+    """Give an answer the key of the gold value that it is a fuller or a shorter spelling of."""
+    keyed = keyed.with_columns(row=row_number())
+    for kind, compare in _COMPARATORS.items():
+        values = keyed.filter(kind=kind).with_columns(text="value", value=row_number())
+        if values.is_empty():
+            continue
+        ends = values.select(*_ITEM, "gold", left="value")
+        pairs = ends.join(ends.rename({"left": "right"}), on=_ITEM).filter(
+            pl.col("gold") != pl.col("gold_right")
+        )
+        same = compare(values, pairs["left", "right"]).filter(relation="same")
+        # The gold's rows come after the answers.
+        same = same.select(
+            answer=pl.min_horizontal("value", "other"), gold=pl.max_horizontal("value", "other")
+        )
+        keys = pl.DataFrame([values["row"].gather(same["answer"]), values["key"].gather(same["gold"])])
+        keyed = keyed.update(keys.group_by("row").min(), on="row")
+    return keyed

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 from xml.parsers import expat
 
 import polars as pl
@@ -76,9 +76,9 @@ def write_mappings(mappings: pl.DataFrame, path: PathLike, *, base_iri: str = DE
     Path(path).write_text(text, encoding="utf-8", newline="\n")
 
 
-def is_mapping_file(path: PathLike) -> bool:
-    """Whether a file is SSSOM or Alignment API, by how it starts."""
-    if not Path(path).is_file():
+def is_mapping_file(path: object) -> TypeGuard[PathLike]:
+    """Whether this is the path of an SSSOM or Alignment API file, by how the file starts."""
+    if not isinstance(path, str | os.PathLike) or not Path(path).is_file():
         return False
     head = next(File(Path(path)).blocks(_HEAD_BYTES), b"").replace(b"\0", b"")
     return bool(re.search(rb"heterogeneity/alignment|#\s*curie_map:|\bsubject_id\b.*\bobject_id\b", head))

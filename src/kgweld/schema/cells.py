@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from kgweld.graph import Graph, Kind
@@ -15,6 +16,7 @@ LINK = "link"
 WORDY_KINDS = ["name", "people", "text"]
 
 _ENTITIES_PER_FIELD = 1000
+_OVERDRAW = 20
 # Finding candidates costs, for each entity, the square of the number of fields that describe it.
 _PAIR_BUDGET = 60_000_000
 _FEWEST_ENTITIES = 100
@@ -74,6 +76,7 @@ def sample_cells(graph: Graph, values: Values, elements: pl.DataFrame, records: 
     """Entities are drawn by which fields they fill and never by their values, so agreement is unbiased."""
     claims = _claims(graph, elements, records)
     claims = claims.join(_sample(claims), on="entity", how="semi")
+    claims = claims.with_columns(holds=elements["holds"].gather(claims["field"] // 2))
     literals = claims.filter(pl.col("target").is_null()).join(
         values.cells.filter(pl.col("key").is_not_null()).select(
             "source", "object", "key", "number", predicate="property", text="item"
@@ -105,38 +108,37 @@ def sample_cells(graph: Graph, values: Values, elements: pl.DataFrame, records: 
 
 def _claims(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
     """Statements about shared entities; links only where they also end at one, and in both directions."""
-    properties = elements.lazy().filter(pl.col("holds").is_not_null() & ~pl.col("reserved"))
+    properties = elements.filter(pl.col("holds").is_not_null() & ~pl.col("reserved")).select(
+        "source", predicate="term", field=2 * pl.col("element"), link=pl.col("holds") == LINK
+    )
     about = (
         graph.statements.lazy()
         .select("source", "subject", "predicate", "object")
+        .join(properties.lazy(), on=["source", "predicate"])
         .join(records.lazy().rename({"term": "subject"}), on=["source", "subject"])
-        .join(
-            properties.select("source", "holds", predicate="term", field=2 * pl.col("element")),
-            on=["source", "predicate"],
-        )
         .drop("subject")
         .collect()
     )
-    links = about.filter(pl.col("holds") == LINK).join(
+    links = about.filter("link").join(
         records.select("source", object="term", target="entity"), on=["source", "object"]
     )
     backwards = links.with_columns(entity="target", target="entity", field=pl.col("field") + 1)
-    return pl.concat([about.filter(pl.col("holds") != LINK), links, backwards], how="diagonal")
+    return pl.concat([about.filter(~pl.col("link")), links, backwards], how="diagonal")
 
 
 def _sample(claims: pl.DataFrame) -> pl.DataFrame:
     """Each field's first entities in one shuffled order, so that rare fields are covered as well."""
-    place = scrambled("entity").rank("ordinal").over("field")
-    return (
-        claims.select("field", "entity")
-        .unique()
-        .with_columns(place=place)
-        .group_by("entity")
-        .agg(pl.col("place").min(), cost=pl.len().cast(pl.Int64) ** 2)
-        .filter(pl.col("place") <= _ENTITIES_PER_FIELD)
-        .sort("place", "entity")
-        .filter((pl.col("cost").cum_sum() <= _PAIR_BUDGET) | (row_number() < _FEWEST_ENTITIES))
+    draw, field = scrambled("entity"), claims["field"].to_numpy()
+    # Only entities early in that order can be among a field's first, which spares sorting the rest.
+    shares = pl.Series(_OVERDRAW * _ENTITIES_PER_FIELD / np.bincount(field)[field])
+    early = claims.filter(draw <= shares).select("field", "entity").unique()
+    places = (
+        early.with_columns(place=draw.rank("ordinal").over("field")).group_by("entity").agg(pl.min("place"))
     )
+    places = places.filter(pl.col("place") <= _ENTITIES_PER_FIELD)
+    costs = claims.join(places, on="entity").group_by("place", "entity").agg(cost=pl.n_unique("field"))
+    within_budget = (pl.col("cost").cast(pl.Int64) ** 2).cum_sum() <= _PAIR_BUDGET
+    return costs.sort("place", "entity").filter(within_budget | (row_number() < _FEWEST_ENTITIES))
 
 
 def _comparable_key() -> pl.Expr:

@@ -40,8 +40,8 @@ def term(graph: Graph, column: str, part: str = "text") -> pl.Expr:
 def list_elements(graph: Graph) -> pl.DataFrame:
     """One row for each property and class of each source, numbered by `element`.
 
-    Also `source`, `source_name`, `term`, `kind`, `uses`, `declared`, `family`, `iri`, `label`, `words` (null where the name
-    says nothing), `minted` (the IRI is ours, not the source's) and `reserved` (never to be matched).
+    Also `source`, `source_name`, `term`, `kind`, `uses`, `declared`, `family`, `iri`, `label`, `words` (null
+    where the name says nothing), `minted` (the IRI is ours) and `reserved` (never to be matched).
     """
     typed = statements_of(graph, TYPE)
     used = pl.concat(

@@ -11,6 +11,7 @@ Matrix = Any  # SciPy ships no types.
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+_PRIME = 4_294_967_291
 _PRODUCTS_AT_ONCE = 4_000_000
 
 
@@ -62,5 +63,5 @@ def batches(work: NDArray[Any], limit: int = _PRODUCTS_AT_ONCE) -> list[slice]:
 
 
 def scrambled(column: str) -> pl.Expr:
-    """A fixed shuffle of integers. Polars' own hash may change between versions."""
-    return (pl.col(column).cast(pl.Int64) + 1) * 2_654_435_761 % 4_294_967_291
+    """A fixed shuffle of integers, as numbers from 0 to 1. Polars' own hash may change between versions."""
+    return (pl.col(column).cast(pl.Int64) + 1) * 2_654_435_761 % _PRIME / _PRIME

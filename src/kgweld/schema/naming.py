@@ -30,16 +30,16 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
         label.str.len_chars(),
     )
     # A converted member's name and IRI would say the wrong direction or unit.
-    by_name = members.sort("unnamed", converted, -pl.col("support"), *plainest, "label", "element")
+    own = pl.when(~pl.col("minted") & ~converted).then("precedence")
+    best_first = "unnamed", own, converted, -pl.col("support"), *plainest, "label", "element"
     leaders = (
-        by_name.group_by("group")
+        members.with_columns(own=own)
+        .sort(best_first, nulls_last=True)
+        .group_by("group")
         .agg(
             pl.col("kind", "label", "source", "unnamed").first(),
             pl.col("given_name").min(),
-            own_iri=pl.col("iri")
-            .filter(~pl.col("minted") & ~converted)
-            .sort_by(pl.col("precedence").filter(~pl.col("minted") & ~converted))
-            .first(),
+            own_iri=pl.col("iri").filter(pl.col("own") == pl.col("own").min()).first(),
             uses=pl.sum("uses"),
             size=pl.len().cast(pl.Int64),
         )
@@ -69,7 +69,13 @@ def _oriented(members: pl.DataFrame) -> pl.DataFrame:
         for shared in ("term", pl.col("scale").round_sig_figs(6))
     )
     best_first = members.sort(
-        "minted", ~standard, *sharing, "unnamed", -pl.col("support"), -pl.col("uses"), "element"
+        "minted",
+        ~standard,
+        *sharing,
+        "unnamed",
+        -pl.col("support"),
+        pl.col("label").str.len_chars(),
+        "element",
     ).with_row_index("precedence")
     anchor = pl.col("given_scale").is_not_null().arg_max()
     inverse = pl.col("inverse") != (pl.col("inverse") != pl.col("given_inverse").fill_null(False)).get(anchor)
