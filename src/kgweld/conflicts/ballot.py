@@ -16,15 +16,20 @@ PRIOR_CLAIMS = 5.0
 class Ballot:
     """The items that take one value and have more than one vote, as integers and floats.
 
-    votes: `item`, `attribute`, `value`, `source` and `share`: a source that gives an item k values has 1/k for each.
-    values: `value`, `item`, `attribute`; `label`, which is equal for equal keys across an attribute's items;
-        `number` (or null); and `known`: 1 if the user says it is true, 0 if they say another is, else null.
-    relations: `value` is a rounding or a part of `other`; `part` says which.
+    votes: `item`, `attribute`, `value`, `source`; `share` (1/k for a source that gives the item k values);
+        and `checked`: the share, if another source or the user speaks of the item too, else 0.
+    values: `value`, `item`, `attribute`; `label`, which is equal for equal keys of an attribute; and `known`:
+        1 if the user says it is true, 0 if they say another is, else null.
+    relations: `value` is a vaguer form of `other`. `omits` is 1 if it leaves out items of a list, else 0.
+    near: `value` and `other` of one `attribute` disagree, but have this `closeness`. Each pair both ways.
+    sources: `source` and its number of `claims`, on any item.
     """
 
     votes: pl.DataFrame
     values: pl.DataFrame
     relations: pl.DataFrame
+    near: pl.DataFrame
+    sources: pl.DataFrame
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def _disputes(
         pl.when("truth")
         .then(None)
         .when(pl.col("relation").is_not_null())
-        .then(pl.col("relation").replace("part", "format"))
+        .then(pl.when(pl.col("relation") == "rounding").then(pl.lit("rounding")).otherwise(pl.lit("format")))
         .when(pl.col("status") == Status.SUPERSEDED.value)
         .then(pl.lit("outdated"))
         .otherwise(pl.lit("real"))
@@ -139,6 +139,8 @@ def _why_it_lost() -> pl.Expr:
         .when(relation == "rounding", "vaguer")
         .then(pl.format("A less precise form of {}.", winner))
         .when(relation == "part", "vaguer")
+        .then(pl.format("Only part of {}.", winner))
+        .when(relation == "short", "vaguer")
         .then(pl.format("A shorter form of {}.", winner))
         .when(relation.is_not_null())
         .then(pl.format("Agrees with {}, but its further detail comes only from {}.", winner, "backing"))
@@ -162,6 +164,7 @@ def _spellings(
     """The undisputed values that were written in several ways, a row for each way."""
     rows = tally.rows.filter(shared("value"), (attributes["kind"] != LINK).gather(tally.rows["attribute"]))
     rows = tally.read(rows.filter(~pl.col("item").is_in(disputed.implode())), text="value")
+    rows = rows.with_columns(pl.col("text").str.strip_chars())
     varied = rows.filter(starts("text") & ~starts("value"))["value"]
     rows = _source_names(tally, rows.filter(pl.col("value").is_in(varied.implode())))
     ways = rows.unique(["value", "text", "source"], maintain_order=True).group_by("item", "value", "text")
@@ -169,7 +172,7 @@ def _spellings(
     verdicts = tally.read(values.select("row", "status", "probability")[ways["value"]], chosen="value").drop(
         "row"
     )
-    truth = pl.col("text") == pl.col("chosen")
+    truth = pl.col("text") == pl.col("chosen").str.strip_chars()
     return ways.hstack(verdicts).with_columns(
         truth=truth,
         kind=pl.lit("format", KINDS),

@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.conflicts.ageing import find_outdated
 from kgweld.conflicts.ballot import Ballot, Estimate, Method
-from kgweld.conflicts.cardinality import QUANTITIES, describe_attributes
+from kgweld.conflicts.cardinality import describe_attributes
 from kgweld.conflicts.catalogue import METHODS
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
@@ -51,7 +51,8 @@ def resolve_claims(
         counted, relations = relate_values(counted, attributes)
         advance()
         values = _values(counted, attributes)
-        ballot = _ballot(counted, values, relations, attributes)
+        ballot = _ballot(counted, values, relations)
+        relations = relations.filter(pl.col("relation") != "near").drop("closeness")
         advance()
         found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
         advance()
@@ -118,27 +119,40 @@ def _values(counted: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
     return values.drop("source")
 
 
-def _ballot(
-    counted: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame
-) -> Ballot:
+def _ballot(counted: Tally, values: pl.DataFrame, relations: pl.DataFrame) -> Ballot:
     standing = ~(values["many"] | values["outdated"])
     votes = counted.votes().select("item", "attribute", "value", "source")
     votes = votes.filter(standing.gather(votes["value"])).filter(shared("item"))
     if KNOWN in counted.sources:
         votes = votes.filter(pl.col("source") != 0)
+    source = pl.col("source")
+    others = source.min().over("item") != source.max().over("item")
     votes = votes.with_columns(share=1 / pl.len().over("item", "source"))
+    votes = votes.with_columns(
+        checked=pl.col("share") * (others | values["known"].gather(votes["value"]).is_not_null())
+    )
     ids = votes.filter(starts("value"))["value"]
-    running = counted.read(values[ids], key="key", number="number")
+    running = counted.read(values.select("value", "item", "attribute", "row", "known")[ids], key="key")
     running = running.select(
         "value",
         "item",
         "attribute",
         label=pl.col("key").hash(seed=0).reinterpret(signed=True),
-        number=pl.when(attributes["kind"].is_in(QUANTITIES).gather(running["attribute"])).then("number"),
         known=pl.col("known").cast(pl.Float64),
     )
-    relations = relations.filter(pl.all_horizontal(pl.col("value", "other").is_in(ids.implode())))
-    return Ballot(votes, running, relations.select("value", "other", part=pl.col("relation") == "part"))
+    relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))
+    relation = pl.col("relation")
+    # Neither a name nor its short form is the better one, so each supports the other.
+    turned = relations.filter(relation == "short").with_columns(value="other", other="value")
+    vague = pl.concat([relations.filter(relation != "near"), turned])
+    near = relations.filter(relation == "near")
+    return Ballot(
+        votes,
+        running,
+        vague.select("value", "other", omits=(relation == "part").cast(pl.Float64)),
+        near.select("value", "other", "closeness", attribute=values["attribute"].gather(near["value"])),
+        counted.rows.group_by("source").len("claims"),
+    )
 
 
 def _judged(claims: pl.DataFrame, counted: Tally, values: pl.DataFrame) -> pl.DataFrame:

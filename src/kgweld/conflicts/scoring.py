@@ -2,8 +2,8 @@
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS
-from kgweld.engines import Table
+from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS, Ballot
+from kgweld.engines import Engine, Table
 
 
 def accuracies(votes: Table, values: Table, right: str = "probability") -> Table:
@@ -27,6 +27,12 @@ def softmax(values: Table, unclaimed: nw.Expr) -> Table:
     values = values.with_columns(total=nw.col("odds").sum().over("item"))
     probability = nw.col("odds") / (nw.col("total") + unclaimed * (nw.col("top") * -1).exp())
     return values.with_columns(probability=probability).drop("top", "odds", "total")
+
+
+def similarities(ballot: Ballot, engine: Engine) -> Table:
+    """`value`, `other` and `similarity`: how far the value's being claimed speaks for the other."""
+    vague = engine.load(ballot.relations).select("value", "other", similarity=nw.lit(1.0, nw.Float64))
+    return nw.concat([vague, engine.load(ballot.near).select("value", "other", similarity="closeness")])
 
 
 def with_known(values: Table, column: str = "probability") -> Table:

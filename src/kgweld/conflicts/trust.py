@@ -11,12 +11,10 @@ DIGITS = 9
 def measure_trust(tally: Tally, ballot: Ballot, values: pl.DataFrame) -> pl.DataFrame:
     """A row for each `source` and `attribute`: `accuracy`, the source's `overall` one, `claims` and `compared`."""
     votes = ballot.votes.with_columns(right=values["agreement"].gather(ballot.votes["value"]))
-    # A source that only contradicts itself has not been checked by anyone.
-    checked = (pl.col("source").min().over("item") != pl.col("source").max().over("item")) | values[
-        "known"
-    ].gather(votes["value"]).is_not_null()
     record = (
-        votes.filter(checked).group_by("source", "attribute").agg(pl.col("right").sum(), compared=pl.len())
+        votes.filter(pl.col("checked") > 0)
+        .group_by("source", "attribute")
+        .agg(pl.col("right").sum(), compared=pl.len())
     )
     claims = tally.rows.group_by("source", "attribute").len("claims")
     trust = claims.join(record, on=["source", "attribute"], how="left").fill_null(0)

@@ -5,7 +5,7 @@ import polars as pl
 from kgweld.conflicts.cardinality import LINK, QUANTITIES
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.values import ValueKind
-from kgweld.values.comparators import compare_dates, compare_numbers, compare_people, compare_texts
+from kgweld.values.comparators import RELATION, compare_dates, compare_numbers, compare_people, compare_texts
 
 # Each value is compared with this many of its item's best supported, which keeps the work linear.
 _RIVALS = 24
@@ -16,13 +16,13 @@ _COMPARATORS = {
     **dict.fromkeys(QUANTITIES, compare_numbers),
     **dict.fromkeys([ValueKind.NAME.value, ValueKind.CODE.value, ValueKind.TEXT.value], compare_texts),
 }
-_RELATION = {"value": pl.Int32, "other": pl.Int32, "relation": pl.String}
+_RELATION = {"value": pl.Int32, "other": pl.Int32, "relation": RELATION, "closeness": pl.Float64}
 
 
 def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.DataFrame]:
     """Merge the values that are one, and say how the rest are related.
 
-    The relations have `value`, `other` and `relation`: the value is a `rounding` or a `part` of the other.
+    The relations have `value`, `other`, `relation` and `closeness`, as the comparators give them.
     """
     values = _rivals(tally, attributes)
     found = [pl.DataFrame(schema=_RELATION)]
@@ -31,21 +31,25 @@ def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.Dat
             found.append(_COMPARATORS[kind](part, _pairs(part)).drop_nulls("relation").select(*_RELATION))
     relations = pl.concat(found)
     merges = _merges(relations.filter(pl.col("relation") == "same"), values)
-    into = pl.col("value", "other").replace(merges["value"], merges["into"])
-    # Merging closes the gaps that it leaves among the ids.
+    relations = relations.filter(pl.col("relation") != "same")
+    if len(merges):
+        relations = _renumbered(relations, merges)
+    # What is part of another in one spelling and holds it in a second is neither.
+    near = pl.col("relation") == "near"
+    agreeing = relations.filter(~near)
+    turned = agreeing.select(value="other", other="value")
+    return tally.merged(merges), relations.join(turned, on=["value", "other"], how="anti")
+
+
+def _renumbered(relations: pl.DataFrame, merges: pl.DataFrame) -> pl.DataFrame:
+    """Merging closes the gaps that it leaves among the ids."""
     gone = merges["value"].sort()
-    relations = relations.filter(pl.col("relation") != "same").with_columns(into)
+    relations = relations.with_columns(pl.col("value", "other").replace(merges["value"], merges["into"]))
     relations = relations.with_columns(
         relations[side] - gone.search_sorted(relations[side]).cast(pl.Int32) for side in ("value", "other")
     )
-    relations = (
-        relations.filter(pl.col("value") != pl.col("other"))
-        .sort(pl.all())
-        .unique(["value", "other"], keep="first")
-    )
-    # What is part of another in one spelling and holds it in a second is neither.
-    mutual = relations.select(value="other", other="value")
-    return tally.merged(merges), relations.join(mutual, on=["value", "other"], how="anti")
+    relations = relations.filter(pl.col("value") != pl.col("other"))
+    return relations.group_by("value", "other").agg(pl.col("relation").min(), pl.col("closeness").max())
 
 
 def _rivals(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:

@@ -1,25 +1,39 @@
 """How two values with different keys are related.
 
-Each comparator takes `values` (`value`, `item`, `attribute`, `text`, `key`, `number`) and `pairs` of their row numbers
-(`left`, `right`). It gives `value`, `other` and a `relation`, or null: the value is the `same` as the other but
-less fully spelled, a `rounding` of it, or a `part` of it.
+Each comparator takes `values` (`value`, `item`, `attribute`, `text`, `key`, `number`) and `pairs` of their
+row numbers (`left`, `right`). It gives `value`, `other`, `closeness` (0 to 1) and a `relation`, or null.
+The value is the `same` as the other but less fully spelled, a `rounding` of it, a `part` of its list, or
+`short` for it; or the two disagree, but are `near`.
 """
 
 import polars as pl
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
 
 from kgweld.values.people import name_words, split_people
 from kgweld.values.text import plain
 
-_SAME, _ROUNDING, _PART = pl.lit("same"), pl.lit("rounding"), pl.lit("part")
+RELATION = pl.Enum(["same", "rounding", "part", "short", "near"])
+_SAME, _ROUNDING, _PART, _SHORT, _NEAR = (pl.lit(name, RELATION) for name in RELATION.categories)
+_LEAST_CLOSENESS = 0.3
+# Numbers are half close at so many times their attribute's usual gap, but never beyond that relative gap.
+_USUAL_GAPS, _WIDEST_GAP = 2.0, 0.15
+# Texts with this share of their letters in common begin to be close.
+_TYPING_ERROR = 0.7
+_LONGEST_COMPARED = 200
 # Beyond this, a round number is another number.
 _MOST_ROUNDING = 0.05
 # The zeros of 50 or 2000 are digits; those of 83000 are rounding.
 _ROUND_FROM_DIGITS = 5
 _FLOAT_NOISE = 1e-9
+# So many more letters are more than a middle name.
+_LETTERS_OF_A_NAME = 16
 _DATE_KEY = r"^(?<year>[0-9]{4})?(?:-?-(?<month>[0-9]{2})(?:-(?<day>[0-9]{2}))?)?(?:T?(?<clock>[0-9]{2}:[0-9]{2})(?<seconds>:[0-9.]+)?(?<zone>[+-][0-9]{4})?)?$"
-# Words that a name is the same without.
-_OPTIONAL_WORDS = """the and of inc incorporated corp corporation co company ltd limited llc plc ag sa nv bv gmbh spa ab asa
-oyj se kk pty"""
+# Words that a name is the same without, and words that make it another name.
+_OPTIONAL_WORDS = """the and of inc incorporated corp corporation co company ltd limited llc plc ag sa nv bv
+gmbh spa ab asa oyj se kk pty"""
+_TELLING_WORDS = """new old north south east west northern southern eastern western central upper lower
+not non no former vice deputy assistant junior senior jr sr ii iii iv"""
 
 
 def _side_by_side(values: pl.DataFrame, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -56,14 +70,29 @@ def compare_numbers(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     cut_off = (other.abs() > number.abs()) & (gap < step * (1 - _FLOAT_NOISE)) & (step < 1)
     rounds = ((gap <= step * (0.5 + _FLOAT_NOISE)) | cut_off) & (step > pl.col("step_") * 1.01)
     currency, other_currency = pl.col("currency"), pl.col("currency_")
-    return _side_by_side(values, pairs, "number", "step", "currency").with_columns(
+    pairs = _side_by_side(values, pairs, "attribute", "number", "step", "currency")
+    return _with_closeness(pairs).with_columns(
         relation=pl.when(currency != other_currency)
         .then(None)
         .when(gap == 0, currency.is_null(), other_currency.is_not_null())
         .then(_SAME)
         .when(rounds, gap <= _MOST_ROUNDING * other.abs())
         .then(_ROUNDING)
+        .when(pl.col("closeness") >= _LEAST_CLOSENESS)
+        .then(_NEAR)
     )
+
+
+def _with_closeness(pairs: pl.DataFrame) -> pl.DataFrame:
+    """How close two numbers are, against how close an attribute's nearest rivals usually come."""
+    number, other = pl.col("number"), pl.col("number_")
+    pairs = pairs.with_columns(gap=(number - other).abs() / pl.max_horizontal(number.abs(), other.abs()))
+    nearest = pairs.filter(pl.col("gap").is_finite()).group_by("attribute", "value").agg(pl.col("gap").min())
+    widths = nearest.group_by("attribute").agg(
+        (pl.col("gap").median() * _USUAL_GAPS).clip(_FLOAT_NOISE, _WIDEST_GAP)
+    )
+    width = pl.col("attribute").replace_strict(*widths, default=None, return_dtype=pl.Float64)
+    return pairs.with_columns(closeness=(1 / (1 + (pl.col("gap") / width) ** 2)).fill_nan(None))
 
 
 def compare_dates(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -91,52 +120,74 @@ def compare_dates(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         relation=pl.when(one_instant | (within & as_fine))
         .then(_SAME)
         .when(within | (new_year & pl.col("day_").is_not_null()))
-        .then(_ROUNDING)
+        .then(_ROUNDING),
+        closeness=1.0,
     )
 
 
 def compare_people(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`Foster, I.` is the same as `Ian T. Foster`, and part of `Ian Foster and Carl Kesselman`."""
+    values = values.join(_describe_people(values), on="value", how="left", maintain_order="left")
+    generation = pl.col("text").str.to_lowercase().str.extract(r"\b(jr|sr)\b")
+    columns = ("people", "words", "forms", "surnames", "letters", "generation")
+    pairs = _side_by_side(values.with_columns(generation=generation), pairs, *columns)
+    people, others = pl.col("people"), pl.col("people_")
+    spelled_within = _subset("words", "forms_") & (pl.col("generation") == pl.col("generation_")).fill_null(
+        True
+    )
+    # In a list, the surnames tell who is meant, and Art may be Arthur. Alone, John Smith is not Jane Smith.
+    surnames_within = _subset("surnames", "words_")
+    one_list = (people > 1) & (people == others) & surnames_within
+    more_people = (people < others) | (pl.col("letters_") > pl.col("letters") + _LETTERS_OF_A_NAME)
+    return pairs.with_columns(
+        relation=pl.when(one_list | (spelled_within & ~more_people), _subset("surnames_", "words"))
+        .then(_SAME)
+        .when(spelled_within | (surnames_within & more_people))
+        .then(_PART),
+        closeness=1.0,
+    )
+
+
+def _describe_people(values: pl.DataFrame) -> pl.DataFrame:
+    """For each value: how many `people`, their `words` and `surnames`, and `forms`: the words and what shortens them."""
     names = values.select("value", name=split_people(values["text"])).explode("name")
     names = names.with_columns(words=name_words(names["name"])).filter(pl.col("words").list.len() > 0)
     words = pl.col("words").explode()
-    people = names.group_by("value").agg(
-        people=pl.len(),
+    return names.group_by("value").agg(
+        people=pl.col("words").list.last().n_unique(),
         words=words.unique(),
-        forms=pl.concat([words, words.str.head(1)]).unique(),
+        forms=pl.concat([words, *(words.str.head(length) for length in (1, 3, 4, 5))]).unique(),
         surnames=pl.col("words").list.last().unique(),
-    )
-    generation = pl.col("text").str.to_lowercase().str.extract(r"\b(jr|sr)\b")
-    values = values.join(people, on="value", how="left", maintain_order="left").with_columns(
-        generation=generation
-    )
-    pairs = _side_by_side(values, pairs, "people", "words", "forms", "surnames", "generation")
-    within = _subset("words", "forms_") & (pl.col("generation") == pl.col("generation_")).fill_null(True)
-    return pairs.with_columns(
-        relation=pl.when(within, pl.col("people") >= pl.col("people_"), _subset("surnames_", "words"))
-        .then(_SAME)
-        .when(within)
-        .then(_PART)
+        letters=words.unique().str.len_chars().sum(),
     )
 
 
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` part of `John F. Kennedy Airport`."""
+    """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` short for `John F. Kennedy Airport`."""
     words = plain(values["text"]).str.replace_all("['’.]", "").str.extract_all(r"[\pL\pM0-9+#]+")
     values = values.with_columns(words=words).with_columns(
+        pl.col("key").str.head(_LONGEST_COMPARED),
         core=pl.col("words").list.set_difference(_OPTIONAL_WORDS.split()),
-        # Guinea and Papua New Guinea each stand for other entities too: they are two categories.
+        telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len(),
+        # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
         category=pl.len().over("attribute", "key") > 1,
         turned=pl.col("text").str.contains("[,(]"),
     )
-    pairs = _side_by_side(values, pairs, "words", "core", "category", "turned")
+    pairs = _side_by_side(values, pairs, "key", "words", "core", "telling", "category", "turned")
+    alike = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
+    pairs = pairs.with_columns(
+        closeness=(pl.Series(alike, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
+    )
     within = _subset("words", "words_") & (pl.col("core").list.len() > 0)
     longer = pl.col("words_").list.len() > pl.col("words").list.len()
+    categories = pl.col("category") & pl.col("category_")
     return pairs.with_columns(
         relation=pl.when(within, _subset("core_", "core"), longer | pl.col("turned") | pl.col("turned_"))
         .then(_SAME)
-        .when(within, longer, ~(pl.col("category") & pl.col("category_")))
-        .then(_PART)
+        .when(within, longer, ~categories, pl.col("telling") == pl.col("telling_"))
+        .then(_SHORT)
+        .when(pl.col("closeness") >= _LEAST_CLOSENESS, ~categories)
+        .then(_NEAR)
     )
 
 

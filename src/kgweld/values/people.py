@@ -22,7 +22,7 @@ steven susan thomas tim timothy tom tony victor vladimir walter wei william wolf
 _ROLES = r"\([^)]*\)?|\[[^\]]*\]?|\b(?:(?:edited |written )?by|et\.? al|editors?|eds?\.|edt|author|ph\.? ?d|dr|prof|mrs?|sir)\b\.?"
 _PARTICLE = r"(?:van|von|de|der|den|del|della|di|da|du|la|le|ter|bin|al|el|dos|st\.?)"
 _GENERATION = r"(?:jr|sr|ii|iii|iv)"
-_BETWEEN = r"(?i)\s*(?:[;|/&]|,? \b(?:and|with)\b )\s*"
+_BETWEEN = r"(?i)\s*(?:[;|/&~]|,? \b(?:and|with)\b )\s*"
 _SURNAME_ALONE = rf"(?i)^(?:{_PARTICLE} )*[^ ]+$"
 
 # Over plain text: a telling given name or initial, and none of the words that things are named with.
@@ -36,6 +36,9 @@ IMPERSONAL = (
 def split_people(text: pl.Series) -> pl.Series:
     """A list of names for each cell. `Foster, Ian` is one person and `Ian Foster, Ann Lee` two."""
     text = unescape(text).str.replace_all(rf"(?i), ?({_GENERATION})\b", " ${1}")
+    # A role ends a name, and so does a capital where two names were run together (but not in MacLean).
+    text = text.str.replace_all(r"(\([A-Za-z. ]{2,12}\)) +(\pL)", "${1};${2}")
+    text = text.str.replace_all(r"(\p{Ll}{3}| \p{Lu}\.)(\p{Lu}\p{Ll}{2})", "${1};${2}")
     parts = (
         text.str.replace_all(_BETWEEN, ";")
         .str.split(";")

@@ -1,0 +1,119 @@
+"""Copy detection. Honest sources agree on truths; only copies agree on errors too.
+
+Two sources' overlap is the share of their errors, on items that both cover, that they make together.
+"""
+
+import narwhals as nw
+
+from kgweld.engines import Table
+
+PAIR = ["source", "other", "attribute"]
+# Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
+_TWIN_POWER = 8
+# Later, this much overlap is put down to hard items, and from that much on, two sources are one.
+_INNOCENT, _CERTAIN = 0.45, 0.95
+# The number of shared errors at which a dependence is half believed.
+_HALF_BELIEVED = 3.0
+# An attribute's overlap is drawn toward the pair's overlap on all attributes, as by this many errors.
+_POOLED_ERRORS = 0.5
+_NEGLIGIBLE = 0.02
+_MOST_PARTNERS = 24
+
+
+def pair_up(witnesses: Table) -> Table:
+    """`source` < `other`, `attribute`, and the `value` and `other_value` that they give one item."""
+    others = witnesses.select("item", "block", other="source", other_value="value")
+    pairs = witnesses.join(others, on=["item", "block"]).filter(nw.col("source") < nw.col("other"))
+    return pairs.select(*PAIR, "value", "other_value")
+
+
+def find_twins(pairs: Table, values: Table) -> Table:
+    """The dependence of near twins, from values with their vote share as `probability`, and their `voters`.
+
+    An agreement is suspect only where other sources agree on something else. Otherwise two good sources
+    against a bad one would be taken for copies.
+    """
+    backed = nw.col("probability") * (nw.col("voters") > 1).cast(nw.Float64)
+    values = values.with_columns(backed=backed).with_columns(
+        opposed=nw.col("backed").sum().over("item") - nw.col("backed")
+    )
+    error = nw.when(nw.col("voters") > 1).then(nw.col("opposed")).otherwise(1 - nw.col("probability"))
+    errors = values.select("value", error=error, telling=(nw.col("opposed") > 1e-9).cast(nw.Float64))
+    return _dependence(_overlaps(pairs, errors), nw.col("overlap") ** _TWIN_POWER)
+
+
+def find_copies(pairs: Table, values: Table) -> Table:
+    """The dependence of sources, from values with the chance of being `right`."""
+    errors = values.select("value", error=1 - nw.col("right"), telling=1 - nw.col("right"))
+    strength = ((nw.col("overlap") - _INNOCENT) / (_CERTAIN - _INNOCENT)).clip(0.0, 1.0)
+    return _dependence(_overlaps(pairs, errors), strength)
+
+
+def strongest(first: Table, second: Table) -> Table:
+    """The larger of two estimates for each pair."""
+    return nw.concat([first, second]).group_by(PAIR).agg(nw.col("dependence").max())
+
+
+def _overlaps(pairs: Table, errors: Table) -> Table:
+    """For each pair: `overlap`, and `telling`, the number of shared errors that it rests on."""
+    pairs = pairs.join(errors, on="value").join(
+        errors.select(other_value="value", other_error="error"), on="other_value"
+    )
+    same = (nw.col("value") == nw.col("other_value")).cast(nw.Float64)
+    pairs = pairs.select(
+        *PAIR,
+        together=nw.col("error") * same,
+        either=nw.col("error") + nw.col("other_error") * (1 - same),
+        telling=nw.col("telling") * same,
+    )
+    sums = pairs.group_by(PAIR).agg(nw.col("together", "either", "telling").sum())
+    totals = {
+        f"all_{name}": nw.col(name).sum().over("source", "other")
+        for name in ("together", "either", "telling")
+    }
+    sums = sums.with_columns(**totals).with_columns(
+        pooled=nw.col("all_together") / (nw.col("all_either") + 1e-9)
+    )
+    elsewhere = (nw.col("all_telling") - nw.col("telling")) * nw.col("pooled") ** _TWIN_POWER
+    return sums.select(
+        *PAIR,
+        overlap=(nw.col("together") + _POOLED_ERRORS * nw.col("pooled"))
+        / (nw.col("either") + _POOLED_ERRORS),
+        telling=nw.col("telling") + elsewhere,
+    )
+
+
+def _dependence(overlaps: Table, strength: nw.Expr) -> Table:
+    belief = nw.col("telling") ** 2 / (nw.col("telling") ** 2 + _HALF_BELIEVED**2)
+    return overlaps.select(*PAIR, dependence=(strength * belief).round(9)).filter(
+        nw.col("dependence") > _NEGLIGIBLE
+    )
+
+
+def discount(votes: Table, dependence: Table) -> Table:
+    """Add `count`: a vote's share over 1 + its source's dependence on the others that give the value."""
+    turned = dependence.select(source="other", other="source", attribute="attribute", dependence="dependence")
+    partners = _closest(nw.concat([dependence.select(*PAIR, "dependence"), turned]))
+    present = votes.select("value", other="source")
+    company = votes.select("value", "source", "attribute").join(partners, on=["source", "attribute"])
+    echoes = (
+        company.join(present, on=["value", "other"], how="semi")
+        .group_by("value", "source")
+        .agg(nw.col("dependence").sum())
+    )
+    votes = votes.join(echoes, on=["value", "source"], how="left")
+    return votes.with_columns(count=nw.col("share") / (1 + nw.col("dependence").fill_null(0.0))).drop(
+        "dependence"
+    )
+
+
+def _closest(partners: Table) -> Table:
+    """A source's closest partners stand for all of them, so that 1,000 mirrors cost no more than 25."""
+    voice = ["source", "attribute"]
+    partners = partners.with_columns(
+        total=nw.col("dependence").sum().over(voice),
+        place=nw.col("dependence").cum_count(reverse=True).over(voice, order_by=["dependence", "other"]),
+    ).filter(nw.col("place") <= _MOST_PARTNERS)
+    return partners.select(
+        *PAIR, dependence=nw.col("dependence") * nw.col("total") / nw.col("dependence").sum().over(voice)
+    )

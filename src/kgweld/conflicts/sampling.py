@@ -1,0 +1,50 @@
+"""Choosing the items to learn from, so that learning costs little more on 10M claims than on 100,000."""
+
+import polars as pl
+
+from kgweld.conflicts.ballot import Ballot
+
+_ENOUGH_VOTES = 1000
+_MOST_VOTES = 600_000
+# Pairs of votes are formed within blocks of an item's votes, which keeps their number linear.
+_BLOCK = 48
+_PAIRS, _PAIRS_PER_VOTE = 400_000, 0.15
+
+
+def sample(ballot: Ballot) -> Ballot:
+    """Enough items for each source and attribute, and all that have a known truth."""
+    if len(ballot.votes) <= _ENOUGH_VOTES:
+        return ballot
+    items = _by_need(ballot.votes).filter(
+        pl.col("need") <= _ENOUGH_VOTES, pl.col("votes").cum_sum() <= _MOST_VOTES
+    )
+    chosen = pl.concat([items["item"], ballot.values.drop_nulls("known")["item"]]).implode()
+    values = ballot.values.filter(pl.col("item").is_in(chosen))
+    kept = pl.col("value").is_in(values["value"].implode())
+    return Ballot(
+        ballot.votes.filter(kept),
+        values,
+        ballot.relations.filter(kept),
+        ballot.near.filter(kept),
+        ballot.sources,
+    )
+
+
+def witnesses(ballot: Ballot, claims: int) -> pl.DataFrame:
+    """The votes of some disputed items, each in a `block` whose votes are to be compared with each other."""
+    disputed = ballot.values.filter(pl.len().over("item") > 1)["item"]
+    votes = ballot.votes.filter(pl.col("item").is_in(disputed.implode()))
+    pairs = pl.col("votes").cast(pl.Int64) * (pl.col("votes").clip(upper_bound=_BLOCK) - 1) / 2
+    items = _by_need(votes).filter(pairs.cum_sum() - pairs <= _PAIRS + _PAIRS_PER_VOTE * claims)
+    votes = votes.join(items, on="item")
+    blocks = (pl.col("votes") - 1) // _BLOCK + 1
+    block = pl.struct("item", "source").hash(seed=0) % blocks
+    return votes.select("item", "attribute", "value", "source", block=block.cast(pl.Int32))
+
+
+def _by_need(votes: pl.DataFrame) -> pl.DataFrame:
+    """`item`, `votes` and `need`, in an order that is random but brings the items of small sources first."""
+    sizes = votes.select("item", size=pl.len().over("source", "attribute"))
+    items = sizes.group_by("item").agg(pl.col("size").min(), votes=pl.len())
+    need = pl.col("item").hash(seed=0) / 2.0**64 * pl.col("size")
+    return items.select("item", "votes", need=need).sort("need", "item")
