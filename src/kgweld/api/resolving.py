@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from kgweld.conflicts.claims import type_claims, with_times
 from kgweld.conflicts.resolution import KNOWN, find_method
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.run.config_reader import read_claims_config
 from kgweld.run.output import check_output, replacing
 from kgweld.values import ValueOptions
 
@@ -28,6 +30,7 @@ def resolve(
     output: str | os.PathLike[str] | None = None,
     *,
     method: str = "weld",
+    config: str | os.PathLike[str] | None = None,
     policies: Mapping[str, Policy] | None = None,
     known: SourceLike | None = None,
     dates: Mapping[str, str | datetime.date] | None = None,
@@ -37,6 +40,7 @@ def resolve(
     """Decide which claims are true, and write the truths to `output` as CSV if it is given.
 
     claims: a file or frame with `source`, `entity`, `attribute` and `value`, and optionally `time` and `language`.
+    config: a TOML file with any of the settings below but `known`. Arguments overrule it.
     policies: how to choose, by attribute.
     known: a file or frame of true values, with `entity`, `attribute` and `value`.
     dates: when each source was written, for the claims that have no `time`.
@@ -45,7 +49,11 @@ def resolve(
     """
     find_method(method)
     if output is not None:
-        check_output(output, claims, known)
+        check_output(output, claims, known, config)
+    if config is not None:
+        settings = read_claims_config(Path(config))
+        policies, dates = {**settings.policies, **(policies or {})}, {**settings.dates, **(dates or {})}
+        values, options = {**settings.values, **(values or {})}, settings.options.overridden_by(options)
     table = with_times(_read(claims, ("source", *_FACT), options), dates or {}, _name(claims))
     _refuse_unknown_attributes([*(policies or {}), *(values or {})], table)
     if known is not None:

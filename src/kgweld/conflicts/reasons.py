@@ -66,17 +66,25 @@ def _disputes(
     values = tally.read(values, text="value").with_columns(
         rule=attributes["rule"].gather(values["attribute"])
     )
+    values = values.join(both_ways(relations).rename({"other": "winner"}), on=["value", "winner"], how="left")
+    allies = (pl.col("votes") * pl.col("follows").fill_null(False)).sum().over("item")
+    values = values.with_columns(
+        allies=pl.when(pl.col("value") == pl.col("winner")).then(allies).otherwise(0)
+    )
     values = values.with_columns(backing=_backing(), quoted=_quoted(pl.col("text")))
     winners = values.select(
         pl.col("value", "quoted", "backing", "known", "favoured", "votes").name.prefix("winner_")
     )
     values = values.join(winners, left_on="winner", right_on="winner_value")
-    values = values.join(both_ways(relations).rename({"other": "winner"}), on=["value", "winner"], how="left")
     kind = (
         pl.when("truth")
         .then(None)
         .when(pl.col("relation").is_not_null())
-        .then(pl.when(pl.col("relation") == "rounding").then(pl.lit("rounding")).otherwise(pl.lit("format")))
+        .then(
+            pl.when(pl.col("relation").is_in(["rounding", "close"]))
+            .then(pl.lit("rounding"))
+            .otherwise(pl.lit("format"))
+        )
         .when(pl.col("status") == Status.SUPERSEDED.value)
         .then(pl.lit("outdated"))
         .otherwise(pl.lit("real"))
@@ -103,7 +111,13 @@ def _backing() -> pl.Expr:
     """Such as `3 sources (91% accurate, some copying each other)`."""
     who = pl.when(pl.col("votes") == 1).then("sources").otherwise(pl.format("{} sources", "votes"))
     copies = pl.when("copies").then(pl.lit(", some of them copies")).otherwise(pl.lit(""))
-    return pl.format("{} ({}% accurate{})", who, (pl.col("accuracy") * 100).round().cast(pl.Int32), copies)
+    percent = (pl.col("accuracy") * 100).round().clip(1, 99).cast(pl.Int32)
+    allies = (
+        pl.when(pl.col("allies") > 0)
+        .then(pl.format(" and {} more in agreement", "allies"))
+        .otherwise(pl.lit(""))
+    )
+    return pl.format("{} ({}% accurate{}){}", who, percent, copies, allies)
 
 
 def _why_it_won() -> pl.Expr:
@@ -120,7 +134,7 @@ def _why_it_won() -> pl.Expr:
         .when(pl.col("kind") == "outdated")
         .then(pl.format("The newest value, from {}.", "backing"))
         .when(against == 0)
-        .then(pl.format("From {}; the other values agree with it, in more or less detail.", "backing"))
+        .then(pl.format("From {}, and no source contradicts it.", "backing"))
         .otherwise(
             pl.format("From {}, which outweighs the {} against it.", "backing", _count(against, "claim"))
         )
@@ -130,7 +144,7 @@ def _why_it_won() -> pl.Expr:
 def _why_it_lost() -> pl.Expr:
     relation, winner = pl.col("relation"), "winner_quoted"
     return (
-        pl.when("winner_known")
+        pl.when("winner_known", relation.is_null())
         .then(pl.format("The known truth is {}.", winner))
         .when(pl.col("winner_favoured") & ~pl.col("favoured"))
         .then(pl.format("{} was chosen because {}.", winner, _rule()))
@@ -142,6 +156,8 @@ def _why_it_lost() -> pl.Expr:
         .then(pl.format("Only part of {}.", winner))
         .when(relation == "short", "vaguer")
         .then(pl.format("A shorter form of {}.", winner))
+        .when(relation == "close")
+        .then(pl.format("Agrees with {} as closely as the two were measured.", winner))
         .when(relation.is_not_null())
         .then(pl.format("Agrees with {}, but its further detail comes only from {}.", winner, "backing"))
         .when(pl.col("status") == Status.UNRESOLVED.value)

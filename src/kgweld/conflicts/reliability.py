@@ -14,6 +14,8 @@ _CONSENSUS_POWER = 2.5
 _LEAST_WEIGHT = 0.05
 _FALSE_VALUES = (1.5, 100.0)
 _PRIOR_FALSE_VALUES = 10.0
+# An item on which most sources err together looks like an easy one, so some correlation is always assumed.
+_CORRELATION, _USUAL_CORRELATION = (0.1, 0.5), 0.25
 
 
 def consensus(values: Table) -> Table:
@@ -88,6 +90,7 @@ def _log_odds(accuracy: nw.Expr) -> nw.Expr:
 def correlation(votes: Table, values: Table, weights: Table) -> Table:
     """`attribute` and `correlation`: how much more the number of right votes varies than chance would make it.
 
+    A value's `score` is the number of votes that are right if it is true.
     On a hard item all sources err more, so k votes hold the evidence of only k / (1 + correlation * (k - 1)).
     """
     count, accuracy, expected = nw.col("count"), nw.col("accuracy"), nw.col("expected")
@@ -95,7 +98,7 @@ def correlation(votes: Table, values: Table, weights: Table) -> Table:
         "item", "count", expected=count * accuracy, variance=count * accuracy * (1 - accuracy)
     )
     items = chances.group_by("item").agg(nw.col("expected", "variance").sum(), witnesses=count.sum())
-    spread = nw.col("probability") * count * (count - 2 * expected)
+    spread = nw.col("probability") * nw.col("score") * (nw.col("score") - 2 * expected)
     spreads = (
         values.join(items, on="item")
         .select("attribute", "item", spread=spread)
@@ -109,5 +112,8 @@ def correlation(votes: Table, values: Table, weights: Table) -> Table:
     )
     sums = items.group_by("attribute").agg(nw.col("excess", "most").sum())
     return sums.select(
-        "attribute", correlation=(nw.col("excess") / (nw.col("most") + PRIOR_CLAIMS)).clip(0.0, 0.5)
+        "attribute",
+        correlation=(
+            (nw.col("excess") + PRIOR_CLAIMS * _USUAL_CORRELATION) / (nw.col("most") + PRIOR_CLAIMS)
+        ).clip(*_CORRELATION),
     )

@@ -60,7 +60,7 @@ def resolve_claims(
         trust = measure_trust(counted, ballot, values)
         values = values.with_columns(row=choose_spellings(counted, trust))
         favoured = favoured_values(counted, values, policies)
-        values = decide(counted, values, attributes, trust, favoured, relations)
+        values = decide(counted, values, attributes, trust, favoured, relations, found.decisive)
         copying = name_copying(counted, found.copying)
         conflicts = list_conflicts(counted, values, relations, attributes, trust, found.copying)
         advance()
@@ -142,8 +142,10 @@ def _ballot(counted: Tally, values: pl.DataFrame, relations: pl.DataFrame) -> Ba
     )
     relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))
     relation = pl.col("relation")
-    # Neither a name nor its short form is the better one, so each supports the other.
-    turned = relations.filter(relation == "short").with_columns(value="other", other="value")
+    # Of a name and its short form, or of two close readings, neither is the better, so each supports the other.
+    # But `Pound` gains nothing from `Guernsey pound` and `British pound`, which contradict each other.
+    mutual = (relation == "close") | ((relation == "short") & (pl.len().over("value", "relation") == 1))
+    turned = relations.filter(mutual).with_columns(value="other", other="value")
     vague = pl.concat([relations.filter(relation != "near"), turned])
     near = relations.filter(relation == "near")
     return Ballot(

@@ -20,7 +20,7 @@ class Resolution:
     """The verdict on every claim.
 
     claims: the input's rows in order, with `status`, `probability` and `chosen` (this row spells a truth).
-        A placeholder is rejected, and has no probability.
+        A rounding or a part of a truth is accepted with it. A placeholder is rejected, and has no probability.
     truths: `entity`, `attribute`, `value`, `key`, `probability`, `status`, and `language` if the claims have it;
         each accepted value once, and the best guess of a tie. A method may add columns of its own.
     conflicts: `entity`, `attribute`, `value`, `status`, `probability`, `sources`, `kind`, `reason`; a row for
@@ -38,3 +38,12 @@ class Resolution:
     trust: pl.DataFrame
     copying: pl.DataFrame
     attributes: pl.DataFrame
+
+    def summary(self) -> str:
+        """What was decided, in a line."""
+        facts = self.conflicts.unique(["entity", "attribute", "kind"])["kind"]
+        unresolved = (self.truths["status"] == Status.UNRESOLVED).sum()
+        return (
+            f"{len(self.truths):,} truths from {len(self.claims):,} claims; sources: {self.trust['source'].n_unique():,}; "
+            f"real conflicts: {(facts == 'real').sum():,}; unresolved: {unresolved:,}."
+        )

@@ -2,10 +2,17 @@
 
 import polars as pl
 
-from kgweld.conflicts.cardinality import LINK, QUANTITIES
+from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.values import ValueKind
-from kgweld.values.comparators import RELATION, compare_dates, compare_numbers, compare_people, compare_texts
+from kgweld.values.comparators import (
+    RELATION,
+    compare_angles,
+    compare_dates,
+    compare_numbers,
+    compare_people,
+    compare_texts,
+)
 
 # Each value is compared with this many of its item's best supported, which keeps the work linear.
 _RIVALS = 24
@@ -13,7 +20,8 @@ _COMPARATORS = {
     ValueKind.DATE.value: compare_dates,
     ValueKind.TIME.value: compare_dates,
     ValueKind.PEOPLE.value: compare_people,
-    **dict.fromkeys(QUANTITIES, compare_numbers),
+    **dict.fromkeys([ValueKind.NUMBER.value, ValueKind.DURATION.value], compare_numbers),
+    **dict.fromkeys([ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value], compare_angles),
     **dict.fromkeys([ValueKind.NAME.value, ValueKind.CODE.value, ValueKind.TEXT.value], compare_texts),
 }
 _RELATION = {"value": pl.Int32, "other": pl.Int32, "relation": RELATION, "closeness": pl.Float64}

@@ -7,8 +7,6 @@ from kgweld.conflicts.result import Status
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.conflicts.trust import DIGITS, with_accuracy
 
-# The best value must be this many times likelier than any that contradicts it.
-DECISIVE_ODDS = 1.5
 STATUS = pl.Enum([status.value for status in Status])
 
 
@@ -18,16 +16,21 @@ def with_agreement(values: pl.DataFrame, found: pl.DataFrame, relations: pl.Data
         found["value"], found["probability"]
     )
     exact = values["known"].cast(pl.Float64).fill_null(exact)
-    kin = both_ways(relations)
+    kin = both_ways(relations).filter("follows")
     lent = kin.with_columns(lent=exact.gather(kin["other"])).group_by("value").agg(pl.col("lent").sum())
     agreement = exact.clone().scatter(lent["value"], exact.gather(lent["value"]) + lent["lent"])
     return values.with_columns(exact=exact.round(DIGITS), agreement=agreement.clip(0, 1))
 
 
 def both_ways(relations: pl.DataFrame) -> pl.DataFrame:
-    """The relations and their reverses; `vaguer` says whether `value` is the rounded or partial one."""
+    """The relations and their reverses.
+
+    `vaguer`: `value` is the rounded or shorter one. `follows`: it holds if `other` is true, as all do but
+    a list with further items.
+    """
     turned = relations.select(value="other", other="value", relation="relation", vaguer=False)
-    return pl.concat([relations.with_columns(vaguer=True), turned])
+    both = pl.concat([relations.with_columns(vaguer=True), turned])
+    return both.with_columns(follows=pl.col("vaguer") | (pl.col("relation") != "part"))
 
 
 def decide(
@@ -37,8 +40,9 @@ def decide(
     trust: pl.DataFrame,
     favoured: pl.Series,
     relations: pl.DataFrame,
+    decisive: float,
 ) -> pl.DataFrame:
-    """Add `probability`, `status`, `truth`, and for a disputed value its item's `winner` and the `ground`."""
+    """Add `probability`, `status`, `truth`, and for a disputed value its item's `winner` and whether it was `listed` with that."""
     values = values.with_columns(
         vouched=_vouched(tally, trust), favoured=pl.col("value").is_in(favoured.implode())
     )
@@ -54,7 +58,7 @@ def decide(
     contested = shared("item") & (
         ~pl.col("many") | pl.col("item").is_in(values["item"].gather(favoured).implode())
     )
-    disputed = _settle(tally, values.filter(contested), attributes, relations)
+    disputed = _settle(tally, values.filter(contested), attributes, relations, decisive)
     changed = ("status", "truth", "winner", "listed", "probability")
     return values.with_columns(values[name].scatter(disputed["value"], disputed[name]) for name in changed)
 
@@ -70,7 +74,7 @@ def _vouched(tally: Tally, trust: pl.DataFrame) -> pl.Series:
 
 
 def _settle(
-    tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame
+    tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame, decisive: float
 ) -> pl.DataFrame:
     known, favoured, outdated = pl.col("known").fill_null(False), pl.col("favoured"), pl.col("outdated")
     ranked = tally.read(values, key="key").sort(
@@ -82,7 +86,7 @@ def _settle(
         return column.first().over("item")
 
     ranked = ranked.with_columns(winner=of_winner(pl.col("value")), leads=starts("item"))
-    agreeing = both_ways(relations).select("value", winner="other", agrees=True)
+    agreeing = both_ways(relations).select("value", "follows", winner="other", agrees=True)
     ranked = ranked.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
     ranked = ranked.with_columns(
         listed=pl.col("value").is_in(_listed_with_winner(tally, ranked, attributes).implode())
@@ -91,17 +95,18 @@ def _settle(
     ranked = ranked.with_columns(
         listed=pl.col("listed") & in_running & ~outdated & ~leads & pl.col("agrees").is_null()
     )
-    close = pl.col("agreement") * DECISIVE_ODDS > of_winner(pl.col("agreement"))
+    close = pl.col("agreement") * decisive > of_winner(pl.col("agreement"))
     rival = (close & in_running & ~leads & pl.col("agrees").is_null() & ~pl.col("listed")).fill_null(False)
+    with_winner = leads | pl.col("listed") | pl.col("follows").fill_null(False)
     truth = leads | known | pl.col("listed") | (pl.col("many") & favoured)
     return ranked.with_columns(
         truth=truth,
         probability=pl.when("listed")
         .then(pl.max_horizontal("probability", "vouched"))
         .otherwise("probability"),
-        status=pl.when(rival | (leads & rival.any().over("item")))
+        status=pl.when(rival | (with_winner & rival.any().over("item")))
         .then(pl.lit(Status.UNRESOLVED.value, STATUS))
-        .when(truth)
+        .when(truth | with_winner)
         .then(pl.lit(Status.ACCEPTED.value, STATUS))
         .when(outdated & ~of_winner(outdated))
         .then(pl.lit(Status.SUPERSEDED.value, STATUS))

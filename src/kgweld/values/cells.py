@@ -1,61 +1,28 @@
 """Typing the cells of many columns at once: infer from a sample, then parse each cell by its column's kind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import polars as pl
 
-from kgweld.values.coordinates import parse_angles, parse_points
-from kgweld.values.dates import parse_dates, parse_times
 from kgweld.values.dialect import commonest
-from kgweld.values.durations import parse_durations
-from kgweld.values.inference import FALSE, TRUE, find_counters, infer_kinds
+from kgweld.values.inference import find_counters, infer_kinds
 from kgweld.values.kinds import ValueKind, ValueOptions
 from kgweld.values.lists import NAMES, find_separators, split_lists
-from kgweld.values.numbers import parse_numbers
-from kgweld.values.people import person_key
-from kgweld.values.placeholders import mentions_placeholder, with_placeholders
-from kgweld.values.text import code_key, plain, text_key, url_key
+from kgweld.values.parsing import parse
+from kgweld.values.peers import consult_peers
+from kgweld.values.placeholders import with_placeholders
+from kgweld.values.text import plain
 
 _SAMPLE_CELLS = 300
 _SETTINGS = {"decimal": pl.String, "date_order": pl.String, "unit": pl.String}
 _OPTIONS = {"kind": pl.String, "separator": pl.String, "placeholders": pl.List(pl.String)} | _SETTINGS
-_TEXTUAL = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.CODE.value, ValueKind.PEOPLE.value]
 _DOUBTS = {
     "decimal": '"{}" can be read with a decimal point or a decimal comma, and was read with a point. '
     'Set decimal = "," or "." to settle it.',
     "date_order": '"{}" can be read day first or month first, and was read month first. '
     'Set date_order = "dmy" or "mdy" to settle it.',
     "kind": '"{}" can be a time of day or a duration. Set kind = "time" or "duration" to settle it.',
-}
-
-Parser = Callable[[pl.DataFrame], pl.DataFrame]
-
-
-def _keyed_by(key: Callable[[pl.Series], pl.Series]) -> Parser:
-    return lambda cells: cells.with_columns(key=key(cells["item"]))
-
-
-def _parse_booleans(cells: pl.DataFrame) -> pl.DataFrame:
-    answers = dict.fromkeys([*TRUE, "1"], "true") | dict.fromkeys([*FALSE, "0"], "false")
-    return cells.with_columns(key=pl.col("lowered").replace_strict(answers, default=None))
-
-
-_PARSERS: dict[str, Parser] = {
-    ValueKind.NUMBER: parse_numbers,
-    ValueKind.DATE: parse_dates,
-    ValueKind.TIME: parse_times,
-    ValueKind.DURATION: parse_durations,
-    ValueKind.LATITUDE: parse_angles,
-    ValueKind.LONGITUDE: parse_angles,
-    ValueKind.POINT: parse_points,
-    ValueKind.BOOLEAN: _parse_booleans,
-    ValueKind.CODE: _keyed_by(code_key),
-    ValueKind.COUNTER: _keyed_by(code_key),
-    ValueKind.NAME: _keyed_by(text_key),
-    ValueKind.TEXT: _keyed_by(text_key),
-    ValueKind.PEOPLE: _keyed_by(person_key),
-    ValueKind.URL: _keyed_by(url_key),
 }
 
 
@@ -79,12 +46,10 @@ def type_cells(
     columns = columns.join(given, on="column", how="left", maintain_order="left")
     cells = cells.with_row_index("cell").with_columns(typed=pl.col("declared").is_not_null())
     columns = _with_kinds(columns, cells, split_people)
-    items = _parse(
-        _items(_beside(cells, columns, "group", "source", "kind", "separator", "placeholders", *_SETTINGS))
-    )
-    return _with_findings(columns, items), items.select("cell", "item", "key", "number").sort(
-        "cell", maintain_order=True
-    )
+    cells = _beside(cells, columns, "group", "source", "kind", "separator", "placeholders", *_SETTINGS)
+    items = consult_peers(parse(_items(cells)), columns)
+    found = items.select("cell", "item", "key", "number").sort("cell", maintain_order=True)
+    return _with_findings(columns, items), found
 
 
 def _beside(cells: pl.DataFrame, columns: pl.DataFrame, *names: str) -> pl.DataFrame:
@@ -128,11 +93,14 @@ def _with_kinds(columns: pl.DataFrame, cells: pl.DataFrame, split_people: bool) 
     )
     columns = columns.with_columns(
         doubt=pl.when(pl.col("kind").is_null()).then("doubt"),
+        unit=pl.coalesce("unit", "unit_found"),
         kind=pl.coalesce("kind", counter, "kind_found", pl.lit(ValueKind.NAME.value)),
     )
     names = pl.when(pl.col("kind") == ValueKind.PEOPLE).then(pl.lit(NAMES if split_people else ""))
     inferred = pl.when(~pl.col("is_key")).then(pl.coalesce(names, "separator_found"))
-    return columns.with_columns(pl.col("separator").fill_null(inferred)).drop("kind_found", "separator_found")
+    return columns.with_columns(pl.col("separator").fill_null(inferred)).drop(
+        "kind_found", "unit_found", "separator_found"
+    )
 
 
 def _sample(cells: pl.DataFrame) -> pl.DataFrame:
@@ -144,29 +112,6 @@ def _sample(cells: pl.DataFrame) -> pl.DataFrame:
         draw <= pl.col("chance")
     )
     return cells.with_columns(pl.col("count") / pl.col("chance")).drop("chance")
-
-
-def _parse(items: pl.DataFrame) -> pl.DataFrame:
-    """Add `key`, `number` and `guessed`. What its kind cannot read is keyed as text."""
-    # A datatype speaks for its own literal in a column of mixed kinds.
-    declared = pl.when(pl.col("kind").is_in(_TEXTUAL)).then("declared")
-    items = items.with_columns(
-        kind=pl.when(~pl.col("placeholder")).then(pl.coalesce(declared, "kind")),
-        key=pl.lit(None, pl.String),
-        number=pl.lit(None, pl.Float64),
-        guessed=pl.lit(None, pl.String),
-    )
-    parsed = [items.clear()]
-    for (kind,), part in items.partition_by("kind", as_dict=True).items():
-        parsed.append(part if kind is None else _or_text(_PARSERS[kind](part).select(items.columns)))
-    return pl.concat(parsed)
-
-
-def _or_text(items: pl.DataFrame) -> pl.DataFrame:
-    if not items["key"].has_nulls():
-        return items
-    unread = items.select(pl.when(pl.col("key").is_null(), ~mentions_placeholder()).then("item")).to_series()
-    return items.with_columns(pl.col("key").fill_null(code_key(unread)))
 
 
 def _with_findings(columns: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 Each comparator takes `values` (`value`, `item`, `attribute`, `text`, `key`, `number`) and `pairs` of their
 row numbers (`left`, `right`). It gives `value`, `other`, `closeness` (0 to 1) and a `relation`, or null.
 The value is the `same` as the other but less fully spelled, a `rounding` of it, a `part` of its list, or
-`short` for it; or the two disagree, but are `near`.
+`short` for it; or they are `close` enough to be one reading; or they disagree, but are `near`.
 """
 
 import polars as pl
@@ -11,10 +11,12 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from kgweld.values.people import name_words, split_people
-from kgweld.values.text import plain
+from kgweld.values.text import any_of, plain, text_key
 
-RELATION = pl.Enum(["same", "rounding", "part", "short", "near"])
-_SAME, _ROUNDING, _PART, _SHORT, _NEAR = (pl.lit(name, RELATION) for name in RELATION.categories)
+RELATION = pl.Enum(["same", "rounding", "part", "short", "close", "near"])
+_SAME, _ROUNDING, _PART, _SHORT, _CLOSE, _NEAR = (pl.lit(name, RELATION) for name in RELATION.categories)
+# About 200 metres.
+_SAME_PLACE_DEGREES = 0.002
 _LEAST_CLOSENESS = 0.3
 # Numbers are half close at so many times their attribute's usual gap, but never beyond that relative gap.
 _USUAL_GAPS, _WIDEST_GAP = 2.0, 0.15
@@ -30,8 +32,8 @@ _FLOAT_NOISE = 1e-9
 _LETTERS_OF_A_NAME = 16
 _DATE_KEY = r"^(?<year>[0-9]{4})?(?:-?-(?<month>[0-9]{2})(?:-(?<day>[0-9]{2}))?)?(?:T?(?<clock>[0-9]{2}:[0-9]{2})(?<seconds>:[0-9.]+)?(?<zone>[+-][0-9]{4})?)?$"
 # Words that a name is the same without, and words that make it another name.
-_OPTIONAL_WORDS = """the and of inc incorporated corp corporation co company ltd limited llc plc ag sa nv bv
-gmbh spa ab asa oyj se kk pty"""
+_OPTIONAL_WORDS = """the and of le la les el los las il der die das inc incorporated corp corporation co company
+ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"""
 _TELLING_WORDS = """new old north south east west northern southern eastern western central upper lower
 not non no former vice deputy assistant junior senior jr sr ii iii iv"""
 
@@ -64,11 +66,16 @@ def compare_numbers(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         .then(digits.str.strip_chars_end("0"))
         .otherwise(digits)
     )
-    values = values.with_columns(step=pl.col("number").abs() / significant.cast(pl.Float64, strict=False))
+    values = values.with_columns(
+        step=(pl.col("number").abs() / significant.cast(pl.Float64, strict=False)).round_sig_figs(6)
+    )
     number, other, step = pl.col("number"), pl.col("number_"), pl.col("step")
     gap = (number - other).abs()
-    cut_off = (other.abs() > number.abs()) & (gap < step * (1 - _FLOAT_NOISE)) & (step < 1)
-    rounds = ((gap <= step * (0.5 + _FLOAT_NOISE)) | cut_off) & (step > pl.col("step_") * 1.01)
+    cut_off = (other.abs() > number.abs()) & (gap < step * 0.999) & (step < 1)
+    rounds = ((gap <= step * 0.5001) | cut_off) & (step > pl.col("step_"))
+    # Rounded in different units, to about the same precision: 8080 m and 26,509 ft.
+    ratio = (step / pl.col("step_")).log10().abs()
+    other_unit = ratio.is_between(0.001, 0.999) & (gap <= (step + pl.col("step_")) / 2)
     currency, other_currency = pl.col("currency"), pl.col("currency_")
     pairs = _side_by_side(values, pairs, "attribute", "number", "step", "currency")
     return _with_closeness(pairs).with_columns(
@@ -76,11 +83,31 @@ def compare_numbers(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         .then(None)
         .when(gap == 0, currency.is_null(), other_currency.is_not_null())
         .then(_SAME)
+        .when(other_unit, gap <= _MOST_ROUNDING * other.abs())
+        .then(pl.when(_vaguer_first()).then(_CLOSE))
         .when(rounds, gap <= _MOST_ROUNDING * other.abs())
         .then(_ROUNDING)
         .when(pl.col("closeness") >= _LEAST_CLOSENESS)
         .then(_NEAR)
     )
+
+
+def compare_angles(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """As numbers, but two surveys of one place never give quite the same coordinates."""
+    pairs = compare_numbers(values, pairs)
+    close = (pl.col("number") - pl.col("number_")).abs() <= _SAME_PLACE_DEGREES
+    rounds = pl.col("relation").eq_missing("rounding")
+    rounded = pairs.filter(rounds).select(value="other", other="value", rounded=True)
+    pairs = pairs.join(rounded, on=["value", "other"], how="left").filter(pl.col("rounded").is_null())
+    return pairs.with_columns(
+        relation=pl.when(rounds | ~close).then("relation").when(_vaguer_first()).then(_CLOSE)
+    )
+
+
+def _vaguer_first() -> pl.Expr:
+    """True for one of the two orders of a pair."""
+    step, other_step = pl.col("step").fill_nan(0), pl.col("step_").fill_nan(0)
+    return (step > other_step) | ((step == other_step) & (pl.col("value") < pl.col("other")))
 
 
 def _with_closeness(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -164,25 +191,32 @@ def _describe_people(values: pl.DataFrame) -> pl.DataFrame:
 
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` short for `John F. Kennedy Airport`."""
-    words = plain(values["text"]).str.replace_all("['’.]", "").str.extract_all(r"[\pL\pM0-9+#]+")
-    values = values.with_columns(words=words).with_columns(
+    text = plain(values["text"]).str.replace_all(r"\bl['’]|\*+$", "").str.replace_all(r"(\pL)['’.]", "${1}")
+    core = text.str.replace_all(rf"\b{any_of(_OPTIONAL_WORDS.split())}\b", " ")
+    # A code such as LA or CO is not an optional word.
+    core = core.zip_with(core.str.contains(r"\pL{3}|[^\x00-\x7f]"), text)
+    values = values.with_columns(words=core.str.extract_all(r"[\pL\pM0-9+#.]+"), core=text_key(core))
+    values = values.with_columns(
         pl.col("key").str.head(_LONGEST_COMPARED),
-        core=pl.col("words").list.set_difference(_OPTIONAL_WORDS.split()),
         telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len(),
         # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
         category=pl.len().over("attribute", "key") > 1,
-        turned=pl.col("text").str.contains("[,(]"),
+        turned=pl.col("text").str.contains(r"\pL(?:,| ?\()"),
+        extras=text.str.count_matches(r"\pL") - core.str.count_matches(r"\pL"),
     )
-    pairs = _side_by_side(values, pairs, "key", "words", "core", "telling", "category", "turned")
+    pairs = _side_by_side(values, pairs, "key", "words", "core", "telling", "category", "turned", "extras")
     alike = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
     pairs = pairs.with_columns(
         closeness=(pl.Series(alike, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
     )
-    within = _subset("words", "words_") & (pl.col("core").list.len() > 0)
+    within = _subset("words", "words_") & (pl.col("words").list.len() > 0)
     longer = pl.col("words_").list.len() > pl.col("words").list.len()
     categories = pl.col("category") & pl.col("category_")
+    reordered = within & ~longer & (pl.col("turned") | pl.col("turned_"))
+    ungrouped = pl.col("core") == pl.col("core_").str.replace_all(r"([0-9])-", "${1}")
     return pairs.with_columns(
-        relation=pl.when(within, _subset("core_", "core"), longer | pl.col("turned") | pl.col("turned_"))
+        # Acme is the same as Acme Inc, but Acme Ltd may be its sister.
+        relation=pl.when((pl.col("core") == pl.col("core_")) | reordered | ungrouped, pl.col("extras") == 0)
         .then(_SAME)
         .when(within, longer, ~categories, pl.col("telling") == pl.col("telling_"))
         .then(_SHORT)

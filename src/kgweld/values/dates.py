@@ -4,6 +4,7 @@ import polars as pl
 
 from kgweld.values.dialect import settle
 from kgweld.values.text import any_of
+from kgweld.values.units import CENTURY_PIVOT
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -46,8 +47,6 @@ DATE_WORDS = rf"^(?:[0-9 ,.:/+*()-]|{_MONTH}|{_FILLER})+(?:\(.*\))?$"
 HAS_DAY = rf"[0-9][-/.年] ?[0-9]{{1,2}}[-/.月] ?[0-9]|{_MONTH}|^[0-9]{{4}}-[01][0-9]$"
 COMPACT_DATE = r"^(?:1[89]|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
 HAS_HALF_DAY = rf"[0-9] ?[ap]\.?m{_END}|:[0-9]{{2}} ?[ap]$"
-# Two-digit years below this are in the 2000s.
-_CENTURY_PIVOT = 40
 _LEAP_YEAR = 2000
 _DAY_SECONDS = 86400
 
@@ -149,11 +148,7 @@ def _with_day(cells: pl.DataFrame) -> pl.DataFrame:
         cells = cells.with_columns(pl.coalesce(part, pl.col("day").struct.field(part)) for part in "ymd")
     year = pl.col("y").cast(pl.Int32)
     century = (
-        pl.when(pl.col("y").str.len_bytes() > 2)
-        .then(0)
-        .when(year < _CENTURY_PIVOT)
-        .then(2000)
-        .otherwise(1900)
+        pl.when(pl.col("y").str.len_bytes() > 2).then(0).when(year < CENTURY_PIVOT).then(2000).otherwise(1900)
     )
     month, day = (pl.col(part).replace(_MONTHS).cast(pl.Int32, strict=False) for part in "md")
     # Some exports write an unknown month or day as 00.

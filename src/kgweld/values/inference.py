@@ -5,6 +5,7 @@ import polars as pl
 from kgweld.values import coordinates, dates, durations, people
 from kgweld.values.kinds import ValueKind
 from kgweld.values.numbers import EXACT_DIGITS, PLAIN_NUMBER, parse_numbers
+from kgweld.values.units import YEAR
 
 TRUE, FALSE = ["true", "yes", "y", "t"], ["false", "no", "n", "f"]
 
@@ -12,14 +13,18 @@ TRUE, FALSE = ["true", "yes", "y", "t"], ["false", "no", "n", "f"]
 _MOST = 0.75
 _PERSONAL_SHARE = 0.3
 _TEXT_WORDS = 12
+_FEWEST_PLACES = 20
 # Few tracks or laps last seven minutes, and few timetables end by seven in the morning.
 _EARLY_HOUR = 7
 
+# Dotted and dashed numbers that cannot be dates: versions, addresses, telephone numbers.
+_VERSION = r"^[0-9]{1,3}\.[0-9]+\.(?:[0-9]|[0-9]{3})$|^[0-9]+(?:\.[0-9]+){3}|^[0-9]{3}-|^[0-9]{5,}-|-[0-9]{5}"
 _URL = r"^(?:https?://|www\.)\S+$"
 _CODE = r"^(?:[^\s\p{Ll}\p{Lo}]{1,5}|\S{0,20}[0-9]\S{0,20}|[a-z]{1,3}(?:[-_][A-Z]{2,3})?|\.[a-z]+|[A-Z0-9+(][A-Z0-9 ()-]{0,8}[0-9][A-Z0-9 ()-]{0,12})$"
 _HEADERS = {
     "north": "lat|latitude",
     "east": "lon|lng|long|longitude",
+    "names_year": "year",
     "lasts": "duration|length|runtime|elapsed",
     "names_people": "authors?|people|persons?|directors?|actors?|founders?|writers?|editors?|cast",
     "names_code": "id|code|zip|postcode|phone|isbn|ean|gtin|sku",
@@ -27,7 +32,7 @@ _HEADERS = {
 
 
 def infer_kinds(sample: pl.DataFrame) -> pl.DataFrame:
-    """Columns `group`, `kind` and `doubt` (the setting to check, or null). The sample has no placeholders."""
+    """Columns `group`, `kind`, `unit` and `doubt` (the setting to check). The sample has no placeholders."""
     shapes = _shapes(sample)
     weight = pl.col("count")
     words = pl.col("header").first().str.replace_all("([a-z])([A-Z])", "${1} ${2}").str.to_lowercase()
@@ -41,6 +46,8 @@ def infer_kinds(sample: pl.DataFrame) -> pl.DataFrame:
             for name, hint in _HEADERS.items()
         ),
         words=pl.col("lowered").str.count_matches(" ", literal=True).mean() + 1,
+        source=pl.col("source").min(),
+        largest=_size().max(),
         distinct=pl.col("lowered").n_unique(),
         hours=pl.col("lowered").str.extract(r"^([0-9]{1,3}):").cast(pl.Int32).drop_nulls(),
     )
@@ -53,7 +60,21 @@ def infer_kinds(sample: pl.DataFrame) -> pl.DataFrame:
         & _most("colons")
         & (pl.col("half_day") == 0),
     )
-    return profile.select("group", kind=_kind(), doubt=pl.when("either").then(pl.lit("kind")))
+    # Only an apostrophe or a leading zero shows that 11 is not the eleventh year of something.
+    short_years = pl.col("names_year") & (pl.col("marked_year") > 0) & _most("short_year", "year")
+    profile = _with_unnamed_coordinates(profile).with_columns(unit=pl.when(short_years).then(pl.lit(YEAR)))
+    return profile.select("group", "unit", kind=_kind(), doubt=pl.when("either").then(pl.lit("kind")))
+
+
+def _with_unnamed_coordinates(profile: pl.DataFrame) -> pl.DataFrame:
+    """Two columns of long decimals that span the globe, one to 90 degrees and one to 180, need no header."""
+    spans = _most("long_decimal") & (pl.col("negative") > 0) & (pl.col("distinct") >= _FEWEST_PLACES)
+    north = spans & (pl.col("within_90") == 1) & (pl.col("largest") > 45)
+    east = spans & pl.col("largest").is_between(90, 180, closed="right")
+    paired = (north.sum().over("source") == 1) & (east.sum().over("source") == 1)
+    return profile.with_columns(
+        north=pl.col("north") | (north & paired), east=pl.col("east") | (east & paired)
+    )
 
 
 def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
@@ -68,7 +89,6 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
         quantity = quantity.scatter(
             unread.arg_true(), parse_numbers(sample.filter(unread))["number"].is_not_null()
         )
-    size = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).abs()
     return sample.with_columns(
         quantity=quantity,
         integer=numeric.contains(r"^[0-9]+$"),
@@ -77,6 +97,10 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
         & numeric.contains(dates.HAS_DAY)
         & ~numeric.contains(_VERSION),
         year=numeric.contains(r"^(?:1[0-9]|20)[0-9]{2}$"),
+        short_year=numeric.contains(r"^['’]?[0-9]{2}$"),
+        marked_year=numeric.contains(r"^(?:['’][0-9]|0)[0-9]$"),
+        long_decimal=numeric.contains(r"^-?[0-9]+[.,][0-9]{3,}$"),
+        negative=numeric.starts_with("-"),
         compact_date=numeric.contains(dates.COMPACT_DATE),
         half_day=numeric.contains(dates.DATE_WORDS) & numeric.contains(dates.HAS_HALF_DAY),
         colons=numeric.contains(durations.COLONS),
@@ -85,8 +109,8 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
         short_duration=numeric.contains(durations.WORDS),
         latitude=numeric.contains(coordinates.LATITUDE),
         longitude=numeric.contains(coordinates.LONGITUDE),
-        within_90=size <= 90,
-        within_360=size <= 360,
+        within_90=_size() <= 90,
+        within_360=_size() <= 360,
         point=pl.any_horizontal(numeric.contains(point) for point in coordinates.POINTS),
         true=text.is_in(TRUE),
         false=text.is_in(FALSE),
@@ -99,8 +123,8 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-# Dotted numbers that cannot be dates: versions, addresses, section numbers.
-_VERSION = r"^[0-9]{1,3}\.[0-9]+\.(?:[0-9]|[0-9]{3})$|^[0-9]+(?:\.[0-9]+){3}|^[0-9]{3}-|^[0-9]{5,}-|-[0-9]{5}"
+def _size() -> pl.Expr:
+    return pl.col("lowered").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).abs()
 
 
 def _most(*shapes: str) -> pl.Expr:
@@ -116,6 +140,7 @@ def _kind() -> pl.Expr:
             ValueKind.BOOLEAN,
             (share("true") + share("false") > 0.95) & (both_answers | (share("spelled_boolean") > 0)),
         ),
+        (ValueKind.NUMBER, share("unit").is_not_null()),
         (ValueKind.URL, _most("url")),
         (ValueKind.POINT, _most("point")),
         (ValueKind.LATITUDE, _most("latitude") | (share("north") & _most("within_90", "latitude"))),

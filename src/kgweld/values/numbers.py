@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.values.dialect import commonest, settle
 from kgweld.values.text import any_of
-from kgweld.values.units import CURRENCIES, SCALE_LETTERS, SCALES, UNITS
+from kgweld.values.units import CENTURY_PIVOT, CURRENCIES, SCALE_LETTERS, SCALES, UNITS, YEAR
 
 PLAIN_NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?$"
 # A float holds no more decimal digits than this.
@@ -20,7 +20,8 @@ _PARTS = (
     rf"(?<digits>{_DIGITS})(?<exponent>e[+-]?[0-9]+)?(?:[.,]-?)?)"
     r" ?(?<suffix>[^0-9()\[\-.,:][^()\[]*?)?\)?(?: ?[(\[].*[)\]])?$"
 )
-_SUFFIX = rf"^(?<scale>{any_of([*SCALES, *SCALE_LETTERS])})?(?<name>{any_of(UNITS)})?$"
+_MEASURES = [name for name in UNITS if name != YEAR]
+_SUFFIX = rf"^(?<scale>{any_of([*SCALES, *SCALE_LETTERS])})?(?<name>{any_of(_MEASURES)})?$"
 _FEET_AND_INCHES = r"""^([0-9]) ?(?:'|′|ft|feet) ?([0-9]{1,2}(?:\.[0-9]+)?) ?(?:"|′′|''|in|inches)?$"""
 _BOTH_WAYS = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -37,6 +38,8 @@ def converted(number: pl.Expr) -> pl.Expr:
 
 def parse_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     """Add `key` and `number` (in base units), and fill `decimal` and `unit`. Keeps the order of rows."""
+    if YEAR in cells["unit"]:
+        cells = cells.with_columns(lowered=_with_century(pl.col("lowered")))
     cells = _with_units(_with_amounts(_split(cells)))
     amount, unit = pl.col("amount"), pl.col("cell_unit")
     factor = unit.replace_strict({name: u.factor for name, u in UNITS.items()}, default=1.0) * pl.col("power")
@@ -50,6 +53,12 @@ def parse_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     key = pl.coalesce(too_long.str.extract(r"^[0-9]+$", 0), number_key(pl.col("number")))
     currency = unit.replace_strict({name: f" {code}" for name, code in CURRENCIES.items()}, default="")
     return cells.with_columns(key=key + currency)
+
+
+def _with_century(text: pl.Expr) -> pl.Expr:
+    short = pl.when(pl.col("unit") == YEAR).then(text).str.extract(r"^['’]?([0-9]{2})$")
+    century = pl.when(short.cast(pl.Int32) < CENTURY_PIVOT).then(pl.lit("20")).otherwise(pl.lit("19"))
+    return (century + short).fill_null(text)
 
 
 def _split(cells: pl.DataFrame) -> pl.DataFrame:
@@ -99,7 +108,7 @@ def _with_units(cells: pl.DataFrame) -> pl.DataFrame:
     capital = pl.when(suffix == "m").then("item").str.contains("M", literal=True)
     among_scales = suffix.is_in(list(SCALES)).any().over("column")
     letter_scales = pl.col("money").is_not_null() | ((suffix == "m") & (capital | among_scales))
-    is_unit = suffix.is_in(list(UNITS)) & ~(suffix.is_in(list(SCALE_LETTERS)) & letter_scales)
+    is_unit = suffix.is_in(_MEASURES) & ~(suffix.is_in(list(SCALE_LETTERS)) & letter_scales)
     cells = cells.with_columns(
         cell_unit=pl.coalesce("money", pl.when(is_unit).then(suffix).otherwise("name")),
         power=pl.when(~is_unit).then("scale").replace_strict(SCALES | SCALE_LETTERS, default=1.0),

@@ -13,7 +13,11 @@ class Unit(NamedTuple):
 
 _FOOT, _MILE, _POUND, _DAY = 0.3048, 1609.344, 0.45359237, 86400.0
 
+# The unit of calendar years that may be written with two digits. Those below the pivot are in the 2000s.
+YEAR, CENTURY_PIVOT = "year", 40
+
 _SPELLINGS = {
+    YEAR: Unit(YEAR, 1.0),
     "mm millimetre millimetres millimeter millimeters": Unit("m", 1e-3),
     "cm centimetre centimetres centimeter centimeters": Unit("m", 1e-2),
     "m metre metres meter meters": Unit("m", 1.0),

@@ -5,9 +5,12 @@ import narwhals as nw
 from kgweld.conflicts.ballot import Ballot, Estimate
 from kgweld.engines import Engine, Table
 
+_ANY_LEAD = 1 + 1e-6
+
 
 def estimate(ballot: Ballot, engine: Engine) -> Estimate:
-    return Estimate(engine.collect(vote_shares(engine.load(ballot.votes)).select("value", "probability")))
+    shares = vote_shares(engine.load(ballot.votes)).select("value", "probability")
+    return Estimate(engine.collect(shares), decisive=_ANY_LEAD)
 
 
 def vote_shares(votes: Table) -> Table:

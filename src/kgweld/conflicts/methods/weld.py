@@ -20,8 +20,8 @@ from kgweld.engines import Engine, Table
 
 _TWIN_ROUNDS = 2
 _ROUNDS_BEFORE_COPIES, _ROUNDS_AFTER_COPIES = 7, 2
-# A rounded value or a partial list lends this share of its evidence to the fuller one.
-_VAGUE_SUPPORT = 0.5
+# The share of its evidence that a rounded value lends to a precise one, and a partial list to a longer one.
+_ROUNDED_SUPPORT, _PARTIAL_SUPPORT = 0.9, 0.5
 # The most that a close value lends, in an attribute whose sources never agree exactly.
 _NEAR_SUPPORT = 0.7
 _LEAST_SUPPORT = 1e-4
@@ -97,7 +97,9 @@ class _Learner:
         return beliefs
 
     def correlated(self, poll: _Poll, beliefs: Table) -> Table:
-        correlation = reliability.correlation(poll.votes, beliefs, self.weights)
+        correlation = reliability.correlation(
+            poll.votes, _supported(beliefs, "count", poll.supports), self.weights
+        )
         return self.engine.materialise(self.attributes.join(correlation, on="attribute"))
 
     def tempered(self, poll: _Poll, beliefs: Table) -> Table:
@@ -127,7 +129,11 @@ def _poll(ballot: Ballot, nearness: pl.DataFrame, dependence: Table, engine: Eng
     values = values.with_columns(rivals=nw.len().over("item"), witnesses=count.sum().over("item"))
     # `value` lends `support` to `other`. If `other` is true, a vote for `value` earns `credit`, or is `excused`.
     vague = engine.load(ballot.relations).select(
-        "value", "other", support=nw.lit(_VAGUE_SUPPORT), credit=nw.lit(0.0), excused=1 - nw.col("omits")
+        "value",
+        "other",
+        support=_ROUNDED_SUPPORT + nw.col("omits") * (_PARTIAL_SUPPORT - _ROUNDED_SUPPORT),
+        credit=nw.lit(0.0),
+        excused=1 - nw.col("omits"),
     )
     near = engine.load(ballot.near).join(engine.load(nearness), on="attribute")
     support = nw.col("closeness") * nw.col("nearness")
