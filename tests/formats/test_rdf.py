@@ -66,7 +66,7 @@ def test_lines_and_named_graphs(read):
 
 def test_lines_are_counted_across_blocks(read, monkeypatch):
     blocks = File.blocks
-    monkeypatch.setattr(File, "blocks", lambda file, size=50: blocks(file, size))
+    monkeypatch.setattr(File, "blocks", lambda file, size=50, **how: blocks(file, size, **how))
     result = read("g.nt", "".join(f'<http://e/a> <http://e/p> "{n}" .\r\n' for n in range(1, 21)))
     assert {int(fact[2]): line for fact, line in result.lines.items()} == {n: n for n in range(1, 21)}
 

@@ -12,7 +12,8 @@ from kgweld.formats.options import ReadOptions
 from kgweld.graph import FileReport
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 8 << 20
+MAX_LINE_BYTES = 256 << 20
 OPENING_BYTES = 1 << 16
 # A file may always unpack to the first size, and beyond it to this many times its own.
 ALWAYS_UNPACKED_BYTES = 256 << 20
@@ -56,7 +57,7 @@ class File:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
-    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, size: int = BLOCK_BYTES, *, whole_lines: bool = False) -> Iterator[bytes]:
         """The decompressed content, in pieces."""
         from xopen import xopen
 
@@ -64,6 +65,7 @@ class File:
             unpacked = 0
             with xopen(self.path, "rb", threads=0) as stream:
                 while block := stream.read(size):
+                    block += stream.readline(MAX_LINE_BYTES) if whole_lines else b""
                     unpacked += len(block)
                     self.check_unpacked(unpacked)
                     yield block

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -75,10 +76,16 @@ class _Table:
             self._values(placed, joined(path, name.strip()) or "text")
 
     def _values(self, placed: list[Placed], path: str) -> None:
-        texts, nodes, lists = (
-            [entry for entry in placed if isinstance(entry[2], kind)] for kind in (str, Node, list)
-        )
-        texts += [(row, line, str(value).lower()) for row, line, value in placed if isinstance(value, bool)]
+        kinds = set(map(type, map(itemgetter(2), placed)))
+        if kinds <= {str, Number}:
+            texts, nodes, lists = placed, [], []
+        else:
+            texts, nodes, lists = (
+                [e for e in placed if isinstance(e[2], kind)] for kind in (str, Node, list)
+            )
+            texts += [
+                (row, line, str(value).lower()) for row, line, value in placed if isinstance(value, bool)
+            ]
         if texts:
             self.columns.setdefault(path, []).extend(texts)
         if length := _tuple_length(lists):
@@ -160,7 +167,7 @@ def _tuple_length(lists: list[Placed]) -> int:
 
 
 def _frame(placed: list[Placed]) -> pl.DataFrame:
-    rows, lines, values = zip(*placed, strict=True)
+    rows, lines, values = (list(map(itemgetter(index), placed)) for index in range(3))
     return pl.DataFrame(
         {"row": rows, "line": lines, "value": values},
         schema={"row": pl.Int32, "line": pl.Int32, "value": pl.String},

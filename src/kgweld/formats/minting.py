@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 import polars as pl
 
-from kgweld.formats.ntriples import describe
+from kgweld.formats.ntriples import describe_with
 from kgweld.graph import Kind
-from kgweld.graph.parts import Part, encode
+from kgweld.graph.parts import Part, batch_of, part_of
 
 # A token is one of these letters and then the name as written, or a literal as N-Triples writes it.
 ROW, COLUMN, EDGE, CLASS, IRI, TEXT = "r", "p", "e", "c", "i", "t"
@@ -40,17 +40,9 @@ class Mint:
 
     def part(self, tokens: pl.DataFrame, key: str = "") -> Part:
         """Encode statements whose positions hold tokens. `key` is the column that gave the ids."""
-        part = encode(tokens, self._describe)
+        part = part_of([batch_of(tokens)], lambda distinct: describe_with(distinct, self._minted))
         keys = [self.columns + quote(key, safe="")] if key else []
         return Part(part.terms, part.statements, frozenset(keys))
-
-    def _describe(self, tokens: pl.Series) -> pl.DataFrame:
-        is_written = tokens.str.starts_with('"')
-        if not is_written.any():
-            return self._minted(tokens)
-        positions = pl.concat([(~is_written).arg_true(), is_written.arg_true()])
-        both = [self._minted(tokens.filter(~is_written)), describe(tokens.filter(is_written))]
-        return pl.concat(both, how="diagonal_relaxed")[positions.arg_sort()]
 
     def _minted(self, tokens: pl.Series) -> pl.DataFrame:
         tags, names = tokens.str.head(1), tokens.str.slice(1)

@@ -3,16 +3,20 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from kgweld.formats.files import File
 from kgweld.formats.language_tags import is_about_language, mended
 from kgweld.graph import Kind
 from kgweld.graph.model import row_number
-from kgweld.graph.parts import POSITIONS, Part, encode
+from kgweld.graph.parts import POSITIONS, Batch, Part, batch_of, part_of
 from kgweld.graph.vocabulary import XSD
 
 if TYPE_CHECKING:
@@ -37,34 +41,31 @@ def read_lines(file: File) -> list[Part]:
     """Read an N-Triples or N-Quads file, a block at a time."""
     if file.options.encoding in (None, "utf-8") and not next(file.blocks(2), b"").count(0):
         try:
-            return read_blocks(_whole_lines(file), file)
+            return read_blocks((b.removeprefix(codecs.BOM_UTF8) for b in file.blocks(whole_lines=True)), file)
         except pl.exceptions.ComputeError:  # The bytes are not UTF-8.
             file.skipped.clear()
     return read_blocks([file.text().encode()], file)
 
 
 def read_blocks(blocks: Iterable[bytes], file: File) -> list[Part]:
-    parts = []
+    """Read blocks of whole lines, a few at once: Polars lets go of the interpreter while it works."""
+    threads = pl.thread_pool_size()
+    running: deque[Future[Batch]] = deque()
+    batches = []
     first = 1
-    for block in blocks:
-        lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
-        first += lines.height
-        parts.append(encode(_tokens(lines.head(file.sample or lines.height), file), describe))
-        if file.sample:
-            break
-    return parts
+    with ThreadPoolExecutor(threads) as pool:
+        for block in islice(blocks, 1 if file.sample else None):
+            lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
+            first += lines.height
+            running.append(pool.submit(_batch, lines.head(file.sample or lines.height).rechunk(), file))
+            if len(running) > threads:
+                batches.append(running.popleft().result())
+        batches += [future.result() for future in running]
+    return [part_of(batches, describe)] if batches else []
 
 
-def _whole_lines(file: File) -> Iterator[bytes]:
-    rest = b""
-    for block in file.blocks():
-        end = block.rfind(b"\n") + 1
-        if end:
-            yield (rest + block[:end]).removeprefix(codecs.BOM_UTF8)
-            rest = b""
-        rest += block[end:]
-    if rest:
-        yield rest.removeprefix(codecs.BOM_UTF8)
+def _batch(lines: pl.DataFrame, file: File) -> Batch:
+    return batch_of(_tokens(lines, file))
 
 
 def _tokens(lines: pl.DataFrame, file: File) -> pl.DataFrame:
@@ -145,29 +146,44 @@ def reason(error: SyntaxError) -> str:
 
 def describe(tokens: pl.Series) -> pl.DataFrame:
     """Turn N-Triples tokens into terms."""
-    token, suffix = pl.col("token"), pl.col("suffix")
-    is_iri, is_literal = token.str.starts_with("<"), token.str.starts_with('"')
-    terms = (
-        tokens.to_frame()
-        .lazy()
-        .with_columns(suffix=pl.when(is_literal).then(token.str.split('"').list.last()))
-        .select(
-            kind=pl.when(is_iri).then(Kind.IRI).when(is_literal).then(Kind.LITERAL).otherwise(Kind.BLANK),
-            text=pl.when(is_iri)
-            .then(token.str.strip_prefix("<").str.strip_suffix(">"))
-            .when(is_literal)
-            .then(token.str.strip_suffix(suffix).str.strip_prefix('"').str.strip_suffix('"'))
-            .otherwise(token.str.strip_prefix("_:")),
-            datatype=pl.when(suffix.str.starts_with("^") & (suffix != f"^^<{XSD}string>")).then(
-                suffix.str.strip_prefix("^^<").str.strip_suffix(">")
-            ),
-            language=pl.when(suffix.str.starts_with("@")).then(
-                suffix.str.strip_prefix("@").str.to_lowercase()
-            ),
-        )
-        .collect()
+    return describe_with(tokens, _nodes)
+
+
+def describe_with(tokens: pl.Series, nodes: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """The terms of tokens, of which those that start with a quote are N-Triples literals."""
+    is_literal = tokens.str.starts_with('"')
+    if not is_literal.any():
+        return nodes(tokens)
+    both = pl.concat(
+        [nodes(tokens.filter(~is_literal)), _literals(tokens.filter(is_literal))], how="diagonal_relaxed"
     )
-    return terms.with_columns(_unescaped(terms["text"]))
+    literals = is_literal.to_numpy()
+    places = np.where(literals, np.cumsum(literals) + (~literals).sum(), np.cumsum(~literals)) - 1
+    return both.rechunk()[places]
+
+
+def _nodes(tokens: pl.Series) -> pl.DataFrame:
+    is_iri = pl.col("token").str.starts_with("<")
+    return tokens.to_frame().select(
+        kind=pl.when(is_iri).then(Kind.IRI).otherwise(Kind.BLANK),
+        text=pl.col("token").str.strip_prefix("_:").str.strip_chars("<>"),
+    )
+
+
+def _literals(tokens: pl.Series) -> pl.DataFrame:
+    # Neither a datatype nor a language tag holds a quote, so the last one ends the text.
+    split = tokens.to_frame().with_columns(suffix=pl.col("token").str.split('"').list.last())
+    split = split.with_columns(text=pl.col("token").str.strip_suffix('"' + pl.col("suffix")).str.slice(1))
+    suffixes = split["suffix"].unique()
+    datatypes = [s[3:-1] if s.startswith("^") and s != f"^^<{XSD}string>" else None for s in suffixes]
+    languages = [s[1:].lower() if s.startswith("@") else None for s in suffixes]
+    place = split["suffix"].cast(pl.Enum(suffixes)).to_physical()
+    return pl.select(
+        kind=Kind.LITERAL,
+        text=_unescaped(split["text"]),
+        datatype=pl.Series(datatypes, dtype=pl.String).gather(place),
+        language=pl.Series(languages, dtype=pl.String).gather(place),
+    )
 
 
 def _unescaped(texts: pl.Series) -> pl.Series:

@@ -17,10 +17,10 @@ from kgweld.formats.minting import Mint
 from kgweld.formats.ntriples import describe, reason, tokens_of
 from kgweld.formats.xml_text import new_parser, parse_xml, xml_text
 from kgweld.graph import Kind
-from kgweld.graph.parts import Part, encode
+from kgweld.graph.parts import Batch, Part, batch_of, part_of
 
 SYNTAXES = {"turtle": "ttl", "trig": "trig", "rdfxml": "rdf", "jsonld": "jsonld"}
-BATCH_STATEMENTS = 200_000
+BATCH_STATEMENTS = 50_000
 MAX_ENTITY_CHARACTERS = 1_000_000
 # pyoxigraph gives a node without a label a random one of this form.
 RANDOM_LABEL = r"^[a-f][0-9a-f]{23,31}$"
@@ -55,61 +55,52 @@ def read_document(file: File, mint: Mint) -> list[Part]:
     try:
         try:
             # Strictly parsed, JSON-LD drops a node with a bad IRI without a word.
-            parts = _parse(_Feed(text.encode()), file, base, lenient=file.options.format == "jsonld")
+            batches = _parse(_Feed(text.encode()), file, base, lenient=file.options.format == "jsonld")
         except SyntaxError as error:
             if not is_about_language(error):
                 raise
-            parts = _parse(_Feed(text.encode()), file, base, lenient=True)
+            batches = _parse(_Feed(text.encode()), file, base, lenient=True)
     except SyntaxError as error:
         line = None if file.options.format == "jsonld" else error.lineno
         remedy = "Correct it, or set `format` if the file is something else. Nothing after it can be trusted."
         raise file.error(f"not valid {file.options.format}: {reason(error)}.", remedy, line) from None
     except ValueError as error:
         raise file.error(f"{error}.", "Set `base` to an absolute IRI.") from None
-    return _with_stable_labels(parts)
+    return [_with_stable_labels(part_of(batches, describe))] if batches else []
 
 
-def _parse(feed: _Feed, file: File, base: str, *, lenient: bool) -> list[Part]:
+def _parse(feed: _Feed, file: File, base: str, *, lenient: bool) -> list[Batch]:
     import pyoxigraph as ox
 
     syntax = ox.RdfFormat.from_extension(SYNTAXES[file.options.format or ""])
     quads = ox.parse(feed, syntax, base_iri=base, lenient=lenient)  # type: ignore[arg-type]
     checked = (mended(quad, file) for quad in quads) if lenient else quads
     placed = islice(((quad, feed.line) for quad in checked), file.sample)
-    parts = []
+    batches = []
     try:
         while batch := list(islice(placed, BATCH_STATEMENTS)):
             statements, lines = zip(*batch, strict=True)
             known = lines if file.options.format != "jsonld" else [None] * len(lines)
-            parts.append(encode(tokens_of(statements, known, file), describe))
+            batches.append(batch_of(tokens_of(statements, known, file)))
     except SyntaxError as error:
         error.lineno = error.lineno or feed.line
         raise
-    return parts
+    return batches
 
 
-def _with_stable_labels(parts: list[Part]) -> list[Part]:
-    """Number the unlabelled blank nodes in the order in which statements first use them."""
+def _with_stable_labels(part: Part) -> Part:
+    """Number the unlabelled blank nodes in the order of their first use, which is that of the terms."""
     is_blank = pl.col("kind") == Kind.BLANK
     is_random = is_blank & pl.col("text").str.contains(RANDOM_LABEL)
-    if not any(part.terms.select(is_random.any()).item() for part in parts):
-        return parts
-    used = pl.concat(
-        part.terms[
-            part.statements["subject", "object", "graph"]
-            .select(pl.concat_list(pl.all()).explode())
-            .to_series()
-            .drop_nulls()
-        ]
-        for part in parts
-    ).filter(is_blank)
-    random = used.filter(is_random)["text"].unique(maintain_order=True)
+    random = part.terms.filter(is_random)["text"].unique(maintain_order=True)
+    if random.is_empty():
+        return part
     prefix = "anon"
-    while used["text"].str.starts_with(prefix).any():
+    while part.terms.filter(is_blank)["text"].str.starts_with(prefix).any():
         prefix += "_"
     labels = prefix + pl.int_range(1, len(random) + 1, eager=True).cast(pl.String)
     text = pl.when(is_random).then(pl.col("text").replace(random, labels)).otherwise("text")
-    return [Part(part.terms.with_columns(text=text), part.statements) for part in parts]
+    return Part(part.terms.with_columns(text=text), part.statements)
 
 
 def _plain_xml(file: File) -> str:

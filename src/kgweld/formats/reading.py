@@ -1,8 +1,10 @@
 """Read sources of any format into one graph."""
 
+import gc
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -54,12 +56,24 @@ def read_sources(
         )
     named = name_sources(sources)
     read = []
-    with step("Reading", len(named)) as advance:
+    with step("Reading", len(named)) as advance, _collector_paused():
         for source in named:
             reader = _Reader(source, Mint(base_iri, source.name), dict(options or {}), skip_bad_rows, sample)
             read.append(reader.read())
             advance()
         return assemble(read)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsers make millions of objects and no cycles. Looking for cycles among them would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass

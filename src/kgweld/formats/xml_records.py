@@ -54,7 +54,9 @@ def read_xml(file: File) -> Any:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = characters
     parse_xml(parser, xml_text(file), file)
-    (root,) = stack[0].node.values()
+    # The handlers and the parser refer to each other, and would keep all of this alive.
+    pieces.clear()
+    (root,) = stack.pop().node.values()
     return root
 
 

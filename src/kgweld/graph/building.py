@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.graph.model import Graph, Kind, Source
-from kgweld.graph.parts import POSITIONS, Part
+from kgweld.graph.parts import POSITIONS, Part, renumbered
 from kgweld.graph.records import find_records
 
 IDENTITY = ("kind", "text", "datatype", "language")
@@ -25,7 +25,7 @@ def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Grap
     offsets = np.cumsum([0] + [part.terms.height for *_, part in placed])
     statements = pl.concat(
         (
-            _renumbered(part, numbers.slice(int(offset), part.terms.height), source, file)
+            _placed(renumbered(part.statements, numbers.slice(int(offset), part.terms.height)), source, file)
             for (source, file, part), offset in zip(placed, offsets, strict=False)
         ),
         rechunk=True,
@@ -55,18 +55,20 @@ def _scoped(terms: pl.DataFrame, source: int, file: int) -> pl.DataFrame:
 
 def _merge_terms(terms: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     """The distinct terms in order, and the number among them of each term given."""
-    ordered = terms.with_row_index("given").sort(IDENTITY)
-    differs = pl.any_horizontal(pl.col(IDENTITY).ne_missing(pl.col(IDENTITY).shift()))
-    first = ordered.select(differs).to_series()
+    terms = terms.rechunk()
+    # Polars sorts quickest by a text column, so the kinds are put in order afterwards.
+    order = terms.select(pl.arg_sort_by(IDENTITY[1:])).to_series().to_numpy()
+    order = order[np.argsort(terms["kind"].to_numpy()[order], kind="stable")]
+    ordered = terms[order]
+    first = pl.repeat(False, terms.height, eager=True)
+    for column in ordered[IDENTITY]:
+        first |= column.ne_missing(column.shift())
     numbers = np.empty(terms.height, dtype=np.int32)
-    numbers[ordered["given"].to_numpy()] = first.cum_sum().to_numpy() - 1
-    return ordered.filter(first).drop("given").rechunk(), pl.Series(numbers)
+    numbers[order] = first.cum_sum().to_numpy() - 1
+    return ordered.filter(first).rechunk(), pl.Series(numbers)
 
 
-def _renumbered(part: Part, numbers: pl.Series, source: int, file: int) -> pl.DataFrame:
-    return part.statements.select(
-        pl.lit(source, pl.Int32).alias("source"),
-        *(numbers.gather(part.statements[name]).alias(name) for name in POSITIONS),
-        pl.lit(file, pl.Int32).alias("file"),
-        "line",
+def _placed(statements: pl.DataFrame, source: int, file: int) -> pl.DataFrame:
+    return statements.select(
+        pl.lit(source, pl.Int32).alias("source"), *POSITIONS, pl.lit(file, pl.Int32).alias("file"), "line"
     )

@@ -1,8 +1,11 @@
 """A batch of statements with a dictionary of its own: what readers make and `assemble` joins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
+import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 POSITIONS = ("subject", "predicate", "object", "graph")
@@ -25,21 +28,70 @@ class Part:
     keys: frozenset[str] = frozenset()
 
 
-def encode(statements: pl.DataFrame, describe: Callable[[pl.Series], pl.DataFrame]) -> Part:
-    """Number the tokens in the positions of `statements`; `describe` turns the distinct ones into terms."""
-    categories = pl.Categories.random()
-    coded = statements.select(
-        *(pl.col(name).cast(pl.Categorical(categories)) for name in POSITIONS if name in statements),
-        pl.col("line").cast(pl.Int32),
+@dataclass(frozen=True)
+class Batch:
+    """Statements whose positions are row numbers of `tokens`: terms in whatever spelling a reader likes."""
+
+    tokens: pl.Series
+    statements: pl.DataFrame
+
+
+def batch_of(statements: pl.DataFrame) -> Batch:
+    """Number the tokens in the positions of `statements`, which also has `line`. Only `graph` may be null."""
+    height = statements.height
+    graphs = statements["graph"] if "graph" in statements else pl.repeat(None, height, eager=True)
+    columns = [*(statements[name] for name in POSITIONS[:3]), graphs.drop_nulls()]
+    tokens, numbers = _distinct(pl.concat([column.cast(pl.String).alias("token") for column in columns]))
+    numbered = {
+        name: numbers[index * height : (index + 1) * height] for index, name in enumerate(POSITIONS[:3])
+    }
+    graph = pl.repeat(None, height, dtype=pl.Int32, eager=True)
+    graph.scatter(graphs.is_not_null().arg_true(), numbers[3 * height :])
+    return Batch(
+        tokens, pl.DataFrame({**numbered, "graph": graph, "line": statements["line"].cast(pl.Int32)})
     )
-    numbered = coded.select(
-        *(
-            (pl.col(name).to_physical() if name in coded else pl.lit(None)).cast(pl.Int32).alias(name)
-            for name in POSITIONS
-        ),
-        "line",
-    )
-    # Categories are cleared once no column uses them, so they are read while `coded` lives.
-    terms = describe(categories.to_series().alias("token"))
+
+
+def part_of(batches: Sequence[Batch], describe: Callable[[pl.Series], pl.DataFrame]) -> Part:
+    """Join batches. `describe` turns tokens into terms, and is spared the repeats."""
+    if len(batches) == 1:
+        tokens, statements = batches[0].tokens, batches[0].statements
+    else:
+        tokens, numbers = _distinct(pl.concat(batch.tokens for batch in batches))
+        offsets = accumulate((len(batch.tokens) for batch in batches), initial=0)
+        statements = pl.concat(
+            renumbered(batch.statements, pl.Series(numbers[offset : offset + len(batch.tokens)]))
+            for batch, offset in zip(batches, offsets, strict=False)
+        )
+    terms = describe(tokens)
     missing = [pl.lit(None).alias(name) for name in TERM_SCHEMA if name not in terms]
-    return Part(terms.with_columns(missing).select(TERM_SCHEMA.names()).cast(TERM_SCHEMA), numbered)
+    return Part(terms.with_columns(missing).select(TERM_SCHEMA.names()).cast(TERM_SCHEMA), statements)
+
+
+def renumbered(statements: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    return statements.with_columns(numbers.gather(statements[name]).alias(name) for name in POSITIONS)
+
+
+def _distinct(tokens: pl.Series) -> tuple[pl.Series, npt.NDArray[np.int32]]:
+    """The tokens in order of first use, and the number among them of each one given. A few may still repeat.
+
+    Sorting integers that hold a hash above a position is several times quicker than a hash table of text.
+    """
+    tokens = tokens.rechunk()
+    positions = np.arange(len(tokens), dtype=np.int32)
+    bits = np.uint64(len(tokens).bit_length())
+    packed = tokens.hash().to_numpy() >> bits << bits
+    packed |= positions.astype(np.uint64)
+    packed.sort()
+    order = (packed & ((np.uint64(1) << bits) - np.uint64(1))).astype(np.int32)
+    packed >>= bits
+    starts = np.ones(len(tokens), dtype=bool)
+    starts[1:] = packed[1:] != packed[:-1]
+    first = np.empty_like(positions)
+    first[order] = order[starts][np.cumsum(starts, dtype=np.int32) - 1]
+    # A token that only shares its hash with the first stands for itself.
+    repeats = np.flatnonzero(first != positions)
+    collisions = repeats[(tokens.gather(repeats) != tokens.gather(first[repeats])).to_numpy()]
+    first[collisions] = collisions
+    is_first = first == positions
+    return tokens.filter(is_first), (np.cumsum(is_first, dtype=np.int32) - 1)[first]
