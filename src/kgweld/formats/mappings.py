@@ -220,7 +220,8 @@ def _curie_map(text: str, file: File) -> dict[str, str]:
     import yaml
 
     # A spreadsheet pads these lines with separators, and may quote them.
-    lines = (line.rstrip("\t;,\n").strip('"') for line in io.StringIO(text, newline=None) if line.strip())
+    padded = (line.rstrip("\t;,\n") for line in io.StringIO(text, newline=None) if line.strip())
+    lines = (line[1:-1].replace('""', '"') if line.startswith('"#') else line for line in padded)
     header = "\n".join(line[1:] for line in takewhile(lambda line: line.startswith("#"), lines))
     try:
         metadata = yaml.load(header, yaml.BaseLoader)  # Reads only strings: the prefix `no` is no boolean.

@@ -50,6 +50,8 @@ def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame)
         .with_columns(
             pl.col("rows", "both", "equal", "verbatim", "agree", "chance", "worse_way").fill_null(0)
         )
+        .join(_collisions(rows.filter("forwards"), cells), on="pair", how="left", maintain_order="left")
+        .with_columns(pl.max_horizontal(chance, "collision") for chance in ("chance", "near_by_chance"))
         .pipe(_with_coverage, cells, elements)
         .with_columns(pl.col(pl.Float64).exclude("factor").round(7))
     )
@@ -113,6 +115,24 @@ def _or_words(equal: Floats, words: Matrix, left: Integers, right: Integers) -> 
     similar = equal.copy()
     similar[open_] = np.maximum(equal[open_], _WORDS_WEIGHT * row_products(words, left[open_], right[open_]))
     return similar
+
+
+def _collisions(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
+    """How often repeated values are bound to meet. With few rows, one shuffle can miss that by luck."""
+    keys = cells.items.group_by("cell", maintain_order=True).agg(pl.when(pl.len() == 1).then(pl.first("key")))
+    left, right = (
+        rows.select("pair", key=keys[:, 1].gather(rows[side]), rows=pl.len().over("pair").cast(pl.Float64))
+        .group_by("pair", "key", "rows")
+        .len()
+        for side in ("left_cell", "right_cell")
+    )
+    meetings = pl.col("len") * pl.col("len_right")
+    return (
+        left.join(right, on=["pair", "key", "rows"])
+        .filter(meetings > 1)
+        .group_by("pair")
+        .agg(collision=meetings.sum() / pl.first("rows") ** 2)
+    )
 
 
 def _with_coverage(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from kgweld.schema.cells import LINK, Cells
 from kgweld.schema.elements import with_sides
 from kgweld.schema.reasons import property_reason
 from kgweld.schema.result import proposals
-from kgweld.schema.words import likeness
+from kgweld.schema.words import likeness, numbered_apart
 
 # Kind of value -> its family, and the agreement beyond chance that a mapping needs when the names are
 # unrelated and when they are the same. Two coding systems often overlap, and two descriptions seldom do.
@@ -35,7 +35,8 @@ _NAMELESS_SUPPORT = 0.4
 _NAME_ROWS, _NAME_AGREEMENT = 2.0, 0.8
 # The share of rows in which one column is the larger, from which they are two quantities: a start and an end.
 _ONE_SIDED = 0.85
-_SAME_MAGNITUDE, _SAME_MAGNITUDE_CONFIDENCE = 0.3, 0.6
+# Equal names are enough for numbers that differ by less than this, or values that are equal this often.
+_SAME_MAGNITUDE, _NEARLY_ALWAYS, _NAME_ALONE = 0.3, 0.9, 0.6
 # Shared words without equal values need more: an airport is often named after its city.
 _WORDS_ONLY = 0.08
 # How far the needed agreement varies between jobs, where it is one half.
@@ -56,9 +57,11 @@ def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
     )
     known = "words", "holds", "is_key", "source_name", "rivals", "sort", "need", "named_need"
     pairs = with_sides(pairs, elements, *known)
+    apart = numbered_apart(pl.col("left_words"), pl.col("right_words"))
     judged = (
         pairs.with_columns(
-            names=likeness(pairs["left_words"], pairs["right_words"]) * ~pl.col("inverse"),
+            names=likeness(pairs["left_words"], pairs["right_words"]) * ~(pl.col("inverse") | apart),
+            apart=apart,
             link=pl.col("left_holds") == LINK,
             comparable=pl.col("left_sort") == pl.col("right_sort"),
         )
@@ -87,6 +90,7 @@ def _with_best_measure(pairs: pl.DataFrame) -> pl.DataFrame:
     two_sided = (pl.col("bias") < _ONE_SIDED) | alike | (gap < 1e-4)
     by_nearness = (
         quantities
+        & ~pl.col("apart")
         & pl.when(scaled).then(convertible).otherwise(two_sided)
         & (_kappa("near", "near_by_chance") > _kappa("agree", "chance"))
     ).fill_null(False)
@@ -143,10 +147,9 @@ def _odds_of_no_accident() -> pl.Expr:
 def _with_confidence(pairs: pl.DataFrame) -> pl.DataFrame:
     """A mapping must be both no accident and close enough; its confidence is the lesser of the two."""
     by_values = 1 / (1 + (-pl.min_horizontal(_odds_of_close_enough(), _odds_of_no_accident())).exp())
-    # Two ratings of a film may have nothing in common but their name and their scale.
-    by_name = (
-        pl.col("named") & (pl.col("names") == 1) & pl.col("same_magnitude")
-    ) * _SAME_MAGNITUDE_CONFIDENCE
+    # Two ratings of a film may share only their name and range; two near-constants agree mostly by chance.
+    fitting = pl.col("same_magnitude") | (pl.col("equal") >= _NEARLY_ALWAYS)
+    by_name = (pl.col("named") & (pl.col("names") == 1) & fitting) * _NAME_ALONE
     tie_breaks = 0.04 * pl.col("equal") + 0.02 * pl.col("verbatim") - 0.05 * pl.col("inverse")
     return pairs.with_columns(
         confidence=pl.max_horizontal(by_values, by_name).clip(0, 0.999).round(3),

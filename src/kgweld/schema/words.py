@@ -5,11 +5,11 @@ from functools import lru_cache
 import polars as pl
 from rapidfuzz.distance import Indel
 
-from kgweld.values.text import fold
+from kgweld.values.text import plain
 
 EMPTY_WORDS = ["an", "the", "of", "has", "have", "is", "in", "and", "or", "for", "to"]
-# `Attribute_3`, `column 7`, `Unnamed: 0`, `P31`: a position, not a name.
-_POSITIONAL = r"^((attribute|attr|column|col|field|feature|unnamed|variable|var|[a-z]) )?\d+$"
+# `Attribute_3`, `column 7`, `Unnamed: 0`, `P31`: a position, not a name. `2019` is a name.
+_POSITIONAL = r"^((attribute|attr|column|col|field|feature|unnamed|variable|var|[a-z]) )?\d{1,3}$|^[a-z] \d+$"
 # A unit says how a quantity is written, not which quantity it is.
 _UNITS = """
 m km cm mm mi ft sq km2 m2 meter kilometer mile feet foot inch acre ha hectare
@@ -37,13 +37,11 @@ _MISSPELT = 0.82
 
 
 def split_words(names: pl.Series) -> pl.Series:
-    """Each name as a list of folded words, cut at punctuation, case changes and digits."""
-    spaced = (
-        names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
-        .str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2")
-        .str.replace_all(r"(\p{Han})", " $1 ")
+    """Each name as a list of lower-case words, cut at punctuation, case changes and digits."""
+    spaced = names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(
+        r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2"
     )
-    return fold(spaced).str.extract_all(r"[a-z]+|\d+")
+    return plain(spaced).str.extract_all(r"[\pL\pM]+|\d+")
 
 
 def singular(word: pl.Expr) -> pl.Expr:
@@ -96,6 +94,13 @@ def name_likeness(left: str | None, right: str | None) -> float:
             found += weight * max(_word_likeness(word, other) for other in others)
             total += weight
     return found / total
+
+
+def numbered_apart(left: pl.Expr, right: pl.Expr) -> pl.Expr:
+    """Whether each name has a number that the other lacks, as `sales 2010` and `sales 2020` do."""
+    ours, theirs = (words.str.extract_all(r"\d+") for words in (left, right))
+    own = (one.list.set_difference(other).list.len() > 0 for one, other in ((ours, theirs), (theirs, ours)))
+    return pl.all_horizontal(own).fill_null(False)
 
 
 def _without_units(name: str) -> list[str]:
