@@ -7,20 +7,10 @@ from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.graph.model import row_number
 from kgweld.values import ValueKind
 
-QUANTITIES = [
-    ValueKind.NUMBER.value,
-    ValueKind.DURATION.value,
-    ValueKind.LATITUDE.value,
-    ValueKind.LONGITUDE.value,
-]
+AMOUNTS = [ValueKind.NUMBER.value, ValueKind.DURATION.value]
+_PLACES = [ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value, ValueKind.POINT.value]
 # A second number or date is mostly a rival; a second link is mostly one more fact.
-MEASURED = [
-    *QUANTITIES,
-    ValueKind.DATE.value,
-    ValueKind.TIME.value,
-    ValueKind.POINT.value,
-    ValueKind.BOOLEAN.value,
-]
+MEASURED = [*AMOUNTS, *_PLACES, ValueKind.DATE.value, ValueKind.TIME.value, ValueKind.BOOLEAN.value]
 LINK = "link"
 # The share of its entities for which a source must give several values to count as listing them.
 _LISTING_SHARE = {LINK: 0.03, **dict.fromkeys(MEASURED, 0.5)}

@@ -156,6 +156,8 @@ def _why_it_lost() -> pl.Expr:
         .then(pl.format("Only part of {}.", winner))
         .when(relation == "short", "vaguer")
         .then(pl.format("A shorter form of {}.", winner))
+        .when(relation == "alias")
+        .then(pl.format("Another name for {}.", winner))
         .when(relation == "close")
         .then(pl.format("Agrees with {} as closely as the two were measured.", winner))
         .when(relation.is_not_null())

@@ -7,8 +7,9 @@ import polars as pl
 
 from kgweld.conflicts.ageing import find_outdated
 from kgweld.conflicts.ballot import Ballot, Estimate, Method
-from kgweld.conflicts.cardinality import describe_attributes
+from kgweld.conflicts.cardinality import AMOUNTS, describe_attributes
 from kgweld.conflicts.catalogue import METHODS
+from kgweld.conflicts.plausibility import plausibility
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
 from kgweld.conflicts.result import Resolution, Status
@@ -51,7 +52,7 @@ def resolve_claims(
         counted, relations = relate_values(counted, attributes)
         advance()
         values = _values(counted, attributes)
-        ballot = _ballot(counted, values, relations)
+        ballot = _ballot(counted, values, relations, attributes)
         relations = relations.filter(pl.col("relation") != "near").drop("closeness")
         advance()
         found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
@@ -119,7 +120,9 @@ def _values(counted: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
     return values.drop("source")
 
 
-def _ballot(counted: Tally, values: pl.DataFrame, relations: pl.DataFrame) -> Ballot:
+def _ballot(
+    counted: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame
+) -> Ballot:
     standing = ~(values["many"] | values["outdated"])
     votes = counted.votes().select("item", "attribute", "value", "source")
     votes = votes.filter(standing.gather(votes["value"])).filter(shared("item"))
@@ -132,13 +135,17 @@ def _ballot(counted: Tally, values: pl.DataFrame, relations: pl.DataFrame) -> Ba
         checked=pl.col("share") * (others | values["known"].gather(votes["value"]).is_not_null())
     )
     ids = votes.filter(starts("value"))["value"]
-    running = counted.read(values.select("value", "item", "attribute", "row", "known")[ids], key="key")
+    running = counted.read(
+        values.select("value", "item", "attribute", "row", "known")[ids], key="key", number="number"
+    )
+    quantity = attributes["kind"].is_in(AMOUNTS).gather(running["attribute"])
     running = running.select(
         "value",
         "item",
         "attribute",
         label=pl.col("key").hash(seed=0).reinterpret(signed=True),
         known=pl.col("known").cast(pl.Float64),
+        prior=plausibility(running.select("attribute", pl.when(quantity).then("number"))),
     )
     relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))
     relation = pl.col("relation")

@@ -4,6 +4,7 @@ import polars as pl
 
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.conflicts.trust import with_accuracy
+from kgweld.values import ValueKind
 
 
 def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
@@ -11,19 +12,23 @@ def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
     chosen = tally.rows.filter(starts("value"))["row"]
     rows = tally.read(tally.rows.filter(shared("value")), text="value")
     varied = rows.filter(starts("text") & ~starts("value"))["value"]
-    rows = tally.read(rows.filter(pl.col("value").is_in(varied.implode())), key="key", number="number")
+    rows = tally.read(
+        rows.filter(pl.col("value").is_in(varied.implode())), key="key", number="number", kind="kind"
+    )
     text, weight = pl.col("text"), pl.col("weight")
     spellings = (
         with_accuracy(rows, trust)
         .group_by("value", "text", maintain_order=True)
-        .agg(pl.col("row", "key", "number").first(), weight=pl.col("accuracy").sum())
+        .agg(pl.col("row", "key", "number", "kind").first(), weight=pl.col("accuracy").sum())
     )
-    # Of merged keys, the one that most sources give; a date with its year before one without.
+    # Of merged keys, the one that most sources give; a date with its year, and a person's fuller name.
     best = spellings.sort(
         "value",
         pl.col("number").is_not_null(),
         weight.sum().over("value", "key").round(0),
-        pl.col("key").str.len_bytes(),
+        pl.when(pl.col("kind").cast(pl.String) == ValueKind.PEOPLE.value).then(pl.col("key").str.len_bytes()),
+        weight.sum().over("value", "key").round(6),
+        "key",
         ~text.str.contains(r"^\s|\s$|\s\s|&[#a-z0-9]+;"),
         weight.round(0),
         text.str.contains(r"\p{Lu}") & text.str.contains(r"\p{Ll}"),

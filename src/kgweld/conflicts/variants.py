@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kgweld.conflicts.aliases import find_aliases
 from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.values import ValueKind
@@ -35,8 +36,17 @@ def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.Dat
     values = _rivals(tally, attributes)
     found = [pl.DataFrame(schema=_RELATION)]
     for (kind,), part in values.partition_by("kind", as_dict=True).items():
-        if kind in _COMPARATORS:
-            found.append(_COMPARATORS[kind](part, _pairs(part)).drop_nulls("relation").select(*_RELATION))
+        if kind not in _COMPARATORS:
+            continue
+        pairs = _pairs(part)
+        related = _COMPARATORS[kind](part, pairs).drop_nulls("relation").select(*_RELATION)
+        found.append(related)
+        if _COMPARATORS[kind] is compare_texts:
+            agreeing = related.filter(pl.col("relation") != "near")
+            aliases = find_aliases(tally, part, pairs).join(agreeing, on=["value", "other"], how="anti")
+            found.append(
+                aliases.join(agreeing, left_on=["value", "other"], right_on=["other", "value"], how="anti")
+            )
     relations = pl.concat(found)
     merges = _merges(relations.filter(pl.col("relation") == "same"), values)
     relations = relations.filter(pl.col("relation") != "same")

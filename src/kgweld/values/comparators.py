@@ -3,7 +3,7 @@
 Each comparator takes `values` (`value`, `item`, `attribute`, `text`, `key`, `number`) and `pairs` of their
 row numbers (`left`, `right`). It gives `value`, `other`, `closeness` (0 to 1) and a `relation`, or null.
 The value is the `same` as the other but less fully spelled, a `rounding` of it, a `part` of its list, or
-`short` for it; or they are `close` enough to be one reading; or they disagree, but are `near`.
+`short` for it; or they are `close` enough to be one reading, or it is a less usual `alias` of it; or they disagree, but are `near`.
 """
 
 import polars as pl
@@ -13,8 +13,10 @@ from rapidfuzz.process import cpdist
 from kgweld.values.people import name_words, split_people
 from kgweld.values.text import any_of, plain, text_key
 
-RELATION = pl.Enum(["same", "rounding", "part", "short", "close", "near"])
-_SAME, _ROUNDING, _PART, _SHORT, _CLOSE, _NEAR = (pl.lit(name, RELATION) for name in RELATION.categories)
+RELATION = pl.Enum(["same", "rounding", "part", "short", "close", "alias", "near"])
+_SAME, _ROUNDING, _PART, _SHORT, _CLOSE, _ALIAS, _NEAR = (
+    pl.lit(name, RELATION) for name in RELATION.categories
+)
 # About 200 metres.
 _SAME_PLACE_DEGREES = 0.002
 _LEAST_CLOSENESS = 0.3
@@ -191,8 +193,9 @@ def _describe_people(values: pl.DataFrame) -> pl.DataFrame:
 
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` short for `John F. Kennedy Airport`."""
-    text = plain(values["text"]).str.replace_all(r"\bl['’]|\*+$", "").str.replace_all(r"(\pL)['’.]", "${1}")
-    core = text.str.replace_all(rf"\b{any_of(_OPTIONAL_WORDS.split())}\b", " ")
+    text = plain(values["text"].str.replace_all(r"(\p{Ll}{3})(\p{Lu}\p{Ll})", "${1}, ${2}"))
+    text = text.str.replace_all(r"\bl['’]|\*+$", "").str.replace_all(r"(\pL)['’.]", "${1}")
+    core = text.str.replace_all(rf"\b{any_of(_OPTIONAL_WORDS.split())}\b|&", " ")
     # A code such as LA or CO is not an optional word.
     core = core.zip_with(core.str.contains(r"\pL{3}|[^\x00-\x7f]"), text)
     values = values.with_columns(words=core.str.extract_all(r"[\pL\pM0-9+#.]+"), core=text_key(core))
@@ -201,24 +204,28 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len(),
         # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
         category=pl.len().over("attribute", "key") > 1,
-        turned=pl.col("text").str.contains(r"\pL(?:,| ?\()"),
+        turned=text.str.contains(r"\pL(?:,| ?\()"),
         extras=text.str.count_matches(r"\pL") - core.str.count_matches(r"\pL"),
     )
     pairs = _side_by_side(values, pairs, "key", "words", "core", "telling", "category", "turned", "extras")
-    alike = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
+    similarity = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
     pairs = pairs.with_columns(
-        closeness=(pl.Series(alike, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
+        closeness=(pl.Series(similarity, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
     )
     within = _subset("words", "words_") & (pl.col("words").list.len() > 0)
     longer = pl.col("words_").list.len() > pl.col("words").list.len()
     categories = pl.col("category") & pl.col("category_")
     reordered = within & ~longer & (pl.col("turned") | pl.col("turned_"))
     ungrouped = pl.col("core") == pl.col("core_").str.replace_all(r"([0-9])-", "${1}")
+    extras, other_extras = pl.col("extras"), pl.col("extras_")
+    longer_name = (extras > other_extras) | ((extras == other_extras) & (pl.col("value") < pl.col("other")))
+    alike = (pl.col("core") == pl.col("core_")) | reordered | ungrouped
     return pairs.with_columns(
-        # Acme is the same as Acme Inc, but Acme Ltd may be its sister.
-        relation=pl.when((pl.col("core") == pl.col("core_")) | reordered | ungrouped, pl.col("extras") == 0)
+        relation=pl.when(alike, pl.col("extras") == 0)
         .then(_SAME)
-        .when(within, longer, ~categories, pl.col("telling") == pl.col("telling_"))
+        .when(alike, pl.col("extras_") > 0)
+        .then(pl.when(longer_name).then(_ALIAS))
+        .when(within, longer, ~categories | pl.col("turned_"), pl.col("telling") == pl.col("telling_"))
         .then(_SHORT)
         .when(pl.col("closeness") >= _LEAST_CLOSENESS, ~categories)
         .then(_NEAR)

@@ -16,7 +16,7 @@ _ROUNDS = 10
 
 
 def estimate(ballot: Ballot, engine: Engine) -> Estimate:
-    votes, values = engine.load(ballot.votes), _with_false_values(engine.load(ballot.values))
+    votes, values = engine.load(ballot.votes), _with_false_values(engine.load(ballot.values.drop("prior")))
     values = engine.materialise(with_known(values.join(vote_shares(votes).drop("item"), on="value")))
     accuracy, false_values = nw.col("accuracy"), nw.col("false_values")
     for _ in range(_ROUNDS):

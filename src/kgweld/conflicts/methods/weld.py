@@ -169,7 +169,9 @@ def _believe(poll: _Poll, weights: Table, attributes: Table) -> Table:
     heat = 1 + nw.col("correlation").fill_null(0.0) * (nw.col("witnesses") - 1).clip(lower_bound=0.0)
     unclaimed = (nw.col("false_values").fill_null(0.0) + 1 - nw.col("rivals")).clip(lower_bound=0.0)
     # Heat flattens the odds among the claimed values, and must not hand them to the unclaimed ones.
-    values = softmax(values.with_columns(score=nw.col("score") / heat), unclaimed ** (1 / heat))
+    values = softmax(
+        values.with_columns(score=nw.col("score") / heat + nw.col("prior")), unclaimed ** (1 / heat)
+    )
     return with_known(values).select(*poll.values.collect_schema().names(), "probability")
 
 

@@ -1,0 +1,59 @@
+"""Two words for one thing, learned from the claims: `USA` wherever another source has `United States`."""
+
+import polars as pl
+
+from kgweld.conflicts.tally import Tally
+from kgweld.values.comparators import RELATION
+
+_LEAST_ITEMS = 3
+# Nearly always when one is disputed, the other is there. The commoner one may have other disputes too.
+_MOSTLY, _OFTEN = 0.8, 0.5
+# Sources that use both words mean two things by them.
+_MIXED_USE = 0.05
+_PAIR = ["attribute", "key", "other_key"]
+
+
+def find_aliases(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `pairs` of disputed `values` whose keys are two sources' habitual words for the same thing.
+
+    The rarer word is the alias, so that the fused values keep to one.
+    """
+    values = values.select("value", "attribute", "key", disputes=pl.len().over("attribute", "key"))
+    recurs = values["disputes"] >= _LEAST_ITEMS
+    pairs = pairs.filter(recurs.gather(pairs["left"]), recurs.gather(pairs["right"]))
+    others = values.select(other="value", other_key="key", other_disputes="disputes")
+    pairs = values[pairs["left"]].hstack(others[pairs["right"]]).filter(pl.col("key") < pl.col("other_key"))
+    together, disputes = pl.len().over(_PAIR), ("disputes", "other_disputes")
+    pairs = pairs.filter(
+        together >= _LEAST_ITEMS,
+        together >= _MOSTLY * pl.min_horizontal(disputes),
+        together >= _OFTEN * pl.max_horizontal(disputes),
+    )
+    if pairs.is_empty():
+        return pairs.select("value", "other").with_columns(relation=pl.lit("alias", RELATION), closeness=1.0)
+    pairs = pairs.join(_habitual(tally, pairs.group_by(_PAIR).len("together")), on=_PAIR)
+    return pairs.select(
+        value=pl.when("rarer").then("value").otherwise("other"),
+        other=pl.when("rarer").then("other").otherwise("value"),
+        relation=pl.lit("alias", RELATION),
+        closeness=1.0,
+    )
+
+
+def _habitual(tally: Tally, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The pairs of which each source keeps to one word, though it has others for other things."""
+    votes = tally.votes().filter(pl.col("attribute").is_in(pairs["attribute"].implode()))
+    uses = tally.read(votes, key="key").group_by("attribute", "key", "source").len("uses")
+    uses = uses.with_columns(
+        habit=(pl.col("uses") >= _LEAST_ITEMS) & (pl.len().over("attribute", "source") > 1)
+    )
+    first = pairs.join(uses, on=["attribute", "key"])
+    second = pairs.join(uses.rename({"key": "other_key"}), on=["attribute", "other_key"])
+    both = first.join(second, on=[*_PAIR, "together", "source"], how="full", coalesce=True)
+    mixed = pl.min_horizontal(pl.col("uses", "uses_right").fill_null(0)).sum()
+    verdicts = both.group_by(*_PAIR, "together").agg(
+        pl.col("habit", "habit_right").any(),
+        mixed=mixed,
+        rarer=pl.col("uses").sum() < pl.col("uses_right").sum(),
+    )
+    return verdicts.filter("habit", "habit_right", pl.col("mixed") <= _MIXED_USE * pl.col("together"))
