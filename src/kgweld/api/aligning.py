@@ -75,7 +75,9 @@ class Aligned:
         joined = self._entities.joined()
         lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
         if self.precision is not None and self.recall is not None:
-            lines.append(f"Estimated precision {percent(self.precision)}, recall {percent(self.recall)}.")
+            lines.append(
+                f"Estimated precision {percent(self.precision, 1)}, recall {percent(self.recall, 1)}."
+            )
         return [*lines, *(self.check.lines if self.check else ())]
 
 

@@ -10,8 +10,8 @@ KINDS = ("real", "outdated", "rounding", "format")
 MOST_CONFLICTS = 36
 # So that one noisy property does not crowd out the rest.
 MOST_OF_A_PROPERTY = 4
-MOST_VALUES = 6
-MOST_ROWS = 15
+MOST_VALUES = 4
+MOST_ROWS = 12
 # A weaker dependence is what independent sources show by chance.
 COPYING = 0.3
 # How large a disagreement between texts counts, where one between numbers counts as their relative gap.
@@ -75,10 +75,7 @@ def _largest(run: Subject, items: pl.DataFrame) -> list[dict[str, Any]]:
     cards = []
     for item in shown.iter_rows(named=True):
         rows = values[item["entity"], item["property"]]
-        losers = [
-            row for row in rows if row["status"] != "accepted" and row["kind"] == KINDS[item["gravity"]]
-        ]
-        reason = (losers or rows)[0]["reason"]
+        reason = rows[0]["reason"]
         cards.append(
             item
             | {

@@ -9,8 +9,9 @@ from kgweld.report.subject import Subject
 
 BINS = 10
 MOST_COMBINATIONS = 14
-MOST_PAIRS = 15
-MOST_ROWS = 14
+MOST_PAIRS = 10
+MOST_ROWS = 12
+MOST_UNSHARED = 3
 # A pair is doubtful when the other answer is at least this likely.
 DOUBT = 0.1
 
@@ -83,13 +84,16 @@ def _compared(run: Subject, pairs: pl.DataFrame) -> list[dict[str, Any]]:
         left, right = (
             dict(values.get((pair[f"{side}_source"], pair[f"{side}_id"]), [])) for side in ("left", "right")
         )
-        shared_first = sorted(left | right, key=lambda name: not (name in left and name in right))
+        shared = [name for name in left if name in right][:MOST_ROWS]
+        own = [
+            name for side in (left, right) for name in [n for n in side if n not in shared][:MOST_UNSHARED]
+        ]
         compared.append(
             pair
             | {
                 "left_name": next(iter(left.values()), pair["left_id"]),
                 "right_name": next(iter(right.values()), pair["right_id"]),
-                "rows": [(name, left.get(name), right.get(name)) for name in shared_first[:MOST_ROWS]],
+                "rows": [(name, left.get(name), right.get(name)) for name in dict.fromkeys(shared + own)],
                 "evidence": sorted(
                     weights.get(tuple(pair[key] for key in _PAIR), [])[:MOST_ROWS],
                     key=lambda row: -row["weight"],

@@ -1,5 +1,7 @@
 """Filling the page's templates."""
 
+import re
+
 from markupsafe import Markup
 
 from kgweld.report import disputes, inputs, matches
@@ -37,4 +39,6 @@ def render_report(run: Subject) -> str:
 
 def _text(value: object, longest: int = LONGEST_TEXT) -> Markup:
     """Users' text: cut to length, and isolated so that right-to-left script does not reorder its line."""
-    return Markup("<bdi>{}</bdi>").format(shortened(str(value), longest))
+    # Long headers and IRIs may break after their dots, slashes and underscores.
+    pieces = re.split(r"(?<=[^\W\d_][._/])", shortened(str(value), longest))
+    return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(pieces))

@@ -6,13 +6,12 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 0) -> str:
     """Never rounded to a certainty that it is not."""
-    if 0.999 < share < 1:
-        return ">99.9%"
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return f"{share:.1%}" if 0.95 < share < 1 or 0 < share < 0.01 else f"{share:.0%}"
+    step = 10.0 ** -(digits + 2)
+    if 1 - step < share < 1:
+        return f">{1 - step:.{digits}%}"
+    return f"<{step:.{digits}%}" if 0 < share < step else f"{share:.{digits}%}"
 
 
 def shortened(text: str, longest: int) -> str:

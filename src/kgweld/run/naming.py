@@ -17,13 +17,13 @@ def known_as(
 ) -> pl.Series:
     """An entity's commonest value of the most name-like property that it has, else its first record's id."""
     wordy = _wordy(facts)
-    wordy = wordy.select("entity", "cell", rank=attributes["rank"].gather(wordy["attribute"]))
+    wordy = wordy.select("entity", "cell", "record", rank=attributes["rank"].gather(wordy["attribute"]))
     best = wordy.filter(pl.col("rank") == pl.col("rank").min().over("entity"))
     terms = cells["object"].gather(best["cell"])
     language = graph.terms["language"].gather(terms).cast(pl.String)
     chosen = (
         best.with_columns(term=terms, foreign=~language.str.starts_with("en").fill_null(True))
-        .sort("foreign", -pl.len().over("entity", "term").cast(pl.Int32), "cell")
+        .sort("foreign", -pl.col("record").n_unique().over("entity", "term").cast(pl.Int32), "cell")
         .unique("entity", keep="first")
     )
     names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)

@@ -93,7 +93,7 @@ class Tables:
             evidence=self.evidence,
             conflicts=run.verdicts.conflicts,
             columns=self._named(columns.rename({"property": "term"})).rename({"term": "column"}),
-            members=self._named(self._members()),
+            members=self._members(),
             trust=run.verdicts.trust,
             copying=run.verdicts.copying,
             describe=self._describe,
@@ -102,21 +102,23 @@ class Tables:
 
     def _members(self) -> pl.DataFrame:
         schema = self.run.schema
-        members = pl.concat(
-            [
-                schema.properties.rename({"property": "term"}).with_columns(kind=pl.lit("property")),
-                schema.classes.rename({"class": "term"}).with_columns(
-                    kind=pl.lit("class"), inverse=False, scale=1.0
-                ),
-            ],
-            how="diagonal_relaxed",
-        )
         ends = pl.concat(
             schema.mappings.select("confidence", "reason", source=f"{side}_source", term=side)
             for side in ("left", "right")
         )
         best = ends.sort("confidence", "reason").unique(["source", "term"], keep="last")
-        return members.join(best, on=["source", "term"], how="left").sort("source", "term")
+        members = []
+        for kind, terms in (
+            ("property", schema.properties),
+            ("class", schema.classes.with_columns(inverse=False, scale=1.0)),
+        ):
+            mapped = (
+                terms.rename({kind: "term"})
+                .join(best, on=["source", "term"], how="left")
+                .sort("source", "term")
+            )
+            members.append(self._named(mapped).with_columns(kind=pl.lit(kind)))
+        return pl.concat(members, how="diagonal_relaxed")
 
     def _named(self, frame: pl.DataFrame) -> pl.DataFrame:
         terms = frame.select("source", "term")
@@ -144,7 +146,7 @@ class Tables:
         values = (
             shown.drop_nulls("value")
             .group_by("record", "rank", "property")
-            .agg(pl.col("value").sort().head(MOST_VALUES).str.join(SEPARATOR))
+            .agg(pl.col("value").unique().sort().head(MOST_VALUES).str.join(SEPARATOR))
         )
         return (
             values.join(records, on="record")
