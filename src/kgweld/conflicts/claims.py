@@ -3,12 +3,19 @@
 import datetime
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
+from kgweld.conflicts.tally import numbered, run_id, starts
 from kgweld.errors import InputError
 from kgweld.graph.model import row_number
 from kgweld.values import ValueKind, ValueOptions
 from kgweld.values.cells import type_cells
+
+_READS_TWO_WAYS = (
+    r"(?:^|[^0-9])(?:[0-9]{1,3}[.,][0-9]{3}(?:[^0-9]|$)|[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2})"
+)
+_MAY_HAVE_UNIT = r"^[^0-9]{0,8}[0-9][0-9., ]*[^0-9., ]|^(?:[A-Z]{3}|[^0-9]{0,3}\p{Sc}) ?[0-9]"
 
 
 def type_claims(
@@ -19,30 +26,65 @@ def type_claims(
     An attribute has one kind, and each source its own way to write it. Also returns those columns as inferred.
     A list of people stays one value, since its order and its completeness are part of the claim.
     """
-    cell_of = ["attribute", "source", "value"]
-    cells = claims.group_by(cell_of).len("count").drop_nulls("value").sort("attribute", "source")
-    cells = cells.with_columns(
-        cell=row_number(), column=pl.struct("attribute", "source").rle_id().cast(pl.Int32)
-    )
-    columns = cells.unique("column", maintain_order=True).select(
-        "column", "source", header="attribute", group=pl.col("attribute").rle_id(), is_key=False
+    columns, column = _columns(claims)
+    cells = claims.select(column=column, item="value", row=row_number())
+    first = cells.select(pl.col("row").min().over("column", "item")).to_series()
+    distinct = first == cells["row"]
+    cell = (distinct.cum_sum().cast(pl.Int32) - 1).gather(first)
+    cells = cells.filter(distinct).select(
+        "column",
+        pl.col("item").fill_null(""),
+        count=pl.Series(np.bincount(cell)),
+        tagged=False,
+        declared=pl.lit(None, pl.String),
     )
     options = options or {}
     named = columns.filter(pl.col("header").is_in(list(options))).select("column", "header")
-    columns, items = type_cells(
-        columns,
-        cells.select("column", "count", item="value", tagged=False, declared=pl.lit(None, pl.String)),
-        {column: options[attribute] for column, attribute in named.iter_rows()},
-        split_people=False,
+    by_column = {column: options[attribute] for column, attribute in named.iter_rows()}
+    columns, items = type_cells(columns, cells, by_column, split_people=False)
+    kinds = columns["kind"].cast(pl.Enum(ValueKind))
+    typed = claims.with_columns(record=row_number(), kind=kinds.gather(column))
+    if len(items) > len(cells):
+        rows = (
+            cell.to_frame("cell")
+            .with_row_index()
+            .join(
+                items.select(pl.col("cell").cast(pl.Int32), part=row_number()),
+                on="cell",
+                maintain_order="left_right",
+            )
+        )
+        typed, cell = typed[rows["index"]], rows["part"]
+    typed = typed.with_columns(items.select("key", "number", value="item")[cell])
+    return typed, columns.rename({"header": "attribute"})
+
+
+def _columns(claims: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The columns to type, and each claim's. Sources whose habits cannot matter share an unnamed one."""
+    value = pl.col("value")
+    names = {name: numbered(claims[name]) for name in ("source", "attribute")}
+    ids = claims.select(
+        voice=names["attribute"][1].cast(pl.Int64) * len(names["source"][0]) + names["source"][1],
+        source=names["source"][1],
+        attribute=names["attribute"][1],
+        two_ways=value.str.contains(_READS_TWO_WAYS),
+        unit=value.str.contains(_MAY_HAVE_UNIT),
     )
-    items = items.with_columns(
-        pl.col("cell").cast(pl.Int32), kind=columns["kind"].gather(cells["column"].gather(items["cell"]))
+    voices = ids.group_by("voice").agg(
+        pl.col("source", "attribute").first(), pl.col("two_ways", "unit").any()
     )
-    typed = claims.with_columns(record=row_number()).join(
-        cells.select(*cell_of, "cell"), on=cell_of, how="left", maintain_order="left"
+    own = pl.col("two_ways").any().over("source") | pl.col("unit")
+    voices = voices.with_columns(source=pl.when(own).then("source")).sort("attribute", "source")
+    voices = voices.with_columns(column=run_id("attribute", "source"))
+    columns = voices.filter(starts("column"))
+    columns = columns.select(
+        "column",
+        source=names["source"][0].gather(columns["source"]),
+        header=names["attribute"][0].gather(columns["attribute"]),
+        group="attribute",
+        is_key=False,
     )
-    typed = typed.join(items, on="cell", how="left", maintain_order="left")
-    return typed.with_columns(value="item").drop("cell", "item"), columns.rename({"header": "attribute"})
+    return columns, ids["voice"].replace_strict(voices["voice"], voices["column"])
 
 
 def with_times(

@@ -13,7 +13,7 @@ _TWIN_POWER = 8
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
-_HALF_BELIEVED = 3.0
+_HALF_BELIEVED = 3.5
 # An attribute's overlap is drawn toward the pair's overlap on all attributes, as by this many errors.
 _POOLED_ERRORS = 0.5
 _NEGLIGIBLE = 0.02
@@ -84,14 +84,16 @@ def _overlaps(pairs: Table, errors: Table) -> Table:
 
 
 def _dependence(overlaps: Table, strength: nw.Expr) -> Table:
-    belief = nw.col("telling") ** 2 / (nw.col("telling") ** 2 + _HALF_BELIEVED**2)
+    # Among thousands of pairs, many share one error by chance.
+    telling = (nw.col("telling") - 1).clip(lower_bound=0.0) ** 2
+    belief = telling / (telling + (_HALF_BELIEVED - 1) ** 2)
     return overlaps.select(*PAIR, dependence=(strength * belief).round(9)).filter(
         nw.col("dependence") > _NEGLIGIBLE
     )
 
 
 def discount(votes: Table, dependence: Table) -> Table:
-    """Add `count`: a vote's share over 1 + its source's dependence on the others that give the value."""
+    """Set `count`: a vote's share over 1 + its source's dependence on the others that give the value."""
     turned = dependence.select(source="other", other="source", attribute="attribute", dependence="dependence")
     partners = _closest(nw.concat([dependence.select(*PAIR, "dependence"), turned]))
     present = votes.select("value", other="source")

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
+from functools import partial
 
 import polars as pl
 
@@ -59,16 +60,16 @@ def resolve_claims(
         advance()
         values = with_agreement(values, found.values, relations)
         trust = measure_trust(counted, ballot, values)
+        del ballot
         values = values.with_columns(row=choose_spellings(counted, trust))
         favoured = favoured_values(counted, values, policies)
         values = decide(counted, values, attributes, trust, favoured, relations, found.decisive)
         copying = name_copying(counted, found.copying)
-        conflicts = list_conflicts(counted, values, relations, attributes, trust, found.copying)
         advance()
     return Resolution(
         claims=_judged(claims, counted, values),
         truths=_truths(counted, values, found.values),
-        conflicts=conflicts,
+        list_conflicts=partial(list_conflicts, counted, values, relations, attributes, trust, found.copying),
         trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
         copying=copying,
         attributes=_summary(counted, attributes, values),
@@ -189,10 +190,11 @@ def _truths(counted: Tally, values: pl.DataFrame, found: pl.DataFrame) -> pl.Dat
 
 
 def _summary(counted: Tally, attributes: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
-    items = values.select(
-        "attribute", first=starts("item"), disputed=starts("item") & shared("item") & ~pl.col("many")
+    doubted = values.filter(pl.col("status") != Status.ACCEPTED.value)
+    counts = values.filter(starts("item")).group_by("attribute").len("facts")
+    counts = counts.join(
+        doubted.filter(starts("item")).group_by("attribute").len("disputed"), on="attribute", how="left"
     )
-    counts = items.group_by("attribute").agg(facts=pl.col("first").sum(), disputed=pl.col("disputed").sum())
     summary = attributes.join(counts, on="attribute", how="left", maintain_order="left")
     return summary.select(
         counted.attributes.alias("attribute"),

@@ -1,7 +1,9 @@
 """What conflict resolution hands on."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 import polars as pl
 
@@ -29,21 +31,26 @@ class Resolution:
         of them another source could check. With none compared, the accuracy is only the prior.
     copying: `source`, `other`, `attribute`, `dependence` (0 to 1); each pair once, the strongest first.
         Shared errors show that two sources depend on each other, not which one copied.
-    attributes: `attribute`, `many_valued`, `basis` (learned or given), `rule`, `facts`, `disputed`.
+    attributes: `attribute`, `many_valued`, `basis` (learned or given), `rule`, `facts`, and `disputed`:
+        the facts of which some value was not accepted.
     """
 
     claims: pl.DataFrame
     truths: pl.DataFrame
-    conflicts: pl.DataFrame
     trust: pl.DataFrame
     copying: pl.DataFrame
     attributes: pl.DataFrame
+    list_conflicts: Callable[[], pl.DataFrame] = field(repr=False)
+
+    @cached_property
+    def conflicts(self) -> pl.DataFrame:
+        """Written on first use: at millions of claims, the sentences cost as much as the decisions."""
+        return self.list_conflicts()
 
     def summary(self) -> str:
         """What was decided, in a line."""
-        facts = self.conflicts.unique(["entity", "attribute", "kind"])["kind"]
-        unresolved = (self.truths["status"] == Status.UNRESOLVED).sum()
+        unresolved = (self.truths["status"] == Status.UNRESOLVED.value).sum()
         return (
-            f"{len(self.truths):,} truths from {len(self.claims):,} claims; sources: {self.trust['source'].n_unique():,}; "
-            f"real conflicts: {(facts == 'real').sum():,}; unresolved: {unresolved:,}."
+            f"Truths: {len(self.truths):,}, from {len(self.claims):,} claims. "
+            f"Disputed: {self.attributes['disputed'].sum():,}. Unresolved: {unresolved:,}."
         )

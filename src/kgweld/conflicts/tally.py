@@ -42,11 +42,11 @@ class Tally:
 
 def tally(claims: pl.DataFrame) -> Tally:
     """Number the sources, attributes, items and values."""
-    sources, source = _numbered(claims["source"])
-    attributes, attribute = _numbered(claims["attribute"])
-    item = _numbered(claims["entity"])[1].cast(pl.Int64) * len(attributes) + attribute
+    sources, source = numbered(claims["source"])
+    attributes, attribute = numbered(claims["attribute"])
+    item = numbered(claims["entity"])[1].cast(pl.Int64) * len(attributes) + attribute
     if "language" in claims.columns:
-        languages, language = _numbered(claims["language"].cast(pl.String).str.to_lowercase().fill_null(""))
+        languages, language = numbered(claims["language"].cast(pl.String).str.to_lowercase().fill_null(""))
         item = item * len(languages) + language
     rows = claims.select(
         pl.col(set(claims.columns) & {"record", "time"}),
@@ -62,7 +62,7 @@ def tally(claims: pl.DataFrame) -> Tally:
     )
 
 
-def _numbered(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+def numbered(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The sorted distinct names, and each row's place among them."""
     if column.dtype.is_integer():
         return column.clear(), column

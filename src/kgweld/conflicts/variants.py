@@ -17,6 +17,7 @@ from kgweld.values.comparators import (
 
 # Each value is compared with this many of its item's best supported, which keeps the work linear.
 _RIVALS = 24
+_BATCH = 200_000
 _COMPARATORS = {
     ValueKind.DATE.value: compare_dates,
     ValueKind.TIME.value: compare_dates,
@@ -33,30 +34,36 @@ def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.Dat
 
     The relations have `value`, `other`, `relation` and `closeness`, as the comparators give them.
     """
-    values = _rivals(tally, attributes)
-    found = [pl.DataFrame(schema=_RELATION)]
-    for (kind,), part in values.partition_by("kind", as_dict=True).items():
-        if kind not in _COMPARATORS:
-            continue
-        pairs = _pairs(part)
-        related = _COMPARATORS[kind](part, pairs).drop_nulls("relation").select(*_RELATION)
-        found.append(related)
-        if _COMPARATORS[kind] is compare_texts:
-            agreeing = related.filter(pl.col("relation") != "near")
-            aliases = find_aliases(tally, part, pairs).join(agreeing, on=["value", "other"], how="anti")
-            found.append(
-                aliases.join(agreeing, left_on=["value", "other"], right_on=["other", "value"], how="anti")
-            )
-    relations = pl.concat(found)
-    merges = _merges(relations.filter(pl.col("relation") == "same"), values)
+    found = [_relate(tally, batch) for batch in _batches(_rivals(tally, attributes))]
+    relations = pl.concat([pl.DataFrame(schema=_RELATION), *found])
+    merges = _merges(relations.filter(pl.col("relation") == "same"), tally)
     relations = relations.filter(pl.col("relation") != "same")
     if len(merges):
         relations = _renumbered(relations, merges)
     # What is part of another in one spelling and holds it in a second is neither.
-    near = pl.col("relation") == "near"
-    agreeing = relations.filter(~near)
+    agreeing = relations.filter(pl.col("relation") != "near")
     turned = agreeing.select(value="other", other="value")
     return tally.merged(merges), relations.join(turned, on=["value", "other"], how="anti")
+
+
+def _batches(values: pl.DataFrame) -> list[pl.DataFrame]:
+    """Whole items of one kind, and not so many that their pairs fill the memory."""
+    values = values.filter(pl.col("kind").is_in(list(_COMPARATORS))).sort("attribute", maintain_order=True)
+    batch = pl.when(starts("item")).then(pl.int_range(pl.len()) // _BATCH).forward_fill()
+    return values.with_columns(batch=batch).partition_by("kind", "batch")
+
+
+def _relate(tally: Tally, values: pl.DataFrame) -> pl.DataFrame:
+    compare = _COMPARATORS[values["kind"][0]]
+    values = tally.read(values, text="value", key="key", number="number")
+    pairs = _pairs(values)
+    related = compare(values, pairs).drop_nulls("relation").select(*_RELATION)
+    if compare is not compare_texts:
+        return related
+    aliases = find_aliases(tally, values, pairs)
+    either_way = related.filter(pl.col("relation") != "near").select("value", "other")
+    either_way = pl.concat([either_way, either_way.select(value="other", other="value")])
+    return pl.concat([related, aliases.join(either_way, on=["value", "other"], how="anti")])
 
 
 def _renumbered(relations: pl.DataFrame, merges: pl.DataFrame) -> pl.DataFrame:
@@ -71,19 +78,23 @@ def _renumbered(relations: pl.DataFrame, merges: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rivals(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
-    """The values that share their item with another, with their `votes`, `text`, `key`, `number` and `kind`."""
+    """The values that share their item with another, with a `row` of theirs, their `votes` and `kind`."""
     comparable = attributes.select(
         (pl.col("kind") != LINK) & (~pl.col("many_valued") | (pl.col("kind") == ValueKind.PEOPLE))
     ).to_series()
-    rows = tally.rows.filter(comparable.gather(tally.rows["attribute"]), shared("item"))
-    disputed = rows.filter(starts("value")).filter(shared("item"))["value"]
-    rows = tally.read(rows.filter(pl.col("value").is_in(disputed.implode())), text="value")
-    values = rows.group_by("value").agg(
-        pl.col("item", "attribute").first(),
-        pl.col("row").get(pl.col("text").arg_max()),
-        votes=pl.col("source").n_unique(),
+    rows = tally.rows.select("item", "attribute", "value", "source", "row")
+    rows = rows.filter(comparable.gather(rows["attribute"]), shared("item"))
+    text = tally.claims["value"].gather(rows["row"])
+    # A value is compared in its longest spelling, whatever the order of rows.
+    spelling = text.str.len_bytes() + text.hash(seed=0) / 2.0**64
+    values = (
+        rows.with_columns(vote=starts("value", "source"), spelling=spelling)
+        .group_by("value", maintain_order=True)
+        .agg(
+            pl.col("item", "attribute").first(), pl.col("row").min_by("spelling"), votes=pl.col("vote").sum()
+        )
     )
-    values = tally.read(values.sort("value"), text="value", key="key", number="number")
+    values = values.filter(shared("item"))
     return values.with_columns(kind=attributes["kind"].gather(values["attribute"]))
 
 
@@ -99,13 +110,16 @@ def _pairs(values: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([pairs, turned])
 
 
-def _merges(same: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+def _merges(same: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """Each vaguer spelling joins the best supported fuller one: `J. Smith` does not make John into Jane."""
     same = same.join(
         same.select(value="other", other="value", mutual=True), on=["value", "other"], how="left"
     )
     same = same.filter(pl.col("mutual").is_null() | (pl.col("other") < pl.col("value")))
-    same = same.join(values.select("votes", other="value"), on="other").sort("votes", "other")
+    rows = tally.rows.filter(pl.col("value").is_in(same["other"].implode()))
+    same = same.join(tally.votes(rows).group_by(other="value").len("votes"), on="other").sort(
+        "votes", "other"
+    )
     merges = same.unique("value", keep="last").select("value", into="other")
     for _ in range(_RIVALS.bit_length()):
         merges = merges.with_columns(pl.col("into").replace(merges["value"], merges["into"]))

@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.conflicts.cardinality import MEASURED
 from kgweld.conflicts.result import Status
-from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.conflicts.tally import Tally, run_id, shared, starts
 from kgweld.conflicts.trust import DIGITS, with_accuracy
 
 STATUS = pl.Enum([status.value for status in Status])
@@ -76,51 +76,63 @@ def _vouched(tally: Tally, trust: pl.DataFrame) -> pl.Series:
 def _settle(
     tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame, decisive: float
 ) -> pl.DataFrame:
-    known, favoured, outdated = pl.col("known").fill_null(False), pl.col("favoured"), pl.col("outdated")
-    ranked = tally.read(values, key="key").sort(
-        "item", ~known, ~favoured, outdated, -pl.col("exact").fill_null(1), -pl.col("vouched").round(DIGITS),
-        -pl.col("key").str.len_bytes().cast(pl.Int64), "key",
-    )  # fmt: skip
-
-    def of_winner(column: pl.Expr) -> pl.Expr:
-        return column.first().over("item")
-
-    ranked = ranked.with_columns(winner=of_winner(pl.col("value")), leads=starts("item"))
-    agreeing = both_ways(relations).select("value", "follows", winner="other", agrees=True)
-    ranked = ranked.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
-    ranked = ranked.with_columns(
-        listed=pl.col("value").is_in(_listed_with_winner(tally, ranked, attributes).implode())
+    values = values.with_columns(leads=pl.col("value").is_in(_winners(tally, values).implode()))
+    winners = values.filter("leads").select(winner="value", best="agreement", ruled="favoured")
+    values = values.drop("winner").hstack(winners[values.select(run_id("item")).to_series()])
+    agreeing = both_ways(relations).select("value", "follows", winner="other")
+    values = values.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
+    leads, favoured, outdated = pl.col("leads"), pl.col("favoured"), pl.col("outdated")
+    contradicts = ~leads & pl.col("follows").is_null()
+    standing = contradicts & (favoured == pl.col("ruled")) & pl.col("known").is_null() & ~outdated
+    values = values.with_columns(
+        listed=standing & pl.col("value").is_in(_listed_with_winner(tally, values, attributes).implode())
     )
-    leads, in_running = pl.col("leads"), (favoured == of_winner(favoured)) & pl.col("known").is_null()
-    ranked = ranked.with_columns(
-        listed=pl.col("listed") & in_running & ~outdated & ~leads & pl.col("agrees").is_null()
+    values = values.with_columns(
+        rival=(standing & ~pl.col("listed") & (pl.col("agreement") * decisive > pl.col("best"))).fill_null(
+            False
+        ),
+        truth=leads | pl.col("known").fill_null(False) | pl.col("listed") | (pl.col("many") & favoured),
     )
-    close = pl.col("agreement") * decisive > of_winner(pl.col("agreement"))
-    rival = (close & in_running & ~leads & pl.col("agrees").is_null() & ~pl.col("listed")).fill_null(False)
-    with_winner = leads | pl.col("listed") | pl.col("follows").fill_null(False)
-    truth = leads | known | pl.col("listed") | (pl.col("many") & favoured)
-    return ranked.with_columns(
-        truth=truth,
+    holds = pl.col("truth") | pl.col("follows").fill_null(False)
+    tied = pl.col("item").is_in(values.filter("rival")["item"].implode())
+    return values.with_columns(
         probability=pl.when("listed")
         .then(pl.max_horizontal("probability", "vouched"))
         .otherwise("probability"),
-        status=pl.when(rival | (with_winner & rival.any().over("item")))
+        status=pl.when(pl.col("rival") | (holds & tied))
         .then(pl.lit(Status.UNRESOLVED.value, STATUS))
-        .when(truth | with_winner)
+        .when(holds)
         .then(pl.lit(Status.ACCEPTED.value, STATUS))
-        .when(outdated & ~of_winner(outdated))
+        .when(outdated)
         .then(pl.lit(Status.SUPERSEDED.value, STATUS))
         .otherwise(pl.lit(Status.REJECTED.value, STATUS)),
     )
 
 
-def _listed_with_winner(tally: Tally, ranked: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
+def _winners(tally: Tally, values: pl.DataFrame) -> pl.Series:
+    """One value of each item: what the user knows, then what a policy favours, then the likeliest."""
+    rank = pl.col("known").fill_null(False) * 8 + pl.col("favoured") * 4 + ~pl.col("outdated") * 2
+    values = values.select("item", "value", "row", "vouched", merit=rank + pl.col("exact").fill_null(1))
+    best = tally.read(values.filter(pl.col("merit") == pl.col("merit").max().over("item")), key="key")
+    tied = best.filter(shared("item")).sort(
+        "item",
+        pl.col("vouched").round(DIGITS),
+        pl.col("key").str.len_bytes(),
+        "key",
+        descending=[False, True, True, False],
+    )
+    return pl.concat([best.filter(~shared("item"))["value"], tied.filter(starts("item"))["value"]])
+
+
+def _listed_with_winner(tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
     """Most countries have one capital, but a record that lists three is not contradicting itself."""
     if "record" not in tally.rows.columns:
-        return ranked["value"].clear()
+        return values["value"].clear()
     listable = attributes.select(
         (pl.col("basis") == "learned") & (pl.col("rule") == "evidence") & ~pl.col("kind").is_in(MEASURED)
     )
-    ranked = ranked.filter(listable.to_series().gather(ranked["attribute"]))
-    rows = tally.rows.join(ranked.select("value", "leads"), on="value").drop_nulls("record")
-    return rows.join(rows.filter("leads"), on=["item", "source", "record"], how="semi")["value"]
+    values = values.filter(listable.to_series().gather(values["attribute"]))
+    rows = tally.rows.filter(pl.col("value").is_in(values["value"].implode())).drop_nulls("record")
+    rows = rows.filter(pl.col("record").is_duplicated())
+    winning = rows.filter(pl.col("value").is_in(values["winner"].implode()))
+    return rows.join(winning, on=["item", "source", "record"], how="semi")["value"]

@@ -42,11 +42,13 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     part = sample(ballot)
     nearness = _nearness(part)
     pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, len(ballot.votes)))))
-    dependence = engine.load(_NO_DEPENDENCE)
-    for _ in range(_TWIN_ROUNDS):
-        shares = _shares(_poll(part, nearness, dependence, engine))
-        dependence = engine.materialise(copying.find_twins(pairs, shares))
+    dependence = _NO_DEPENDENCE
     poll = _poll(part, nearness, dependence, engine)
+    for _ in range(_TWIN_ROUNDS):
+        dependence = engine.collect(copying.find_twins(pairs, engine.materialise(_shares(poll))))
+        poll = _poll(part, nearness, dependence, engine)
+        if dependence.is_empty():
+            break
     beliefs = engine.materialise(_shares(poll))
     learner = _Learner(
         engine, engine.load(_voices(ballot)), engine.materialise(reliability.consensus(beliefs))
@@ -54,7 +56,7 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     beliefs = learner.run(poll, beliefs, _ROUNDS_BEFORE_COPIES)
     copies = copying.find_copies(pairs, _credited(learner.tempered(poll, beliefs), poll.supports))
-    dependence = engine.materialise(copying.strongest(dependence, copies))
+    dependence = engine.collect(copying.strongest(engine.load(dependence), copies))
     poll = _poll(part, nearness, dependence, engine)
     beliefs = learner.run(
         poll, poll.values.join(beliefs.select("value", "probability"), on="value"), _ROUNDS_AFTER_COPIES
@@ -68,7 +70,7 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
         confusions = confusion.learn_confusions(poll.votes, beliefs, engine.load(labels), engine)
         labelled = confusion.label_probabilities(whole.votes, whole.values, confusions, attributes)
         found = found.update(engine.collect(labelled), on="value")
-    return Estimate(found, engine.collect(dependence))
+    return Estimate(found, dependence)
 
 
 _NO_DEPENDENCE = pl.DataFrame(schema=dict.fromkeys(copying.PAIR, pl.Int32) | {"dependence": pl.Float64})
@@ -117,8 +119,10 @@ def _nearness(ballot: Ballot) -> pl.DataFrame:
     return items.group_by("attribute").agg(nearness=_NEAR_SUPPORT * pl.col("scattered").mean() ** 2)
 
 
-def _poll(ballot: Ballot, nearness: pl.DataFrame, dependence: Table, engine: Engine) -> _Poll:
-    votes = engine.materialise(copying.discount(engine.load(ballot.votes), dependence))
+def _poll(ballot: Ballot, nearness: pl.DataFrame, dependence: pl.DataFrame, engine: Engine) -> _Poll:
+    votes = engine.load(ballot.votes).with_columns(count=nw.col("share"))
+    if len(dependence):
+        votes = engine.materialise(copying.discount(votes, engine.load(dependence)))
     count = nw.col("count")
     counts = (
         votes.with_columns(squares=count * count)
