@@ -1,0 +1,16 @@
+import importlib
+from pathlib import Path
+
+import pytest
+
+import kgweld
+
+
+@pytest.mark.parametrize("case", ["countries", "airports"])
+def test_a_real_job_avoids_its_traps(data, case, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    judge, sources = getattr(importlib.import_module("fusion"), case), data / "fuse" / case
+    kgweld.fuse(sorted(sources.iterdir()), tmp_path)
+    figures = list(judge(sources, tmp_path))
+    assert figures
+    assert [figure for figure in figures if not figure.met] == []
