@@ -97,6 +97,14 @@ def test_a_tables_cells_are_typed_and_its_lists_split(write, tmp_path):
     assert Literal("n/a") not in set(graph.objects())
 
 
+def test_an_rdf_literal_is_not_split_for_its_own_sake(write, tmp_path):
+    lists = [f"red|{colour}" for colour in ["blue", "green", "grey"] * 3]
+    source = write("a.ttl", "".join(f':kite{n} :colours "{text}" .\n' for n, text in enumerate(lists)))
+    result, graph = fused_graph([source], tmp_path)
+    assert 'separator = "|"' in result.config
+    assert set(graph.objects(predicate=X.colours)) == set(map(Literal, lists))
+
+
 def test_edges_join_fused_entities_and_keep_their_attributes(write, tmp_path):
     write("ferries/nodes.csv", "~id,~label,name\n1,port,Aldmouth\n2,port,Brinehaven\n3,port,Corrow\n")
     write(

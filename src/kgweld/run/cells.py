@@ -37,6 +37,7 @@ def fused_cells(graph: Graph, values: Values, schema: Schema, uses: pl.DataFrame
         )["column"]
     )
     cells = cells.hstack(columns.drop("source", "predicate", "column").gather(cells["column"]))
+    cells = _with_literals_whole(graph, cells)
     cells = cells.with_columns(given=graph.terms["datatype"].gather(cells["object"]).cast(pl.String))
     literals = _standardised(_converted(cells.lazy())).select(
         "source", "predicate", "object", "item", "kind", "claimed", "key", "number", "value", "datatype"
@@ -58,6 +59,8 @@ def _columns(graph: Graph, values: Values, uses: pl.DataFrame) -> pl.DataFrame:
         column=row_number(),
         kind=pl.col("kind").cast(pl.String).cast(KINDS),
         tabular=graph.terms["kind"].gather(columns["predicate"]) == Kind.COLUMN,
+        listed=pl.col("separator").is_not_null(),
+        mapped=pl.col("predicate").n_unique().over("attribute") > 1,
         certain=pl.col("ambiguity").is_null(),
         # The fused property holds bare numbers if a column that sets its scale does.
         bare=(unscaled & pl.col("unit").is_null() & pl.col("kind").is_in(_QUANTITIES))
@@ -65,6 +68,20 @@ def _columns(graph: Graph, values: Values, uses: pl.DataFrame) -> pl.DataFrame:
         .over("attribute"),
         base=pl.when(unscaled).then(base).min().over("attribute"),
     )
+
+
+def _with_literals_whole(graph: Graph, cells: pl.DataFrame) -> pl.DataFrame:
+    """An RDF literal is one value. It is split only to be compared with another property's items."""
+    whole = pl.col("listed") & ~pl.col("tabular") & ~pl.col("mapped")
+    lists = cells.filter(whole)
+    if lists.is_empty():
+        return cells
+    keys = pl.when(pl.col("key").count() > 0).then(pl.col("key").str.join("|")).alias("key")
+    lists = lists.group_by("column", "object", maintain_order=True).agg(
+        pl.exclude("column", "object", "key").first(), keys
+    )
+    lists = lists.with_columns(written=graph.terms["text"].gather(lists["object"]))
+    return pl.concat([cells.filter(~whole), lists], how="diagonal")
 
 
 def _converted(cells: pl.LazyFrame) -> pl.LazyFrame:
@@ -107,30 +124,23 @@ def _standardised(cells: pl.LazyFrame) -> pl.LazyFrame:
         kind.is_in(_QUANTITIES) & pl.col("bare") & (free | pl.col("rescaled") | pl.col("unit").is_not_null())
     )
     candidate = pl.when(quantity).then(claimed)
-    # In a column with no unit, the key of a stray "5 km" is in another unit than its neighbours.
+    # In a column with no unit, a stray "5 km" or "+44" would lose its meaning as a bare number.
     numeric = pl.when(quantity).then(key).str.contains(_DOUBLE) & (
         pl.col("unit").is_not_null()
         | (kind != ValueKind.NUMBER.value)
-        | ~candidate.str.contains(r"[^0-9eE.,'’\s()+−-]")
+        | ~candidate.str.contains(r"^\+|[^0-9eE.,'’\s()+−-]")
     )
     already = candidate.str.contains(_DOUBLE) & (candidate.cast(pl.Float64, strict=False) == pl.col("number"))
     day = pl.when(free, kind == ValueKind.DATE.value).then(key).str.contains(_DAY)
-    truth = free & (kind == ValueKind.BOOLEAN.value) & key.is_in(["true", "false"])
+    truth = free & (kind == ValueKind.BOOLEAN.value) & pl.col("number").is_not_null()
     cells = cells.with_columns(numeric=numeric, day=day, truth=truth, already=already).with_columns(
-        value=pl.when(pl.col("numeric") & ~pl.col("already") | pl.col("day") | pl.col("truth"))
+        value=pl.when(pl.col("numeric") & ~pl.col("already") | pl.col("day"))
         .then(key)
+        .when("truth")
+        .then((pl.col("number") != 0).cast(pl.String))
         .otherwise(claimed)
     )
     number = pl.when("numeric").then("value").str
-    place = ("column", "object")
-    in_list = (pl.struct(place) == pl.struct(place).shift()) | (
-        pl.struct(place) == pl.struct(place).shift(-1)
-    )
-    start = (
-        pl.when((pl.struct(place) != pl.struct(place).shift()).fill_null(True))
-        .then(row_number())
-        .forward_fill()
-    )
     return cells.with_columns(
         datatype=pl.when(pl.col("given").is_not_null(), pl.col("value") == pl.col("written"))
         .then("given")
@@ -145,8 +155,15 @@ def _standardised(cells: pl.LazyFrame) -> pl.LazyFrame:
         .when("truth")
         .then(pl.lit(XSD + "boolean")),
         kind=pl.when(key.is_null()).then(pl.lit(PLACEHOLDER, KINDS)).otherwise(kind),
-        item=pl.when(in_list).then(row_number() - start + 1),
+        item=_item_number(),
     )
+
+
+def _item_number() -> pl.Expr:
+    """Counts the items of each list, which stand together. Null for a cell of one value."""
+    first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("column", "object"))
+    alone = first & first.shift(-1, fill_value=True)
+    return pl.when(~alone).then(row_number() - pl.when(first).then(row_number()).forward_fill() + 1)
 
 
 def _classes(graph: Graph, schema: Schema) -> pl.DataFrame:

@@ -7,6 +7,9 @@ from kgweld.graph.model import row_number
 from kgweld.run.entities import Entities, source_names
 from kgweld.values import ValueKind
 
+# With more records to a value than this, on average, a property is a category and not a name.
+MOST_NAMESAKES = 2
+
 _WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
 _SAYS_NAME = r"(?i)name|label|title"
 _IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
@@ -15,17 +18,17 @@ _IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
 def known_as(
     graph: Graph, entities: Entities, facts: pl.DataFrame, attributes: pl.DataFrame, cells: pl.DataFrame
 ) -> pl.Series:
-    """An entity's commonest value of the most name-like property that it has, else its first record's id."""
+    """An entity's first value of the most name-like property that it has, else its first record's id."""
     wordy = _wordy(facts)
-    wordy = wordy.select("entity", "cell", "record", rank=attributes["rank"].gather(wordy["attribute"]))
-    best = wordy.filter(pl.col("rank") == pl.col("rank").min().over("entity"))
-    terms = cells["object"].gather(best["cell"])
+    terms = cells["object"].gather(wordy["cell"])
     language = graph.terms["language"].gather(terms).cast(pl.String)
-    chosen = (
-        best.with_columns(term=terms, foreign=~language.str.starts_with("en").fill_null(True))
-        .sort("foreign", -pl.col("record").n_unique().over("entity", "term").cast(pl.Int32), "cell")
-        .unique("entity", keep="first")
+    candidates = wordy.select(
+        "entity",
+        "cell",
+        rank=attributes["rank"].gather(wordy["attribute"]),
+        foreign=~language.str.starts_with("en").fill_null(True),
     )
+    chosen = candidates.drop_nulls("rank").sort("rank", "foreign", "cell").unique("entity", keep="first")
     names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)
     names = names.scatter(chosen["entity"], cells["claimed"].gather(chosen["cell"]))
     unnamed = names.is_null().arg_true()
@@ -33,12 +36,13 @@ def known_as(
 
 
 def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
-    """Add `rank`, null where there is no text. A name tells records apart, and its property often says so."""
+    """Add `rank`, null for what is no name. A name tells records apart, and its property often says so."""
     told_apart = (
         _wordy(facts)
         .group_by("attribute")
         .agg(
             count=pl.min_horizontal(pl.col("cell").n_unique(), pl.col("record").n_unique()),
+            records=pl.col("record").n_unique(),
             prose=(pl.col("kind") == ValueKind.TEXT.value).mean(),
         )
     )
@@ -53,9 +57,8 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     counted = attributes.with_columns(attribute=row_number()).join(
         told_apart, on="attribute", how="left", maintain_order="left"
     )
-    return counted.select(
-        *attributes.columns, rank=(pl.col("count") * weight).rank("ordinal", descending=True)
-    )
+    score = pl.when(pl.col("count") * MOST_NAMESAKES >= pl.col("records")).then(pl.col("count") * weight)
+    return counted.select(*attributes.columns, rank=score.rank("ordinal", descending=True))
 
 
 def _wordy(facts: pl.DataFrame) -> pl.DataFrame:

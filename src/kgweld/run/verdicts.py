@@ -14,6 +14,7 @@ from kgweld.run.cardinality import declared_many
 from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
 from kgweld.run.merge import Merged
+from kgweld.run.naming import known_as
 from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.values import ValueKind
@@ -62,9 +63,11 @@ def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
     facts = _with_edges_judged(
         merged, _with_the_rest_kept(merged, merged.facts.hstack(verdicts.gather(place)))
     )
+    # Now that rival names are settled, an entity goes by the one that won.
+    names = known_as(merged.graph, merged.entities, facts.filter("chosen"), merged.attributes, merged.cells)
     conflicts = resolution.conflicts.select(
         merged.entities.table["id"].gather(resolution.conflicts["entity"]).alias("entity"),
-        merged.names.gather(resolution.conflicts["entity"]),
+        names.gather(resolution.conflicts["entity"]),
         pl.col("attribute").cast(pl.String).alias("property"),
         "value",
         "status",
@@ -74,7 +77,9 @@ def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
         "reason",
     )
     attributes = resolution.attributes.with_columns(declared=pl.col("attribute").is_in(list(declared)))
-    return Verdicts(replace(merged, facts=facts), conflicts, resolution.trust, resolution.copying, attributes)
+    return Verdicts(
+        replace(merged, facts=facts, names=names), conflicts, resolution.trust, resolution.copying, attributes
+    )
 
 
 def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
