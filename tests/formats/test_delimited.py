@@ -36,6 +36,8 @@ SAVED = {
     "footnote": CLEAN + "\nSource: our own survey\n",
     "total": CLEAN + "Total,,,,49\n",
     "trailing separator": HEADER + BODY.replace("\n", ",\n"),
+    "wide title": "Suppliers, by size, 2024, all, draft\n" + CLEAN,
+    "carets": CLEAN.replace(",", "^").replace('"Acme^ Ltd"', "Acme, Ltd"),
     "fence": f"```csv\n{CLEAN}```\n",
 }
 
@@ -82,6 +84,8 @@ def test_a_decompression_bomb_is_refused(read, monkeypatch):
         ("#1 Hits,1999\nOther,2001\nThird,2002\n", ["column1", "column2"], 3),
         ("name,sales\nShell,5\nBP,4\nTotal,3\n", ["name", "sales"], 3),
         ("name,town\nAda,London\nBob,Leeds\nMary Ann,\n", ["name", "town"], 3),
+        ("Report,2024\n\nname,size\na,1\nb,2\n", ["name", "size"], 2),
+        ("id  name  size\n1   Ada   3\n2   Bob   4\n", ["id", "name", "size"], 2),
         ("^a.*$,*\nx,1\ny,2\n", ["^a.*$", "*"], 2),
         ("item,weight\n,kg\nBolt,2\nNut,1\n", ["item", "weight (kg)"], 2),
         ("id,a,b,c\n1,,,\n2,x,y,z\n3,,,\n", ["id", "a", "b", "c"], 3),
@@ -142,6 +146,10 @@ def test_a_bad_first_row_does_not_displace_the_header(read):
         read("t.csv", "id,name\n1,Smith, John\n2,Doe, Jane\n")
 
 
+def test_a_control_character_does_not_make_a_file_binary(read):
+    assert ("1", "name", "Ott\x1b[2Jer") in read("t.csv", "id,name\n1,Ott\x1b[2Jer\n").facts
+
+
 def test_lines_count_breaks_inside_cells(read):
     assert read("t.csv", 'id,a\n1,"x\ny"\n\n2,z\n').lines[("2", "a", "z")] == 5
 
@@ -154,6 +162,7 @@ def test_an_empty_source_is_an_error(read, text):
 
 def test_a_sample_reads_the_first_rows(read):
     assert read("t.csv", CLEAN, sample=2).ids == ["1", "2"]
+    assert read("t.csv", "name,code\nAda,x\nBob,y\nAda,z\n", sample=2).ids == ["x", "y"]
 
 
 CELL = st.text('ab é,;"\n\t|1', max_size=5)

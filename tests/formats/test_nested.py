@@ -25,6 +25,11 @@ XML = '<r id="a"><n>1.50</n><geo town="Lima"/></r>\n<{0} id="b"><n>2</n><geo><to
         ("t.jsonl", f"{A}\n\n{B}"),
         ("t.jsonl", ITEMS),
         ("t.txt", ITEMS),
+        ("t.json", f'[{{"node": {A}}}, {{"node": {B}}}]'),
+        (
+            "t.xml",
+            f"<all>{XML.format('r')}</all>".replace("<n>", '<field name="n">').replace("</n>", "</field>"),
+        ),
         ("t.xml", f"<all>{XML.format('r')}</all>"),
         ("t.xml", f"<all><made>now</made>{XML.format('r')}</all>"),
         ("t.xml", f'<x:all xmlns:x="urn:x"><head><by>me</by></head><body>{XML.format("r")}</body></x:all>'),
@@ -105,6 +110,13 @@ def test_a_map_does_not_become_a_column_for_each_key(read):
     ]
     result = read("t.json", json.dumps(items))
     assert {("31", "money.key", "C1"), ("31", "money.sign", "31"), ("31", "specs.s1", "31")} < result.facts
+
+
+def test_a_geojson_feature_is_one_record(read):
+    feature = {"type": "Feature", "properties": {"id": "a"}, "geometry": {"coordinates": [1.5, 2]}}
+    result = read("t.geojson", json.dumps({"features": [feature]}))
+    assert result.ids == ["a"]
+    assert ("a", "geometry.coordinates.1", "2") in result.facts
 
 
 def test_lines(read):

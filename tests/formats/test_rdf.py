@@ -57,6 +57,7 @@ def test_unlabelled_nodes_get_the_same_labels_every_time(write):
 
 def test_lines_and_named_graphs(read):
     assert sorted(read("g.ttl", TURTLE).lines.values()) == [3, 4]
+    assert sorted(read("g.ttl", PREFIXES + ':a :p """x\ny""" .\n:a :q "" .').lines.values()) == [4, 5]
     assert list(read("g.nt", "# c\n\n<http://e/a>\t<http://e/p> _:b.\n").lines.values()) == [3]
     graph = read(
         "g.nq", '<http://e/a> <http://e/p> "x y" <http://e/g> .\n<http://e/a> <http://e/p> "z" .'

@@ -167,6 +167,11 @@ def test_neo4j_id_spaces_and_arrays(read):
     } < result.facts
 
 
+def test_neo4j_headers_in_files_of_their_own(read):
+    files = {"films-header.csv": "id:ID,title\n", "films-1.csv": "a,Up\n", "films-2.csv": "b,Her\n"}
+    assert {("a", "title", "Up"), ("b", "title", "Her")} < read(files).facts
+
+
 def test_nodes_and_edges_in_one_file(read):
     result = read("all.csv", "_id,_labels,name,_start,_end,_type\n1,:A:B,x,,,\n2,:A,y,,,\n,,,1,2,KNOWS\n")
     assert result.ids == ["1", "2"]

@@ -31,14 +31,12 @@ def read_delimited(file: File, *, headed: bool = True) -> pl.DataFrame:
 
 
 def _plain_rows(lines: pl.DataFrame, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame | None:
-    """Polars' parser is quick, but knows no lines and lets short rows pass. So it only gets flawless files."""
+    """Polars' parser is quick, but knows no lines and lets short rows pass. It only gets flawless files."""
     width = len(layout.names)
     is_simple = (dialect.delimiter + dialect.quote).isascii() and not (dialect.escape or dialect.padded)
     if not is_simple or not 1 < width <= MAX_PLAIN_WIDTH or any("\n" in cell for cell in layout.header):
         return None
-    body = lines.filter(pl.col(LINE) >= layout.first_line, pl.col("text") != "").head(
-        file.sample or lines.height
-    )
+    body = lines.filter(pl.col(LINE) >= layout.first_line, pl.col("text") != "")
     if body.is_empty() or not body["text"].str.contains(dialect.plain_row(width)).all():
         return None
     table = pl.read_csv(
@@ -55,7 +53,7 @@ def _plain_rows(lines: pl.DataFrame, dialect: Dialect, layout: Layout, file: Fil
 def _checked_rows(text: str, lines: pl.Series, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame:
     fields = field_names(len(layout.names))
     schema = pl.Schema({**dict.fromkeys(fields, pl.String()), LINE: pl.Int32()})
-    rows = islice(_whole_rows(text, lines, dialect, layout, file), file.sample)
+    rows = _whole_rows(text, lines, dialect, layout, file)
     frames = [schema.to_frame()]
     while batch := list(islice(rows, BATCH_ROWS)):
         frames.append(pl.DataFrame(batch, schema=schema, orient="row"))

@@ -13,6 +13,7 @@ from kgweld.formats.headers import SAMPLE_ROWS, is_comment
 
 # Of two that split a file equally well the earlier wins: values hold commas far more often than tabs.
 DELIMITERS = ("\t", ";", "|", ",")
+RARE_DELIMITERS = ("\x01", "\x1f", "^", "~", " ")
 SAMPLE_CHARACTERS = 1 << 17
 MAX_CELL_CHARACTERS = 1 << 26
 
@@ -71,17 +72,30 @@ def find_dialect(text: str, file: File) -> Dialect:
     candidates = [variant for delimiter in delimiters for variant in _variants(delimiter, sample, text, file)]
     scores = [_regularity(sample, dialect) for dialect in candidates]
     if not max(scores) and not options.delimiter:
-        return _variants(",", sample, text, file)[0]
+        return _without_usual_delimiter(sample, text, file)
     best = candidates[scores.index(max(scores))]
     if not best.quote and options.quote is None:
         file.notes.append("Its quotes do not pair up within cells, so they are text. `quote` settles this.")
     return best
 
 
+def _without_usual_delimiter(sample: str, text: str, file: File) -> Dialect:
+    """A rare delimiter must split every row alike, and in three. Otherwise the file is one column."""
+    for delimiter in RARE_DELIMITERS:
+        dialect = _variants(delimiter, sample, text, file)[0]
+        widths = [len(cells or ()) for *_, cells in islice(dialect.rows(sample), SAMPLE_ROWS)]
+        if len(widths) > 1 and len(set(widths)) == 1 and widths[0] > 2:
+            return dialect
+    file.notes.append("No delimiter splits its rows, so it is one column. `delimiter` can name one.")
+    return _variants(",", sample, text, file)[0]
+
+
 def _variants(delimiter: str, sample: str, text: str, file: File) -> list[Dialect]:
     """The ways of quoting that the text gives reason to try, likeliest first."""
     mark = re.escape(delimiter)
-    usual = Dialect(delimiter, padded=delimiter != "\t" and _is_padded(sample, delimiter))
+    usual = Dialect(
+        delimiter, padded=delimiter == " " or (delimiter != "\t" and _is_padded(sample, delimiter))
+    )
     variants = [usual]
     if '\\"' in sample:
         variants.append(replace(usual, escape="\\"))
@@ -104,7 +118,7 @@ def _is_padded(sample: str, delimiter: str) -> bool:
 
 
 def _quotes_are_text(text: str) -> bool:
-    """Tab-separated files often quote nothing: then every line has all its tabs, and some quote is unpaired."""
+    """Tab-separated files often quote nothing: every line has all its tabs, and some quote is unpaired."""
     opened = re.findall(r'(?:^|\t)("[^\t\n]*)', text, re.MULTILINE)
     if all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in opened):
         return False

@@ -109,8 +109,6 @@ class File:
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
         encoding = self.options.encoding or declared or _detect_encoding(data)
-        if encoding is None:
-            raise self.error("is not text.", "Set `format` if it is Excel or Parquet, or else `encoding`.")
         try:
             text = data.decode(encoding)
         except LookupError:
@@ -120,7 +118,9 @@ class File:
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise self.error(
-                f"this is not {encoding} text.", "Set `encoding` to the file's own.", line
+                f"this is not {encoding} text.",
+                "Set its `encoding`, or its `format` if it is not text.",
+                line,
             ) from None
         # ASCII is reported as UTF-8, so that the setting still holds when the file gains an accent.
         self.infer(encoding="utf-8" if encoding == "ascii" else encoding.lower())
@@ -163,8 +163,8 @@ def is_utf8(data: bytes) -> bool:
     return b"\0" not in data[:2]
 
 
-def _detect_encoding(data: bytes) -> str | None:
+def _detect_encoding(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    return found["encoding"]
+    return found["encoding"] or "utf-8"

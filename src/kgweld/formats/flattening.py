@@ -29,7 +29,7 @@ def tables_of(root: Any, file: File) -> list[Cells]:
     maps: list[str] = []
     for path, items in lists.items():
         name = path.rpartition(".")[2] if len(lists) > 1 else file.stem
-        _Table(file, name, None, tables, maps).fill(items[: file.sample])
+        _Table(file, name, None, tables, maps).fill(items)
     if maps:
         file.infer(maps=tuple(maps))
     return [table for table in tables if table.columns]

@@ -21,7 +21,7 @@ def library_of(thing: Any) -> set[str]:
 
 def read_parquet(file: File) -> pl.DataFrame:
     try:
-        return pl.read_parquet(io.BytesIO(file.content()), n_rows=file.sample)
+        return pl.read_parquet(io.BytesIO(file.content()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise file.error(f"cannot be read as Parquet: {error}.", "Check that the file is whole.") from None
 

@@ -1,4 +1,4 @@
-"""The OpenEA and DBP15K folder layouts. Each holds two graphs, and the answers, which are never read as data."""
+"""The OpenEA and DBP15K folder layouts. Each holds two graphs, and answers that are never read as data."""
 
 import re
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ def _triples(file: File) -> pl.DataFrame:
 
 
 def _fields(file: File, names: tuple[str, ...], sample: int | None) -> pl.DataFrame:
-    """Split at tabs, or as N-Triples where a line has none. Nothing is quoted, and the last field takes the rest."""
+    """Split at tabs, or as N-Triples where a line has none. The last field takes the rest."""
     file.infer(format="triples")
     lines = pl.read_lines(
         file.text().encode(), name="text", row_index_name="line", row_index_offset=1, n_rows=sample

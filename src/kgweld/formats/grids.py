@@ -34,7 +34,7 @@ def table_of_grid(grid: pl.DataFrame, file: File, *, headed: bool = True) -> pl.
     rows = head.head(SAMPLE_ROWS + int(file.options.header or 0)).fill_null("").rows()
     layout = find_layout([(line, list(cells)) for line, *cells in rows], file, headed=headed)
     body = grid.filter(pl.col(LINE) >= layout.first_line)
-    return tidy(body.head(file.sample or body.height), layout, file)
+    return tidy(body, layout, file)
 
 
 def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
@@ -103,7 +103,7 @@ def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str]) -> pl.Ser
 
 
 def _is_footnote(text: str, table: pl.DataFrame, counts: pl.Series) -> bool:
-    """A row with only a name is data. A footnote says what it is, or stands apart and is unlike the column."""
+    """A row with only a name is data. A footnote says what it is, or is unlike the rest of the column."""
     full = (counts > 1).arg_true()
     if " " not in text.strip() or full.is_empty():
         return False

@@ -16,9 +16,11 @@ SAMPLE_ROWS = 300
 MAX_TITLE_ROWS = 20
 # A column has a shape if this share of its cells do.
 TYPICAL = 0.8
+# The votes that a row needs to push aside a first row as full as itself.
+CLEAR_HEADER = 2
 # Words that name a column far more often than they fill one.
 HEADER_WORDS = re.compile(
-    r"[~:@_]?(?:id|key|name|label|title|type|code|value|date|from|to|left|right|source|target|entity"
+    r"[~:@_]?(?:id|key|name|label|title|type|code|value|date|country|city|from|to|left|right|source|target|entity"
     r"|subject|predicate|object|head|relation|tail|\w+_id|\S*:(?:start_|end_)?id(?:\(\w+\))?)"
 )
 _NUMBER = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/\-+ TZeE'\u00a0\u202f]*[%)€]?")
@@ -43,8 +45,8 @@ def find_layout(rows: Sequence[Row], file: File, *, headed: bool = True) -> Layo
     start = _line_index(rows, int(given), file) if given else _table_start(rows)
     has_header = _is_header(rows, start, file, headed) if given is None else bool(given)
     line, cells = rows[start]
-    if start:
-        file.notes.append(f"What stands above line {line} is a title or a comment, not data.")
+    if not all(is_comment(above) for _, above in rows[:start]):
+        file.notes.append(f"What stands above line {line} was taken as a title, not as data.")
     file.infer(header=line if has_header else 0)
     header = cells if has_header else []
     names = [_uncommented(cells[0]), *cells[1:]] if has_header else [""] * len(cells)
@@ -108,6 +110,18 @@ def _table_start(rows: Sequence[Row]) -> int:
             if count >= usual and (is_wider or (for_header >= 1 and not for_data)):
                 return index
             fullest = count
+    return _after_full_title(rows, start, width)
+
+
+def _after_full_title(rows: Sequence[Row], start: int, width: int) -> int:
+    """A title as wide as the table is no header, and a clear header follows it at once or after a gap."""
+    grid = [cells for _, cells in rows]
+    for index in range(start + 1, min(start + MAX_TITLE_ROWS, len(grid) - 1)):
+        is_placed = index == start + 1 or rows[index][0] > rows[index - 1][0] + 1
+        if is_placed and len(set(grid[index])) == filled_count(grid[index]) == width > 1:
+            for_header, for_data = _evidence(grid[index], grid[index + 1 :])
+            if for_header >= CLEAR_HEADER and not for_data:
+                return index if _evidence(grid[start], grid[start + 1 :])[0] < 1 else start
     return start
 
 

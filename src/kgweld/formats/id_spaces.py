@@ -37,7 +37,7 @@ class Keyed:
 
     @cached_property
     def is_counted(self) -> bool:
-        """Whether the ids count rows, as 1, 2, 3 and r1, r2, r3 do: another table may start again from one."""
+        """Whether the ids count rows, as 1, 2, 3 and r1, r2, r3 do: another table may start over."""
         parts = self.table.column(self.key)["value"].str.extract_groups(r"^(\D*)(\d{1,18})$").struct.unnest()
         prefixes, numbers = parts.to_series(0), parts.to_series(1).cast(pl.Int64, strict=False).to_numpy()
         if prefixes.null_count() or prefixes.n_unique() != 1:
@@ -136,7 +136,7 @@ def _same_things(table: Keyed, other: Keyed, everything: Sequence[Keyed]) -> boo
 
 
 def _agree(table: Keyed, other: Keyed, common: pl.DataFrame) -> bool | None:
-    """Whether rows with one id mostly have the same value in the most telling column that both tables have."""
+    """Whether rows with one id mostly agree in the most telling column that both tables have."""
     names = set(table.table.columns) & set(other.table.columns) - {table.key, other.key}
     best, agree = 0, None
     for name in sorted(names):
@@ -159,6 +159,6 @@ def _keep_apart(spaces: Sequence[Space]) -> None:
         if any(space.ids.is_in(rival.ids.implode()).any() for rival in rivals):
             space.prefix = f"{space.name}/"
             space.members[0].table.file.notes.append(
-                f'Other records have the same ids but are other things, so these ids start with "{space.prefix}".'
+                f'Other things have the same ids, so these start with "{space.prefix}".'
                 + ("" if is_nested else " Files with the same `entity` form one record.")
             )

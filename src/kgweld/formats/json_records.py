@@ -10,7 +10,7 @@ import numpy as np
 from kgweld.formats.files import File
 from kgweld.formats.trees import MAX_DEPTH, Node, Number, too_deep
 
-_STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
+_STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?')
 # Half of a surrogate pair, which JSON allows and Unicode does not. The first branches step over what is fine.
 _HALF_PAIR = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _SPACE = re.compile(r"[\s\x1e]*")
@@ -36,12 +36,10 @@ def read_json_lines(file: File, text: str) -> list[Any]:
     text = _HALF_PAIR.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
     line = 0
     decoder = _decoder(iter(lambda: line, None))
-    items: list[Any] = []
+    items = []
     for line, row in enumerate(text.split("\n"), 1):
         if not row.strip():
             continue
-        if len(items) == file.sample:
-            break
         if row.count("{") + row.count("[") > MAX_DEPTH:
             _object_lines(row, file, line)
         try:

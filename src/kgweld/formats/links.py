@@ -10,8 +10,8 @@ from kgweld.formats.detection import detect_format
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import find_sides, read_numbering
 from kgweld.formats.mappings import is_mapping_file, read_mappings
-from kgweld.formats.rdf import SYNTAXES
-from kgweld.formats.reading import LINE_FORMATS, read_sources
+from kgweld.formats.rdf import RDF_FORMATS
+from kgweld.formats.reading import read_sources
 from kgweld.formats.sources import SourceLike, is_path, require
 from kgweld.formats.table_files import read_table
 from kgweld.formats.tables import LINE
@@ -44,7 +44,7 @@ def _pairs(source: SourceLike, label: str) -> pl.DataFrame:
     require(path)
     if is_mapping_file(path):
         return read_mappings(path).filter(relation="=").select("line", left_id="left", right_id="right")
-    if detect_format(File(path)) in (*LINE_FORMATS, *SYNTAXES):
+    if detect_format(File(path)) in RDF_FORMATS:
         return _from_rdf(path)
     return _with_names(_from_table(read_table(path, headed=False), label), path.parent)
 

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 _UCS = r"\u00A0-\uD7FF\uF900-\uFDCF\uFDF0-\uFFEF"
 _CHARACTER = rf"(?:[A-Za-z0-9\-._~!$&'()*+,;=:@/?{_UCS}]|%[0-9A-Fa-f]{{2}})"
 _HOST = r"//[A-Za-z0-9\-._~]*(?::[0-9]*)?"
-PLAIN_IRI = rf"<[A-Za-z][A-Za-z0-9+.\-]*:(?:{_HOST}(?:[/?]{_CHARACTER}*)?|[A-Za-z0-9]{_CHARACTER}*)(?:#{_CHARACTER}*)?>"
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*"
+PLAIN_IRI = rf"<{_SCHEME}:(?:{_HOST}(?:[/?]{_CHARACTER}*)?|[A-Za-z0-9]{_CHARACTER}*)(?:#{_CHARACTER}*)?>"
 _NODE = rf"(?:{PLAIN_IRI}|_:[A-Za-z0-9_][A-Za-z0-9_\-]*)"
 _LANGUAGE = r"@[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-[A-Za-z]{2})?"
 _STRING = r'"(?:[^"\\\r]|\\[tbnrf"\\]|\\u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})*"'
@@ -34,6 +35,8 @@ PLAIN_LITERAL = rf"{_STRING}(?:{_LANGUAGE}|\^\^{PLAIN_IRI})?"
 _TRIPLE = rf"{_NODE} {PLAIN_IRI} (?:{_NODE}|{PLAIN_LITERAL})"
 PLAIN_TRIPLE = rf"^{_TRIPLE} \.$"
 PLAIN_QUAD = rf"^{_TRIPLE} {_NODE} \.$"
+# pyoxigraph raises MemoryError at this limit of its own.
+TOO_LONG = "a single term is longer than 16 MB."
 TOKENS = pl.Schema({**dict.fromkeys(POSITIONS, pl.String), "line": pl.Int32})
 
 
@@ -54,6 +57,7 @@ def read_blocks(blocks: Iterable[bytes], file: File) -> list[Part]:
     batches = []
     first = 1
     with ThreadPoolExecutor(threads) as pool:
+        pool.submit(lambda: file.sha256)
         for block in islice(blocks, 1 if file.sample else None):
             lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
             first += lines.height
@@ -65,7 +69,9 @@ def read_blocks(blocks: Iterable[bytes], file: File) -> list[Part]:
 
 
 def _batch(lines: pl.DataFrame, file: File) -> Batch:
-    return batch_of(_tokens(lines, file))
+    batch = batch_of(_tokens(lines, file))
+    # The tokens point into the text of all the block's statements. A copy lets that go.
+    return Batch(batch.tokens + "", batch.statements)
 
 
 def _tokens(lines: pl.DataFrame, file: File) -> pl.DataFrame:
@@ -84,7 +90,7 @@ def _tokens(lines: pl.DataFrame, file: File) -> pl.DataFrame:
 
 
 def tokens_of(quads: Sequence["Quad"], lines: Sequence[int | None], file: File) -> pl.DataFrame:
-    """The tokens of parsed statements. Writing them out and splitting that is far quicker than asking each."""
+    """The tokens of parsed statements. Writing them out and splitting that beats asking each one."""
     import pyoxigraph as ox
 
     if not quads:
@@ -133,6 +139,8 @@ def _parse_fully(lines: pl.DataFrame, file: File) -> pl.DataFrame:
                 parsed = [mended(quad, file) for quad in ox.parse(text, syntax, lenient=True)]
         except SyntaxError as error:
             file.bad_row(line, f"not valid {syntax.name}: {reason(error)}.", "Correct the line.", text)
+        except MemoryError:
+            file.bad_row(line, TOO_LONG, "Shorten it.", text)
         else:
             quads += parsed
             numbers += [line] * len(parsed)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from kgweld.formats.delimited import read_delimited
+from kgweld.formats.files import File
 from kgweld.formats.headers import distinct_names
-from kgweld.formats.tables import Cells
+from kgweld.formats.tables import LINE, Cells
 
-_TYPES = "string|char|boolean|bool|byte|short|int|long|float|double|point|duration|(?:local)?(?:date|time|datetime)"
+_TYPES = "string|char|bool(?:ean)?|byte|short|int|long|float|double|point|duration|(?:local)?(?:date|time)+"
 _TYPED = re.compile(rf"(.+):(?:{_TYPES}|ignore)(?:\{{.*\}}|\((?:single|set)\))*(\[\])?", re.IGNORECASE)
 _ROLE = re.compile(r"(.*):(ID|START_ID|END_ID|LABEL|TYPE)(?:\((.*?)\))?(?:\{.*\})?")
 _FIXED_ROLES = {
@@ -42,6 +44,21 @@ class Edges:
     key: str | None
     start_space: str | None = None
     end_space: str | None = None
+
+
+def with_header_files(files: Sequence[File]) -> list[File]:
+    """Neo4j keeps the header of movies.csv or movies-part1.csv in movies-header.csv. Hand it over."""
+    headers = {}
+    for file in files:
+        stem = re.sub(r"[-_.]?headers?[-_.]?", "", file.name.rpartition(".")[0], flags=re.IGNORECASE)
+        if "header" in file.name.lower() and re.fullmatch(r".*:(?:START_)?ID\b.*\s*", file.opening()):
+            headers[file] = stem, tuple(read_delimited(file).drop(LINE).columns)
+    data = [file for file in files if file not in headers]
+    for file in data:
+        fitting = [(stem, names) for stem, names in headers.values() if file.name.startswith(stem)]
+        if fitting and file.options.header is None:
+            file.infer(header=0, columns=max(fitting)[1])
+    return data
 
 
 def split_edges(tables: Sequence[Cells]) -> tuple[list[Cells], list[Edges]]:

@@ -1,53 +1,85 @@
 """Turtle, TriG, RDF/XML and JSON-LD, parsed by pyoxigraph, which fetches nothing."""
 
 import io
-import json
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 
+from kgweld.errors import InputError
 from kgweld.formats.files import File
-from kgweld.formats.json_records import load_json
 from kgweld.formats.language_tags import is_about_language, mended
 from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples import describe, reason, tokens_of
-from kgweld.formats.xml_text import new_parser, parse_xml, xml_text
+from kgweld.formats.ntriples import TOO_LONG, describe, read_lines, reason, tokens_of
+from kgweld.formats.rdf_preparation import plain_xml, with_vocabulary
 from kgweld.graph import Kind
 from kgweld.graph.parts import Batch, Part, batch_of, part_of
 
 SYNTAXES = {"turtle": "ttl", "trig": "trig", "rdfxml": "rdf", "jsonld": "jsonld"}
+# The line formats, each with the syntax that it is a subset of.
+LINE_FORMATS = {"ntriples": "turtle", "nquads": "trig"}
+RDF_FORMATS = (*LINE_FORMATS, *SYNTAXES)
 BATCH_STATEMENTS = 50_000
-MAX_ENTITY_CHARACTERS = 1_000_000
 # pyoxigraph gives a node without a label a random one of this form.
 RANDOM_LABEL = r"^[a-f][0-9a-f]{23,31}$"
-_NOT_IN_IRIS = re.compile(r'[\s<>"{}|\\^`%#\[\]]')
-_DOCTYPE = re.compile(r"""<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*')*\[.*?\]\s*>""", re.DOTALL)
+# A long string goes to the parser whole, as the parser would scan it anew for each of its lines.
+_LOGICAL_LINE = re.compile(rb"""(?:[^\n"']+|"{3}.*?"{3}|'{3}.*?'{3}|["'])*\n?""", re.DOTALL)
 
 
 class _Feed(io.RawIOBase):
     """Hands the parser a line at a time, so that the line it has reached is known."""
 
     def __init__(self, data: bytes) -> None:
-        self._next, self._ended, self.line = io.BytesIO(data).readline, True, 0
+        self._data, self._position, self._breaks, self.line = data, 0, 0, 0
+        self._ends = (match.end() for match in _LOGICAL_LINE.finditer(data))
+        self._end = 0
 
     def read(self, size: int = -1) -> bytes:
-        piece = self._next(size)
+        if self._position == self._end:
+            self._end = next(self._ends, self._end)
+        piece = self._data[self._position : min(self._end, self._position + size) if size >= 0 else self._end]
         if piece:
-            self.line += self._ended
-            self._ended = piece[-1] == ord("\n")
+            self._position += len(piece)
+            self._breaks += piece.count(b"\n")
+            self.line = self._breaks + (not piece.endswith(b"\n"))
         return piece
+
+
+def read_rdf(file: File, mint: Mint, *, is_guess: bool) -> list[Part]:
+    """Read a file in one of RDF_FORMATS. Turtle is often published as .nt, so a guess gets two tries."""
+    wider = LINE_FORMATS.get(file.options.format or "")
+    if wider is None:
+        return read_document(file, mint)
+    if not is_guess:
+        return read_lines(file)
+    may_skip, file.skip_bad_rows = file.skip_bad_rows, False
+    try:
+        return read_lines(file)
+    except InputError as error:
+        as_lines = error
+    document = file.sibling(file.label, replace(file.options, format=wider))
+    try:
+        parts = read_document(document, mint)
+    except InputError as as_document:
+        # The parser that got further knows better what the file is.
+        if (as_document.line or 0) > (as_lines.line or 0) + 1:
+            raise
+        if not may_skip:
+            raise as_lines from None
+        file.skip_bad_rows = True
+        return read_lines(file)
+    file.options, file.notes = document.options, document.notes
+    return parts
 
 
 def read_document(file: File, mint: Mint) -> list[Part]:
     """Read a file in one of SYNTAXES."""
     if file.options.format == "rdfxml":
-        text = _plain_xml(file)
+        text = plain_xml(file)
     elif file.options.format == "jsonld":
-        text = _with_vocabulary(file, mint.columns)
+        text = with_vocabulary(file, mint.columns)
     else:
         text = file.unicode_text()
     # The file's own path as the base would make the result depend on where the file lies.
@@ -64,6 +96,8 @@ def read_document(file: File, mint: Mint) -> list[Part]:
         line = None if file.options.format == "jsonld" else error.lineno
         remedy = "Correct it, or set `format` if the file is something else. Nothing after it can be trusted."
         raise file.error(f"not valid {file.options.format}: {reason(error)}.", remedy, line) from None
+    except MemoryError:
+        raise file.error(TOO_LONG, "Check for a quote that is not closed.") from None
     except ValueError as error:
         raise file.error(f"{error}.", "Set `base` to an absolute IRI.") from None
     return [_with_stable_labels(part_of(batches, describe))] if batches else []
@@ -101,68 +135,3 @@ def _with_stable_labels(part: Part) -> Part:
     labels = prefix + pl.int_range(1, len(random) + 1, eager=True).cast(pl.String)
     text = pl.when(is_random).then(pl.col("text").replace(random, labels)).otherwise("text")
     return Part(part.terms.with_columns(text=text), part.statements)
-
-
-def _plain_xml(file: File) -> str:
-    """Well-formed XML in the one form that pyoxigraph takes: UTF-8, with double-quoted entities."""
-    text = xml_text(file)
-    entities: dict[str, str] = {}
-    parser = new_parser(file)
-    parser.EntityDeclHandler = lambda name, parameter, value, *_: (
-        None if parameter or value is None else entities.setdefault(name, value)
-    )
-    parse_xml(parser, text, file)
-    _refuse_expansion(entities, file)
-    declared = "".join(f'<!ENTITY {name} "{_quotable(value)}">' for name, value in entities.items())
-    text = _DOCTYPE.sub(lambda old: f"<!DOCTYPE RDF [{declared}]>" + "\n" * old[0].count("\n"), text, 1)
-    return re.sub(r"\A<\?xml[^>]*\?>", lambda old: "\n" * old[0].count("\n"), text)
-
-
-def _quotable(value: str) -> str:
-    return value.replace('"', "&#34;").replace("\n", "&#10;")
-
-
-def _refuse_expansion(entities: dict[str, str], file: File) -> None:
-    """pyoxigraph expands every entity where it is declared, even one that expat never saw used."""
-    sizes: dict[str, int] = {}
-    for name, value in entities.items():
-        sizes[name] = len(value) + sum(sizes.get(inner, 0) for inner in re.findall(r"&([^;&]+);", value))
-        if sum(sizes.values()) > MAX_ENTITY_CHARACTERS:
-            raise file.error(
-                f"its entities expand to more than {MAX_ENTITY_CHARACTERS:,} characters.",
-                "Write their text in place.",
-            )
-
-
-def _with_vocabulary(file: File, vocabulary: str) -> str:
-    """JSON-LD drops every key that its context does not define. With a default vocabulary it drops none."""
-    document = load_json(file.text(), file)
-    if remote := remote_context(document):
-        raise file.error(
-            f"its @context is at {remote}, and kgweld fetches nothing.",
-            'Put the context itself in the file, or set `format = "json"` to read it as plain JSON.',
-        )
-    unsafe = {key for key in _keys(document) if not re.search("[:/]|^@", key) and _NOT_IN_IRIS.search(key)}
-    default = {"@vocab": vocabulary, **{key: vocabulary + quote(key) for key in unsafe}}
-    for node in document if isinstance(document, list) else [document]:
-        if isinstance(node, dict):
-            own = node.get("@context") or []
-            node["@context"] = [default, *(own if isinstance(own, list) else [own])]
-    return json.dumps(document)
-
-
-def _keys(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _keys(child)
-
-
-def remote_context(document: Any) -> str | None:
-    """The address of a context that the document names but does not hold."""
-    for node in document if isinstance(document, list) else [document]:
-        context = node.get("@context") if isinstance(node, dict) else None
-        for entry in context if isinstance(context, list) else [context]:
-            if isinstance(entry, str):
-                return entry
-    return None

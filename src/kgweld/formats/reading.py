@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,10 @@ from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, su
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
 from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples import PLAIN_IRI, read_blocks, read_lines
+from kgweld.formats.ntriples import PLAIN_IRI, read_blocks
 from kgweld.formats.options import ReadOptions
-from kgweld.formats.rdf import SYNTAXES, read_document
+from kgweld.formats.property_graphs import with_header_files
+from kgweld.formats.rdf import RDF_FORMATS, read_rdf
 from kgweld.formats.sources import Named, SourceLike, files_in, name_sources
 from kgweld.formats.table_files import frame_tables, read_tables
 from kgweld.formats.tables import Cells
@@ -30,7 +31,6 @@ from kgweld.graph.parts import Part
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
 
-LINE_FORMATS = {"ntriples": "turtle", "nquads": "trig"}
 _DOCUMENTATION = re.compile(
     r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE
 )
@@ -48,7 +48,7 @@ def read_sources(
     """Read every source into one graph.
 
     `options` are looked up by a source's name, then by "NAME/path inside the folder", then by a file's
-    path as its report gives it; the later ones win. `sample` reads only that many rows of each file.
+    path as its report gives it; the later ones win. `sample` keeps only that many rows of each file.
     """
     if not pl.Series([f"<{base_iri}>"]).str.contains(f"^{PLAIN_IRI}$").item():
         raise UsageError(
@@ -121,9 +121,9 @@ class _Reader:
         for file in given:
             is_guess = file.options.format is None
             file.infer(format=detect_format(file))
-            if file.options.format in (*LINE_FORMATS, *SYNTAXES):
+            if file.options.format in RDF_FORMATS:
                 files.append(file)
-                yield from ((file, part) for part in self._read_rdf(file, is_guess))
+                yield from ((file, part) for part in read_rdf(file, self.mint, is_guess=is_guess))
             else:
                 own = read_tables(file, self.options)
                 files += dict.fromkeys([table.file for table in own] or [file])
@@ -144,32 +144,7 @@ class _Reader:
                 data.append(file)
             else:
                 others.append(path.relative_to(folder).as_posix())
-        return data, others
-
-    def _read_rdf(self, file: File, is_guess: bool) -> list[Part]:
-        if file.options.format in SYNTAXES:
-            return read_document(file, self.mint)
-        if not is_guess:
-            return read_lines(file)
-        skip, file.skip_bad_rows = file.skip_bad_rows, False
-        try:
-            return read_lines(file)
-        except InputError as error:
-            # Turtle is often published under the suffix of its subset.
-            as_document = file.sibling(
-                file.label, replace(file.options, format=LINE_FORMATS[file.options.format or ""])
-            )
-            try:
-                parts = read_document(as_document, self.mint)
-            except InputError as other:
-                if (other.line or 0) > (error.line or 0) + 1:
-                    raise other from None
-                if not skip:
-                    raise error from None
-                file.skip_bad_rows = True
-                return read_lines(file)
-            file.options, file.notes = as_document.options, as_document.notes
-            return parts
+        return with_header_files(data), others
 
     def _read_object(self, content: Any, file: File) -> Iterator[tuple[File, Part]]:
         if "rdflib" in frames.library_of(content):

@@ -45,7 +45,7 @@ def _given_link(entry: str, keyed: Keyed, spaces: Sequence[Space]) -> tuple[str,
     if column not in table.columns or not targets:
         raise table.file.error(
             f'`links` has "{entry}", which names no column or no entity.',
-            f"The columns are {', '.join(table.columns)}; the entities are {', '.join(s.name for s in spaces)}.",
+            f"Columns: {', '.join(table.columns)}. Entities: {', '.join(s.name for s in spaces)}.",
         )
     return column, max(targets, key=lambda space: share_found(table.column(column)["value"], space))
 

@@ -33,7 +33,7 @@ def read_table(
     """
     file = File(Path(source) if is_path(source) else Path("frame"), options or ReadOptions())
     if not is_path(source):
-        table = typed_table(source, file)
+        table = _typed_table(source)
         return to_wide(_from_typed(table, file)[0]) if frames.is_nested(table) else table
     require(file.path)
     file.infer(format=detect_format(file))
@@ -70,18 +70,17 @@ def read_tables(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
 
 
 def frame_tables(frame: Any, file: File) -> list[Cells]:
-    table = typed_table(frame, file)
+    table = _typed_table(frame)
     file.digest = frames.digest(table)
     return _from_typed(table, file)
 
 
-def typed_table(frame: Any, file: File) -> pl.DataFrame:
+def _typed_table(frame: Any) -> pl.DataFrame:
     if not (frames.library_of(frame) & {"polars", "pandas"} and type(frame).__name__.endswith("Frame")):
         raise UsageError(
-            f"A {type(frame).__name__} is not a source. Give a path, a Polars or pandas frame, or an rdflib graph."
+            f"A {type(frame).__name__} is not a source. Give a path, a frame or an rdflib graph."
         )
-    table = frames.as_polars(frame)
-    return frames.as_text(table.head(file.sample or table.height))
+    return frames.as_text(frames.as_polars(frame))
 
 
 def _from_typed(table: pl.DataFrame, file: File) -> list[Cells]:
@@ -100,9 +99,7 @@ def _from_sheets(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
         )
         own.infer(sheet=name)
         if own is not file and grid.width == 1:
-            file.notes.append(
-                f'The sheet "{name}" has one column, like notes, and was not read. `sheet` can choose it.'
-            )
+            file.notes.append(f'The sheet "{name}" looks like notes and was not read. `sheet` can choose it.')
         else:
             tables.append(to_cells(table_of_grid(grid, own), own))
     if tables and tables[0].file is not file:
@@ -126,7 +123,7 @@ def _from_json(root: Any, file: File) -> list[Cells]:
 
 
 def _rows_in(root: Any) -> list[list[Any]] | None:
-    """A table written as lists: of rows, perhaps with the header in a list called "columns", or of columns."""
+    """A table written as lists: of rows, perhaps under a list called "columns", or of columns."""
     if isinstance(root, Node) and isinstance(root.get("columns"), list):
         rows = root.get("data") or root.get("rows")
         root = [root["columns"], *rows] if isinstance(rows, list) else None

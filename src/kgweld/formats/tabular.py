@@ -61,7 +61,11 @@ def _row_part(keyed: Keyed, space: Space, links: dict[str, Space], mint: Mint) -
         predicate = pl.when(table.classes == _COLUMN).then(pl.lit(IRI + TYPE)).otherwise(predicate)
         value = pl.when(table.classes == _COLUMN).then(CLASS + _VALUE).otherwise(value)
     subjects = keyed.ids.select("row", subject=ROW + space.prefix + pl.col("id"))
-    cells = table.cells.sort("row", maintain_order=True).join(subjects, on="row", maintain_order="left")
+    cells = (
+        _sampled(table.cells, table.file)
+        .sort("row", maintain_order=True)
+        .join(subjects, on="row", maintain_order="left")
+    )
     tokens = cells.select("subject", "line", predicate=predicate, object=value)
     # A nested record is written out wherever it is used, but says each thing once.
     if table.nested:
@@ -95,7 +99,7 @@ def _edge_part(edges: Edges, spaces: Sequence[Space], mint: Mint, *, qualified: 
         table.file.bad_row(
             line or 0, "an edge lacks one of its ends.", f'Fill "{edges.start}" and "{edges.end}".', text
         )
-    rows = rows.filter(is_whole)
+    rows = _sampled(rows, table.file).filter(is_whole)
     roles = [name for name in (edges.start, edges.end, edges.label, key) if name]
     attributes = table.cells.filter(~_COLUMN.is_in(roles)).join(
         rows["row", "graph"], on="row", maintain_order="left"
@@ -104,6 +108,11 @@ def _edge_part(edges: Edges, spaces: Sequence[Space], mint: Mint, *, qualified: 
         "row", "line", subject="graph", predicate=COLUMN + _COLUMN.cast(pl.String), object=TEXT + _VALUE
     )
     return mint.part(pl.concat([rows, about], how="diagonal").sort("row", maintain_order=True))
+
+
+def _sampled(rows: pl.DataFrame, file: File) -> pl.DataFrame:
+    """A sample is cut only now: a key that is unique in the first rows may repeat in the rest."""
+    return rows.filter(pl.col("row") < file.sample) if file.sample else rows
 
 
 def _is_unique(values: pl.Series) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kgweld.formats.files import File
+from kgweld.formats.tables import NULL
 
 MAX_DEPTH = 100
 ID_NAMES = ("id", "~id", "@id", "_id")
@@ -44,7 +45,12 @@ def node_at(line: int, fields: Any = ()) -> Node:
 
 def id_name(node: Node) -> str | None:
     return next(
-        (k for k, v in node.items() if k.lower() in ID_NAMES and isinstance(v, str) and v.strip()), None
+        (
+            k
+            for k, v in node.items()
+            if k.lower() in ID_NAMES and isinstance(v, str) and v.strip() not in ("", NULL)
+        ),
+        None,
     )
 
 
@@ -63,6 +69,9 @@ def find_records(root: Any, file: File) -> dict[str, list[Node]]:
     lists = dict(_lists(root, ""))
     if not lists:
         path, node = _unwrapped(root)
+        if isinstance(node, Node) and [type(value) for value in node.values()] == [list]:
+            ((name, node),) = node.items()
+            path = joined(path, name)
         lists = {path: _items(node)}
     main = max(lists, key=lambda path: sum(map(len, lists[path])))
     kept = {main: lists[main]}
@@ -125,9 +134,20 @@ def _items(value: Any) -> list[Node]:
             for name, child in value.items()
         ]
     items: Sequence[Any] = value if isinstance(value, list) else [value]
-    return [
-        item if isinstance(item, Node) else node_at(0, {VALUE: item}) for item in items if item is not None
-    ]
+    return [_record(item) for item in items if item is not None]
+
+
+def _record(item: Any) -> Node:
+    """An item of the main list, without a wrapper that holds nothing else, and with GeoJSON's properties."""
+    if not isinstance(item, Node):
+        return node_at(0, {VALUE: item})
+    if len(item) == 1 and isinstance(inner := next(iter(item.values())), Node) and id_name(inner):
+        return inner
+    if item.get("type") == "Feature" and "geometry" in item and isinstance(item.get("properties"), Node):
+        own = {name: value for name, value in item.items() if name not in ("type", "properties")}
+        inner = {(f"properties.{name}" if name in own else name): v for name, v in item["properties"].items()}
+        return node_at(item.line, {**inner, **own})
+    return item
 
 
 def _transposed(columns: Node) -> list[Node]:

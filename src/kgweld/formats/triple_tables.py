@@ -73,7 +73,8 @@ def triple_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Pa
         for table, triples in zip(tables, frames, strict=True):
             if table.file.options.format == "csv":
                 table.file.infer(format="triples")
-            yield table.file, triple_part(triples, pl.col("predicate").is_in(relations.implode()), mint)
+            sample = triples.head(table.file.sample or triples.height)
+            yield table.file, triple_part(sample, pl.col("predicate").is_in(relations.implode()), mint)
 
 
 def _triples(table: Cells) -> pl.DataFrame:

@@ -9,6 +9,8 @@ from kgweld.formats.xml_text import new_parser, parse_xml, xml_text
 
 # Attributes that speak about the XML, not about the record.
 _MARKUP = ("xmlns", "xsi:")
+# Database dumps write <field name="town">Lima</field> for <town>Lima</town>.
+_GENERIC = ("field", "column", "property", "attribute")
 
 
 @dataclass(slots=True)
@@ -45,6 +47,9 @@ def read_xml(file: File) -> Any:
         element = stack.pop()
         node, parent = element.node, stack[-1]
         text = "".join(pieces[element.first :]).strip() if element.has_text else None
+        if text and element.name in _GENERIC and len(node) == 1 and isinstance(name := node.get("name"), str):
+            parent.node.add(name, text)
+            return
         if node and text:
             node[""] = text
         if node and element.name not in parent.node and _is_plural(parent.name, element.name):
@@ -54,7 +59,7 @@ def read_xml(file: File) -> Any:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = characters
     parse_xml(parser, xml_text(file), file)
-    # The handlers and the parser refer to each other, and would keep all of this alive.
+    # The parser and its handlers form a cycle, which would keep the text and the tree alive.
     pieces.clear()
     (root,) = stack.pop().node.values()
     return root

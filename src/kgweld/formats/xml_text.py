@@ -6,11 +6,11 @@ from xml.parsers import expat
 from kgweld.formats.files import File, is_utf8, unix_lines
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.\-]+)""")
-_PROLOG = re.compile(r"<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL)
+_PROLOG = re.compile(r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!DOCTYPE[^\[>]*(?:>|.*?(?:\]\s*>|\Z))", re.DOTALL)
 
 
 def xml_text(file: File) -> str:
-    """Editors keep the declaration when they save in another encoding, so it only counts if it can be true."""
+    """Editors keep the declaration when they save in another encoding, so it counts only if it can hold."""
     data = file.content()
     declared = match[1].decode().lower() if (match := _DECLARED.match(data)) else "utf"
     encoding = "utf-8" if is_utf8(data) else None if declared.startswith("utf") else declared

@@ -90,8 +90,7 @@ def _distinct(tokens: pl.Series) -> tuple[pl.Series, npt.NDArray[np.int32]]:
     first = np.empty_like(positions)
     first[order] = order[starts][np.cumsum(starts, dtype=np.int32) - 1]
     # A token that only shares its hash with the first stands for itself.
-    repeats = np.flatnonzero(first != positions)
-    collisions = repeats[(tokens.gather(repeats) != tokens.gather(first[repeats])).to_numpy()]
+    collisions = (tokens != tokens.gather(first)).arg_true().to_numpy()
     first[collisions] = collisions
     is_first = first == positions
     return tokens.filter(is_first), (np.cumsum(is_first, dtype=np.int32) - 1)[first]

@@ -4,9 +4,10 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from kgweld.graph.model import Kind, row_number
+from kgweld.graph.model import Kind
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, TYPE, XSD
 
+W3C = "http://www.w3.org/"
 Mask = npt.NDArray[np.bool_]
 
 # What has one of these types is a class or a property.
@@ -39,7 +40,7 @@ def find_records(terms: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
     """`source`, `term` and `id` of every record. `terms` has `id` where that is not the text."""
     standard = _standard_terms(terms)
     is_node = terms["kind"].is_in([Kind.IRI, Kind.BLANK, Kind.ROW]).to_numpy()
-    ids = terms["id"].fill_null(terms["text"])
+    ids = terms["id"].fill_null(terms["text"]).rechunk()
     found = []
     start = 0
     for length, source in statements["source"].rle().struct.unnest().iter_rows():
@@ -55,13 +56,13 @@ def find_records(terms: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
 
 
 def _standard_terms(terms: pl.DataFrame) -> dict[str, int]:
-    text = pl.col("text")
-    known = text.is_in([TYPE, *METACLASSES, *SCHEMA_LINKS]) | text.str.starts_with(XSD)
-    return dict(
-        terms.with_columns(term=row_number())
-        .filter(pl.col("kind") == Kind.IRI, known)["text", "term"]
-        .iter_rows()
-    )
+    """Terms are sorted, so the W3C's are found without a pass over all of them."""
+    iris = terms["text"].head(terms["kind"].search_sorted(Kind.IRI, "right"))
+    start, stop = iris.search_sorted(pl.Series([W3C, W3C + "\U0010ffff"]))
+    known = {TYPE, *METACLASSES, *SCHEMA_LINKS}
+    return {
+        iri: term for term, iri in enumerate(iris[start:stop], start) if iri in known or iri.startswith(XSD)
+    }
 
 
 def _records_of(statements: pl.DataFrame, is_node: Mask, standard: dict[str, int]) -> Mask:
