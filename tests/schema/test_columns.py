@@ -98,6 +98,13 @@ def test_near_constants_of_one_name_are_mapped(matched):
     assert matched(a={"country": ours}, b={"Country": theirs}).pairs == {("country", "Country")}
 
 
+@pytest.mark.parametrize("same_year", [0, 0.08])
+def test_loose_agreement_counts_only_if_some_figures_are_the_same(matched, rng, same_year):
+    sales = amounts(rng)
+    other = partly(rng, sales, (sales * np.exp(rng.normal(0, 0.45, ROWS))).round(), same_year)
+    assert bool(matched(a={"sales": sales}, b={"income": other}).pairs) == bool(same_year)
+
+
 def test_correlated_quantities_stay_apart(matched, rng):
     sales = amounts(rng)
     assert not matched(

@@ -8,6 +8,7 @@ import polars as pl
 # Two numbers are near within this share of the distance between two that are unrelated.
 _NEAR = 0.15
 _SAME_DIGITS = 1e-9
+_THREE_DIGITS = 0.001
 
 _FOOT, _MILE, _POUND = 0.3048, 1609.344, 0.45359237
 _CONVERSIONS = (
@@ -28,7 +29,8 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
 
     `factor` takes y to x, and `usual_factor` says that it is 1 or a known conversion. After it, `near` and
     `near_by_chance` are mean closenesses and `gap` the median relative difference. `bias` is near 1 when
-    one column is always the larger, as an end is later than its start.
+    one column is always the larger, as an end is later than its start. `hits` counts the rows that agree to
+    three digits, and `hits_by_chance` those where y does so with the next larger x instead.
     """
     x, y = pl.col("x"), pl.col("y")
     rows = rows.join(_factors(rows), on="pair", how="left", maintain_order="left").with_columns(
@@ -40,8 +42,12 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     )
     rows = rows.with_columns(gap=_gap(x, y), other_gap=_gap(x, pl.col("other")))
     tolerance = _NEAR * pl.col("other_gap").median().over("pair") + _SAME_DIGITS
+    above = x.sort().search_sorted(x + 5 * _THREE_DIGITS * x.abs(), side="right")
+    next_x = x.sort().gather(above % pl.len()).over("pair")
     return (
         rows.with_columns(
+            hits=pl.col("gap") < _THREE_DIGITS,
+            hits_by_chance=_gap(next_x, y) < _THREE_DIGITS,
             near=1 / (1 + (pl.col("gap") / tolerance) ** 2),
             near_by_chance=1 / (1 + (pl.col("other_gap") / tolerance) ** 2),
             sign=(x - y).sign() * (pl.col("gap") > tolerance / 1000),
@@ -50,6 +56,7 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
         .agg(
             pl.col("factor", "usual_factor").first(),
             pl.col("near", "near_by_chance").mean(),
+            pl.col("hits", "hits_by_chance").sum(),
             gap=2 * pl.col("gap").median(),
             bias=pl.col("sign").mean().abs(),
             numbers=pl.len(),

@@ -56,6 +56,7 @@ def _conversion() -> pl.Expr:
 def _distance() -> pl.Expr:
     """A percentage means nothing for a date or a coordinate."""
     gap = pl.col("gap")
+    hits = _only(pl.col("hits") > 1, pl.format(" ({} agree to three digits)", "hits"))
     return (
         pl.when(~pl.col("left_holds").is_in(["number", "duration"]))
         .then(
@@ -65,5 +66,5 @@ def _distance() -> pl.Expr:
         )
         .when(gap < 1e-4)
         .then(pl.lit("typically agree to four digits"))
-        .otherwise(pl.format("typically differ by {}%", _figure(100 * gap, 2)))
+        .otherwise(pl.format("typically differ by {}%{}", _figure(100 * gap, 2), hits))
     )

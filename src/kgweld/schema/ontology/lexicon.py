@@ -3,12 +3,14 @@
 import polars as pl
 
 from kgweld.graph import Graph, Kind
-from kgweld.graph.vocabulary import LABEL, SKOS, local_name
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import LABEL, local_name
 from kgweld.schema.elements import PROPERTY, statements_of, term
 from kgweld.schema.words import name_words
 
+_LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
 _WEIGHTS = {"label": 1.0, "exact synonym": 0.97, "local name": 0.95, "synonym": 0.93}
-_SUBSTITUTED = 0.92
+_SUBSTITUTED, _PER_SIGHTING, _MOST_SIGHTINGS = 0.91, 0.01, 4
 _IMPLIED, _FEWEST_STARTS = 0.8, 3
 _MOST_SUBSTITUTES = 6
 _LONGEST_NAME = 200
@@ -22,7 +24,7 @@ def read_names(graph: Graph, elements: pl.DataFrame, declared: pl.DataFrame) -> 
         declared.select("element", "source", subject="term"), on=["source", "subject"]
     )
     # A synonym may be a node of its own, with the text as its label.
-    labels = statements_of(graph, LABEL, SKOS.replace("2004/02/skos/core", "2008/05/skos-xl") + "literalForm")
+    labels = statements_of(graph, LABEL, _LITERAL_FORM)
     stated = (
         stated.join(
             labels.select("source", object="subject", label="object"), on=["source", "object"], how="left"
@@ -64,7 +66,7 @@ def _origin(iri: str) -> str | None:
 def _distinct(names: pl.DataFrame) -> pl.DataFrame:
     return (
         names.with_columns(bag=pl.col("words").list.sort().list.join(" "))
-        .sort("element", -pl.col("weight"), "text", "bag", pl.col("words").list.join(" "))
+        .sort("element", -pl.col("weight"), "text", "origin", "bag")
         .unique(["element", "bag"], keep="first", maintain_order=True)
     )
 
@@ -90,34 +92,41 @@ def with_subject_implied(names: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_substitutes(names: pl.DataFrame) -> pl.DataFrame:
-    """Add variants of the names, in which a word gives way to one that stands for it elsewhere.
+    """Add the variants of names that another source has, where a word gives way to one that stands for it.
 
     If one class is both "gastric gland" and "stomach gland", then "gastric wall" is also "stomach wall".
     """
-    place = pl.col("place")
-    words = pl.col("words")
+    # A bag of words is the sum of their hashes, so a variant can be looked up before it is spelled out.
+    code = (pl.col("word").hash() // (1 << 16)).cast(pl.Int64)
     gaps = (
-        names.filter(words.list.len() > 1)
-        .with_columns(place=pl.int_ranges(words.list.len()))
-        .explode("place")
-        .with_columns(
-            word=words.list.get(place), rest=words.list.head(place).list.concat(words.list.slice(place + 1))
-        )
-        .filter(~pl.col("word").str.contains(r"^\d+$"))
+        names.select("element", "source", name=row_number(), word="words", size=pl.col("words").list.len())
+        .explode("word")
+        .with_columns(code=code)
+        .with_columns(place=pl.int_range(pl.len()).over("name"), total=pl.col("code").sum().over("name"))
     )
-    slots = gaps.select("element", "word", context=pl.col("rest").list.sort().list.join(" "))
+    bags = gaps.select("total", holder="source").unique()
+    gaps = gaps.filter(pl.col("size") > 1, ~pl.col("word").str.contains(r"^\d+$"))
+    gaps = gaps.with_columns(context=pl.col("total") - pl.col("code"))
     substitutes = (
-        slots.join(slots.rename({"word": "other"}), on=["element", "context"])
+        gaps.join(gaps.select("element", "context", other="word", added="code"), on=["element", "context"])
         .filter(pl.col("word") != pl.col("other"))
-        .group_by("word", "other")
+        .group_by("word", "other", "added")
         .agg(seen=pl.col("element").n_unique())
         .sort("word", "seen", "other", descending=[False, True, False])
         .group_by("word")
         .head(_MOST_SUBSTITUTES)
     )
-    variants = gaps.join(substitutes, on="word").with_columns(
-        words=pl.col("rest").list.concat(pl.col("other")),
-        weight=pl.col("weight") * (_SUBSTITUTED + 0.01 * pl.col("seen").clip(0, 4)) - 0.01,
+    useful = (
+        gaps.join(substitutes, on="word")
+        .with_columns(total=pl.col("context") + pl.col("added"))
+        .join(bags, on="total")
+        .filter(pl.col("holder") != pl.col("source"))
+    )
+    words, place = pl.col("words"), pl.col("place")
+    variants = names[useful["name"]].hstack(useful["place", "word", "other", "seen"])
+    variants = variants.with_columns(
+        words=pl.concat_list(words.list.head(place), "other", words.list.slice(place + 1)),
+        weight=pl.col("weight") * (_SUBSTITUTED + _PER_SIGHTING * pl.col("seen").clip(0, _MOST_SIGHTINGS)),
         origin=pl.format('{} (with "{}" for "{}")', "origin", "other", "word"),
     )
     return _distinct(pl.concat([names, variants.select(names.columns)]))
