@@ -43,11 +43,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def read(write):
-    """Read one source, called "s": a file's name and content, a folder's files by name, or the source itself."""
+    """Read one source, called "s": a name and content, a folder's files by name, or the source itself."""
 
     def read_source(source, content=None, options=None, **arguments):
         if isinstance(source, dict):
-            source = [write(f"folder/{name}", text) for name, text in source.items()][0].parent
+            paths = [write(f"folder/{name}", text) for name, text in source.items()]
+            source = paths[0].parent
         elif content is not None:
             source = write(source, content)
         return Read(read_sources({"s": source}, options and {"s": options}, **arguments))

@@ -206,7 +206,8 @@ def test_the_openea_layout_is_two_sources_without_the_answers(write):
         write(f"pair/rel_triples_{side}", f"http://g{side}/a\thttp://g{side}/p\thttp://g{side}/b\n")
         write(
             f"pair/attr_triples_{side}",
-            f'http://g{side}/a\thttp://g{side}/n\t"7"^^<http://e/t>\nhttp://g{side}/b\thttp://g{side}/n\t5" x\n',
+            f'http://g{side}/a\thttp://g{side}/n\t"7"^^<http://e/t>\n'
+            f'http://g{side}/b\thttp://g{side}/n\t5" x\n',
         )
     write("pair/721_5fold/1/train_links", "http://g1/a\thttp://g2/a\n")
     graph = read_sources([write("pair/ent_links", "http://g1/a\thttp://g2/a\n").parent])

@@ -26,7 +26,7 @@ SELECT ?type ?action ?result {
   ?case a ?type ; mf:action ?action OPTIONAL { ?case mf:result ?result }
 }
 """
-# pyoxigraph writes every namespace in scope into an XML literal, where the canonical form has only those used.
+# pyoxigraph writes every namespace in scope into an XML literal, and the canonical form only those used.
 EXCLUDED = {"rdf-xml/xml-canon/test001.rdf", "rdf-xml/xml-canon/test002.rdf"}
 
 

@@ -12,6 +12,7 @@ from kgweld.formats.tables import NULL
 Row = tuple[int, list[str]]
 
 SAMPLE_ROWS = 300
+READS_AS_DATA = "reads as data, not as a header"
 # How far below the first likely row a fuller header is looked for.
 MAX_TITLE_ROWS = 20
 # A column has a shape if this share of its cells do.
@@ -141,7 +142,7 @@ def _is_header(rows: Sequence[Row], start: int, file: File, headed: bool) -> boo
     line, first = rows[start]
     for_header, for_data = _evidence(first, [cells for _, cells in rows[start + 1 :]])
     if for_data > for_header or not (for_header or headed):
-        file.notes.append(f"Line {line} reads as data, not as a header. `header = {line}` makes it one.")
+        file.notes.append(f"Line {line} {READS_AS_DATA}. `header = {line}` makes it one.")
         return False
     if not for_header:
         file.notes.append(

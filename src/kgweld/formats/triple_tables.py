@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from kgweld.formats.files import File
+from kgweld.formats.headers import READS_AS_DATA
 from kgweld.formats.minting import COLUMN, IRI, ROW, TEXT, Mint
 from kgweld.formats.ntriples import PLAIN_IRI, PLAIN_LITERAL
 from kgweld.formats.tables import LINE, Cells, to_wide
@@ -73,6 +74,8 @@ def triple_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Pa
         for table, triples in zip(tables, frames, strict=True):
             if table.file.options.format == "csv":
                 table.file.infer(format="triples")
+            # Triples rarely have a header, so the lack of one needs no second look.
+            table.file.notes = [note for note in table.file.notes if READS_AS_DATA not in note]
             sample = triples.head(table.file.sample or triples.height)
             yield table.file, triple_part(sample, pl.col("predicate").is_in(relations.implode()), mint)
 
