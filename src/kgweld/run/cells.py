@@ -130,7 +130,9 @@ def _standardised(cells: pl.LazyFrame) -> pl.LazyFrame:
         | (kind != ValueKind.NUMBER.value)
         | ~candidate.str.contains(r"^\+|[^0-9eE.,'’\s()+−-]")
     )
-    already = candidate.str.contains(_DOUBLE) & (candidate.cast(pl.Float64, strict=False) == pl.col("number"))
+    already = candidate.str.contains(_DECIMAL) & (
+        candidate.cast(pl.Float64, strict=False) == pl.col("number")
+    )
     day = pl.when(free, kind == ValueKind.DATE.value).then(key).str.contains(_DAY)
     truth = free & (kind == ValueKind.BOOLEAN.value) & pl.col("number").is_not_null()
     cells = cells.with_columns(numeric=numeric, day=day, truth=truth, already=already).with_columns(

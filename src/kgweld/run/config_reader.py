@@ -97,7 +97,7 @@ def _parse(path: Path) -> Table:
             f"this is not TOML: {error}.",
             file=path,
             line=int(line[1]) if line else None,
-            remedy='Text goes in straight quotes, as in key = "text". '
+            remedy='Use straight quotes and plain spaces, as in key = "text". '
             "`kgweld fuse --dry-run` writes a file to start from.",
         ) from None
 
