@@ -10,8 +10,8 @@ _MOST_LABELS = 10
 _ITEMS_PER_LABEL = 15
 # With fewer votes on an item, a confusion cannot be told from the truth.
 _LEAST_VOTES = 3
-# A source's confusions are drawn toward those of all sources, as by this many claims on each label.
-_POOLED_CLAIMS = 3.0
+# A source's confusions are drawn toward those of all sources, as by this many claims for each true label.
+_POOLED_CLAIMS = 1.0
 _ROUNDS = 8
 
 

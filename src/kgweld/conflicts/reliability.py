@@ -83,7 +83,7 @@ def _skills(record: Table) -> Table:
 
 
 def _log_odds(accuracy: nw.Expr) -> nw.Expr:
-    accuracy = accuracy.clip(0.005, 0.995)
+    accuracy = accuracy.clip(0.01, 0.99)
     return (accuracy / (1 - accuracy)).log()
 
 

@@ -20,11 +20,14 @@ from kgweld.engines import Engine, Table
 
 _TWIN_ROUNDS = 2
 _ROUNDS_BEFORE_COPIES, _ROUNDS_AFTER_COPIES = 7, 2
-# The share of its evidence that a rounded value lends to a precise one, and a partial list to a longer one.
-_ROUNDED_SUPPORT, _PARTIAL_SUPPORT = 0.9, 0.5
+# A rounded value or a partial list lends this share of its evidence to the fuller one.
+_VAGUE_SUPPORT = 0.5
+# A rounding lends this much more, as far as the other has evidence of its own: two sources that agree
+# count nearly as two, but one weak source cannot add its digits to what many say.
+_MATCHED_SUPPORT = 0.4
 # The most that a close value lends, in an attribute whose sources never agree exactly.
 _NEAR_SUPPORT = 0.7
-_LEAST_SUPPORT = 1e-4
+_LEAST_SUPPORT = 1e-3
 # Sources whose numbers of claims are within this factor share a prior.
 _BAND = 4
 
@@ -132,25 +135,31 @@ def _poll(ballot: Ballot, nearness: pl.DataFrame, dependence: pl.DataFrame, engi
     values = engine.load(ballot.values).join(counts, on="value")
     values = values.with_columns(rivals=nw.len().over("item"), witnesses=count.sum().over("item"))
     # `value` lends `support` to `other`. If `other` is true, a vote for `value` earns `credit`, or is `excused`.
+    rounds = 1 - nw.col("omits")
     vague = engine.load(ballot.relations).select(
         "value",
         "other",
-        support=_ROUNDED_SUPPORT + nw.col("omits") * (_PARTIAL_SUPPORT - _ROUNDED_SUPPORT),
+        support=nw.lit(_VAGUE_SUPPORT),
+        matched=_MATCHED_SUPPORT * rounds,
         credit=nw.lit(0.0),
-        excused=1 - nw.col("omits"),
+        excused=rounds,
     )
     near = engine.load(ballot.near).join(engine.load(nearness), on="attribute")
     support = nw.col("closeness") * nw.col("nearness")
-    near = near.select("value", "other", support=support, credit=support, excused=nw.lit(0.0))
+    near = near.select(
+        "value", "other", support=support, matched=nw.lit(0.0), credit=support, excused=nw.lit(0.0)
+    )
     supports = nw.concat([vague, near]).filter(nw.col("support") > _LEAST_SUPPORT)
     return _Poll(votes, engine.materialise(values), engine.materialise(supports))
 
 
 def _supported(values: Table, own: str, supports: Table) -> Table:
     """Add `score`: column `own`, and what other values lend of theirs."""
-    lent = supports.join(values.select("value", own), on="value").select(
-        value="other", lent=nw.col(own) * nw.col("support")
+    lent = supports.join(values.select("value", own), on="value").join(
+        values.select(other="value", its_own=own), on="other"
     )
+    matched = nw.min_horizontal(own, "its_own") * nw.col("matched")
+    lent = lent.select(value="other", lent=nw.col(own) * nw.col("support") + matched)
     values = values.join(lent.group_by("value").agg(nw.col("lent").sum()), on="value", how="left")
     return values.with_columns(score=nw.col(own) + nw.col("lent").fill_null(0.0)).drop("lent")
 
