@@ -56,6 +56,14 @@ def test_a_dry_run_writes_only_the_config_and_a_run_can_follow_it(demo, example,
     assert full.counts["shared_properties"] == demo.counts["shared_properties"]
 
 
+def test_a_dry_run_keeps_a_config_that_it_finds(write):
+    config = write("run/kgweld.toml", "# mine\n")
+    dry = kgweld.fuse([write("t.csv", "id,name\n1,Otter\n2,Heron\n")], config.parent, dry_run=True)
+    assert [path.read_text() for path in dry.kept] == ["# mine\n"]
+    assert config.read_text() == dry.config
+    assert "sample" not in dry.summary()
+
+
 def test_deleting_a_term_parts_it_from_its_mapping(demo, example, write):
     assert SURVEY_RANGE in demo.config
     result = kgweld.fuse(example, config=write("k.toml", demo.config.replace(SURVEY_RANGE, "")))

@@ -12,7 +12,7 @@ from kgweld.api.catalogue import require_aligner
 from kgweld.evaluation import Evaluation
 from kgweld.formats import SourceLike
 from kgweld.graph import Graph
-from kgweld.report.wording import counted, percent
+from kgweld.report.wording import counted, estimate
 from kgweld.run.config_reader import gather_settings
 from kgweld.run.entities import (
     Entities,
@@ -75,9 +75,7 @@ class Aligned:
         joined = self._entities.joined()
         lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
         if self.precision is not None and self.recall is not None:
-            lines.append(
-                f"Estimated precision {percent(self.precision, 1)}, recall {percent(self.recall, 1)}."
-            )
+            lines.append(f"Estimated precision {estimate(self.precision)}, recall {estimate(self.recall)}.")
         return [*lines, *(self.check.lines if self.check else ())]
 
 

@@ -18,7 +18,7 @@ from kgweld.run.folder import GRAPH, REPORT, SKIPPED, check_folder
 from kgweld.run.golden import golden_records
 from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike, input_paths
-from kgweld.run.pipeline import fuse_sources, try_sample
+from kgweld.run.pipeline import fuse_sources
 from kgweld.run.tables import Tables
 from kgweld.run.writing import write_config, write_run
 
@@ -34,7 +34,6 @@ class Fused(Aligned):
     _tables: Tables = field(repr=False)
     dry_run: bool
     kept: tuple[Path, ...] = field(repr=False)
-    _sampled: bool = field(repr=False)
 
     @cached_property
     def entities(self) -> pl.DataFrame:
@@ -79,17 +78,17 @@ class Fused(Aligned):
     @property
     def config(self) -> str:
         """The text of kgweld.toml."""
-        return config_text(self._tables.run, sampled=self._sampled)
+        return config_text(self._tables.run)
 
     def summary(self) -> str:
         """What the command prints."""
-        kept = [f"A file in the way was not as kgweld wrote it, and is kept as {path}." for path in self.kept]
+        kept = [f"A file that would have been lost is kept as {path}." for path in self.kept]
         return "\n".join([*(self._dry_lines() if self.dry_run else self._run_lines()), *kept])
 
     def _dry_lines(self) -> list[str]:
         lines = [
             f"Read {counted(self.counts['records'], 'record')} of {counted(self.counts['sources'], 'source')}"
-            f"{', a sample' if self._sampled else ''}, and found {self._shared()}."
+            f"{', a sample' if self._tables.run.sampled else ''}, and found {self._shared()}."
         ]
         return (
             [*lines, f"Wrote only {self.output}. Edit it, and pass it with --config."]
@@ -151,23 +150,13 @@ def fuse(
     written = None if output is None else Path(output)
     if written:
         check_folder(written, input_paths(sources, seeds))
-    run, sampled = (
-        try_sample(sources, seeds, settings) if dry_run else (fuse_sources(sources, seeds, settings), False)
-    )
+    run = fuse_sources(sources, seeds, settings, sample=dry_run)
     tables = Tables(run)
     kept: list[Path] = []
     if written and dry_run:
-        written, kept = write_config(run, written, sampled=sampled)
+        written, kept = write_config(run, written)
     elif written:
         kept = write_run(tables, written, input_paths(seeds))
     return Fused(
-        run.graph,
-        run.alignment,
-        tables.merged.entities,
-        run.check,
-        written,
-        tables,
-        dry_run,
-        tuple(kept),
-        sampled,
+        run.graph, run.alignment, tables.merged.entities, run.check, written, tables, dry_run, tuple(kept)
     )

@@ -64,6 +64,7 @@ def doubtful(run: Subject) -> dict[str, Any]:
     return {
         "joined_count": joined.height,
         "apart_count": apart.height,
+        "likely_count": apart.filter(pl.col("probability") > run.min_probability).height,
         "joined": _compared(run, joined.sort("probability", *_PAIR).head(MOST_PAIRS)),
         "apart": _compared(run, apart.sort(-pl.col("probability"), *_PAIR).head(MOST_PAIRS)),
         "certain": certain.rows(),

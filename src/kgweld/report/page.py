@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from kgweld.report import disputes, inputs, matches
 from kgweld.report.subject import Subject
-from kgweld.report.wording import counted, percent, shortened
+from kgweld.report.wording import counted, estimate, percent, shortened
 
 LONGEST_TEXT = 160
 
@@ -22,7 +22,13 @@ def render_report(run: Subject) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"n": "{:,}".format, "percent": percent, "text": _text, "of": counted}
+    environment.filters |= {
+        "n": "{:,}".format,
+        "percent": percent,
+        "estimate": estimate,
+        "text": _text,
+        "of": counted,
+    }
     return environment.get_template("report.html").render(
         run=run,
         counts=run.counts,

@@ -14,5 +14,10 @@ def percent(share: float, digits: int = 0) -> str:
     return f"<{step:.{digits}%}" if 0 < share < step else f"{share:.{digits}%}"
 
 
+def estimate(share: float) -> str:
+    """An estimate is never shown as a certainty."""
+    return percent(min(share, 0.9999), 1)
+
+
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[:longest] + "…"

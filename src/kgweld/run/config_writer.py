@@ -40,12 +40,12 @@ _POLICIES = """\
 # The commented lines are what was learned. Uncomment one to change it."""
 
 
-def config_text(run: Run, *, sampled: bool = False) -> str:
+def config_text(run: Run) -> str:
     """The whole file. Mappings found in a sample are left open to what the rest of the data shows."""
     settings = run.settings
     lines = [
         _INTRODUCTION,
-        *([_SAMPLED] if sampled else []),
+        *([_SAMPLED] if run.sampled else []),
         "",
         _pair("base_iri", settings.base_iri) + "  # the start of every IRI that kgweld makes",
         _pair("min_probability", settings.min_probability) + "  # higher: fewer wrong matches, more missed",
@@ -57,7 +57,7 @@ def config_text(run: Run, *, sampled: bool = False) -> str:
         *_sources(run),
         "",
         _MAPPINGS,
-        *_mappings(run, sampled),
+        *_mappings(run),
         "",
         _POLICIES,
         "[policies]",
@@ -120,12 +120,12 @@ def _inferred(column: Mapping[str, object]) -> dict[str, object]:
     }
 
 
-def _mappings(run: Run, sampled: bool) -> Iterator[str]:
+def _mappings(run: Run) -> Iterator[str]:
     given = {(m.source, m.term): group for group in run.settings.mappings for m in group.members}
     for group in schema_groups(run.graph, run.schema):
         told = [given[m.source, m.term] for m in group.members if (m.source, m.term) in given]
         if told or len(group.members) > 1:
-            yield from _mapping(group, closed=not sampled or any(group.closed for group in told))
+            yield from _mapping(group, closed=not run.sampled or any(group.closed for group in told))
 
 
 def _mapping(group: FixedGroup, closed: bool) -> Iterator[str]:

@@ -103,7 +103,7 @@ class Inquiry:
         elif not direct:
             yield "Neither was among the other's closest candidates."
         elif direct[0]["probability"] < self.threshold:
-            yield f"A match takes {percent(self.threshold)}."
+            yield f"They are less likely to be one than the threshold of {percent(self.threshold)}."
         else:
             yield "This pair is likely, but the other records of the two entities do not bear it out."
         for pair in (direct or across)[:MOST_RIVALS]:
@@ -174,7 +174,9 @@ class Inquiry:
                 by_value.setdefault((row["value"], row["language"], row["status"]), []).append(row)
             for said in list(by_value.values())[:MOST_VALUES]:
                 yield f"    {self._value(said)}"
-                yield from (f"        {_origin(row)}" for row in said[:MOST_VALUES])
+                # A key is repeated in each file of a folder; once for each record is enough.
+                origins = {(row["source"], row["id"], row["source_value"]): _origin(row) for row in said}
+                yield from (f"        {origin}" for origin in list(origins.values())[:MOST_VALUES])
             if len(by_value) > MOST_VALUES:
                 yield f"    and {len(by_value) - MOST_VALUES:,} more, in facts.parquet"
             yield from (

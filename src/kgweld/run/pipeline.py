@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from kgweld.alignment import Alignment
 from kgweld.evaluation import Evaluation
 from kgweld.formats import SourceLike
-from kgweld.graph import Graph
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
 from kgweld.progress import step
 from kgweld.run.entities import identify
 from kgweld.run.linking import Sources, link, read_graph, read_values, source_places
@@ -20,7 +23,7 @@ from kgweld.run.verdicts import Verdicts, resolve_conflicts
 from kgweld.schema import Schema
 from kgweld.values import Values
 
-SAMPLE_ROWS = 20_000
+SAMPLE_ROWS = 5_000
 
 
 class Clock:
@@ -39,7 +42,7 @@ class Clock:
 
 @dataclass(frozen=True)
 class Run:
-    """What every stage found. `check` is the score against a hidden key."""
+    """What every stage found. `check` scores it against a hidden key; if `sampled`, rows are unread."""
 
     settings: Settings
     places: dict[str, Path]
@@ -50,15 +53,17 @@ class Run:
     schema: Schema
     verdicts: Verdicts
     clock: Clock
+    sampled: bool
 
 
 def fuse_sources(
-    sources: Sources, seeds: SourceLike | None, settings: Settings, sample: int | None = None
+    sources: Sources, seeds: SourceLike | None, settings: Settings, *, sample: bool = False
 ) -> Run:
-    """Run every stage but the writing, on the first `sample` rows of each file or on all."""
+    """Run every stage but the writing, on all rows or on a `sample` from the start of each file."""
+    sample = sample and _can_sample(seeds, settings)
     clock = Clock()
     with clock.stage("read"):
-        graph = read_graph(sources, settings, sample)
+        graph = read_graph(sources, settings, SAMPLE_ROWS if sample else None)
     with clock.stage("values"):
         values = read_values(graph, settings)
     with clock.stage("align"):
@@ -69,13 +74,30 @@ def fuse_sources(
         merged = merge(graph, values, schema, identify(graph, alignment))
     with clock.stage("resolve"):
         verdicts = resolve_conflicts(merged, settings)
-    return Run(settings, source_places(sources), graph, values, alignment, check, schema, verdicts, clock)
+    return Run(
+        settings,
+        source_places(sources),
+        graph,
+        values,
+        alignment,
+        check,
+        schema,
+        verdicts,
+        clock,
+        sample and _may_be_cut_short(graph),
+    )
 
 
-def try_sample(sources: Sources, seeds: SourceLike | None, settings: Settings) -> tuple[Run, bool]:
-    """A run on the start of each file, and whether that left anything out."""
-    # These name records and columns that a sample may lack, which would look like the user's mistake.
-    named = seeds is not None or settings.columns or settings.mappings or settings.policies or settings.hide
-    run = fuse_sources(sources, seeds, settings, None if named else SAMPLE_ROWS)
-    files = (file for source in run.graph.sources for file in source.files)
-    return run, not named and any(file.statements >= SAMPLE_ROWS for file in files)
+def _can_sample(seeds: SourceLike | None, settings: Settings) -> bool:
+    """Not when records or columns are named: that a sample lacks one would look like the user's mistake."""
+    named = settings.columns or settings.mappings or settings.policies or settings.hide or settings.as_of
+    return seeds is None and not named
+
+
+def _may_be_cut_short(graph: Graph) -> bool:
+    """Whether some file has about as many rows as a sample takes. Outside tables, a statement is a row."""
+    tabular = (graph.terms["kind"] == Kind.COLUMN).gather(graph.statements["predicate"])
+    rows = graph.statements.select(
+        "source", "file", "subject", "line", place=pl.when(~tabular).then(row_number())
+    )
+    return bool((rows.unique().group_by("source", "file").len()["len"] * 2 >= SAMPLE_ROWS).any())

@@ -37,10 +37,10 @@ def write_run(tables: Tables, folder: Path, seeds: Sequence[Path] = ()) -> list[
         return draft.publish(_manifest(tables, seeds, config), spare=config)
 
 
-def write_config(run: Run, folder: Path, *, sampled: bool) -> tuple[Path, list[Path]]:
+def write_config(run: Run, folder: Path) -> tuple[Path, list[Path]]:
     """Write only the settings. Returns their file, and where a different one of that name was kept."""
     file = folder / _config_name(folder, [Path(run.settings.file)] if run.settings.file else [])
-    content = config_text(run, sampled=sampled).encode()
+    content = config_text(run).encode()
     with reporting_os_errors(folder):
         kept = [unused_name(file)] if file.exists() and file.read_bytes() != content else []
         for place in kept:
