@@ -105,6 +105,13 @@ def test_loose_agreement_counts_only_if_some_figures_are_the_same(matched, rng, 
     assert bool(matched(a={"sales": sales}, b={"income": other}).pairs) == bool(same_year)
 
 
+def test_small_counts_that_coincide_stay_apart(matched, rng):
+    sizes = [np.exp(rng.normal(2, 1.5, ROWS)) for _ in range(10)]
+    a = {name: size.round() for name, size in zip(words(rng, 10), sizes, strict=True)}
+    b = {words(rng, 1)[0]: (size * np.exp(rng.normal(0, 0.5, ROWS))).round() for size in sizes}
+    assert not matched(a=a, b=b).pairs
+
+
 def test_correlated_quantities_stay_apart(matched, rng):
     sales = amounts(rng)
     assert not matched(

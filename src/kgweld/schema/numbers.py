@@ -42,12 +42,14 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     )
     rows = rows.with_columns(gap=_gap(x, y), other_gap=_gap(x, pl.col("other")))
     tolerance = _NEAR * pl.col("other_gap").median().over("pair") + _SAME_DIGITS
+    # Small counts and round figures coincide whenever they are near.
+    precise = _gap(y, y.round_sig_figs(2)) > _SAME_DIGITS
     above = x.sort().search_sorted(x + 5 * _THREE_DIGITS * x.abs(), side="right")
     next_x = x.sort().gather(above % pl.len()).over("pair")
     return (
         rows.with_columns(
-            hits=pl.col("gap") < _THREE_DIGITS,
-            hits_by_chance=_gap(next_x, y) < _THREE_DIGITS,
+            hits=precise & (pl.col("gap") < _THREE_DIGITS),
+            hits_by_chance=precise & (_gap(next_x, y) < _THREE_DIGITS),
             near=1 / (1 + (pl.col("gap") / tolerance) ** 2),
             near_by_chance=1 / (1 + (pl.col("other_gap") / tolerance) ** 2),
             sign=(x - y).sign() * (pl.col("gap") > tolerance / 1000),

@@ -32,7 +32,7 @@ _ALIKE_NAMES = 0.8
 # A column without a name cannot speak against a mapping as an unrelated name does.
 _NAMELESS_SUPPORT = 0.4
 # Related quantities are often near, but only one quantity is often the same to three digits.
-_FEWEST_HITS, _HITS_OVER_CHANCE, _HITS_SUPPORT = 6, 4, 0.6
+_FEWEST_HITS, _HITS_SUPPORT = 6, 0.6
 # Alike names count as this many rows, of this agreement, before any value is seen.
 _NAME_ROWS, _NAME_AGREEMENT = 2.0, 0.8
 # The share of rows in which one column is the larger, from which they are two quantities: a start and an end.
@@ -129,7 +129,8 @@ def _with_level(pairs: pl.DataFrame) -> pl.DataFrame:
 def _odds_of_close_enough() -> pl.Expr:
     nameless = pl.col("left_words").is_null() | pl.col("right_words").is_null()
     support = pl.when(nameless & ~pl.col("link")).then(_NAMELESS_SUPPORT).otherwise(pl.col("names") ** 2)
-    hits = pl.max_horizontal(_FEWEST_HITS, _HITS_OVER_CHANCE * pl.col("hits_by_chance"))
+    expected = pl.col("hits_by_chance")
+    hits = pl.max_horizontal(_FEWEST_HITS, 2 * expected, expected + 3 * (expected + 1).sqrt())
     copied = pl.col("by_nearness") & _both("holds", ["number"]) & (pl.col("hits") >= hits)
     support = pl.max_horizontal(support, copied * _HITS_SUPPORT)
     most, least = (pl.mean_horizontal(f"left_{need}", f"right_{need}") for need in ("need", "named_need"))
