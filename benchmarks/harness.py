@@ -34,6 +34,7 @@ class Cost:
     seconds: float
     gigabytes: float
     output: str
+    messages: str = ""
 
 
 def python(*arguments: object) -> Cost:
@@ -48,7 +49,7 @@ def python(*arguments: object) -> Cost:
         if status:
             raise RuntimeError(f"{arguments} failed:\n{errors.read()}")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Cost(seconds, peak_bytes / 1e9, output.read())
+        return Cost(seconds, peak_bytes / 1e9, output.read(), errors.read())
 
 
 def kgweld(*arguments: object) -> Cost:

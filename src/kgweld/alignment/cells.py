@@ -1,0 +1,55 @@
+"""A side's text as a sparse matrix with a row for each column of each node."""
+
+import numpy as np
+import polars as pl
+
+from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
+from kgweld.alignment.tokens import Tokens
+
+
+class Cells:
+    """`tokens` has a row for each cell, whose place is given by `node` and `column`; `whole` one for each node.
+
+    Columns are numbered from zero here: `columns` has their numbers in the content, `entropy` how varied
+    their values are, from nearly 0 for a constant to about 1 for a column that tells every node apart.
+    """
+
+    def __init__(self, texts: pl.DataFrame, size: int, tokens: Tokens) -> None:
+        self.size, self.family = size, tokens.family
+        texts = texts.with_columns(cell=pl.struct("node", "column").rle_id())
+        cells = texts.filter(pl.col("cell").is_first_distinct())
+        self.node = cells["node"].to_numpy()
+        self.columns, self.column = np.unique(cells["column"].to_numpy(), return_inverse=True)
+        shape = len(cells), tokens.pieces.shape[0]
+        self.tokens = binary(
+            matrix(texts["cell"].to_numpy(), texts["text"].to_numpy(), shape) @ tokens.pieces
+        )
+        self.whole = binary(self.summed(self.tokens, np.ones(len(self.columns))))
+        self.counts = column_counts(self.whole)
+        share = pl.col("len") / pl.col("len").sum()
+        spread = texts.group_by("column", "text").len().group_by("column").agg(-(share * share.log()).sum())
+        self.entropy = (spread.sort("column")["len"].to_numpy().round(6) + 0.1) / (np.log(size) + 0.1)
+
+    def summed(self, rows: Sparse, weights: Floats) -> Sparse:
+        """Each node's cells added up, weighted by column."""
+        cells = np.arange(len(self.node))
+        return matrix(self.node, cells, (self.size, len(cells)), weights[self.column]) @ rows
+
+    def mean(self, values: Floats, cells: Mask | slice, prior: Floats | float = 0.0) -> Floats:
+        """The mean in each column of a value that some cells have, drawn toward `prior` where they are few."""
+        column, size = self.column[cells], len(self.columns)
+        return (np.bincount(column, values, size) + 2 * prior) / (np.bincount(column, minlength=size) + 2)
+
+    def partners(self, pairs: Pairs) -> Ints:
+        """For each cell, the node that its own is paired with, or -1."""
+        partner = np.full(self.size, -1)
+        partner[pairs.left] = pairs.right
+        return partner[self.node]
+
+    def grouped(self, weights: Floats, most: int) -> tuple[Ints, Ints]:
+        """The `most` columns that weigh most over all nodes, and each column's place among them, else `most`."""
+        worth = weights * np.bincount(self.column, minlength=len(weights))
+        best = np.argsort(-worth.round(3), kind="stable")[:most]
+        group = np.full(len(weights), len(best))
+        group[best] = np.arange(len(best))
+        return self.columns[best], group

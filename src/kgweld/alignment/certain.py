@@ -1,0 +1,83 @@
+"""Links and bans that need no evidence: one IRI, owl:sameAs, seeds, owl:differentFrom, and copied sources."""
+
+import numpy as np
+import polars as pl
+from scipy.sparse.csgraph import connected_components
+
+from kgweld.alignment.arrays import Ints, matrix
+from kgweld.errors import InputError
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
+
+# Ids are local to a source, so equal ids mean something only where nearly all of them have equal content.
+COPIED_SHARE = 0.9
+
+
+def certain_links(graph: Graph, seeds: pl.DataFrame | None) -> pl.DataFrame:
+    """`left`, `right`, `basis`."""
+    records = graph.records.with_columns(record=row_number())
+    found = {
+        "same IRI": records.select(left=pl.col("record").min().over("term"), right="record"),
+        "owl:sameAs": _stated(graph, SAME_AS),
+        "seed": seeds,
+        "copy": _copies(graph),
+    }
+    return pl.concat(_links(pairs, basis) for basis, pairs in found.items() if pairs is not None)
+
+
+def banned_links(graph: Graph) -> pl.DataFrame:
+    return _links(_stated(graph, DIFFERENT_FROM), "banned")
+
+
+def _links(pairs: pl.DataFrame, basis: str) -> pl.DataFrame:
+    ends = pl.col("left", "right").cast(pl.Int32)
+    ordered = pairs.select(left=pl.min_horizontal(ends), right=pl.max_horizontal(ends), basis=pl.lit(basis))
+    return ordered.filter(pl.col("left") != pl.col("right")).unique().sort("left", "right")
+
+
+def _stated(graph: Graph, predicate: str) -> pl.DataFrame:
+    statements = graph.statements.filter(pl.col("predicate").eq_missing(graph.iri(predicate)))
+    statements = graph.with_records(graph.with_records(statements, "subject", "left"), "object", "right")
+    return statements.select("left", "right").drop_nulls()
+
+
+def _copies(graph: Graph) -> pl.DataFrame:
+    """Records of one source that another repeats, id and all. Twins and bare nodes have no other evidence."""
+    records = graph.records.with_columns(record=row_number())
+    shared = records.filter(pl.len().over("id") > 1, pl.len().over("term") == 1)
+    # A term as another source would spell it: minted IRIs and blank nodes differ only in their source.
+    text, kind = pl.col("text"), pl.col("kind")
+    local = pl.when(kind.is_in([Kind.ROW, Kind.COLUMN, Kind.EDGE])).then(text.str.extract("([^/]*)$"))
+    if shared.is_empty():
+        return shared.select(left="record", right="record")
+    spelling = graph.terms.select(pl.when(kind != Kind.BLANK).then(local.otherwise(text)).hash()).to_series()
+    statements = graph.statements.join(shared, left_on=["source", "subject"], right_on=["source", "term"])
+    predicate, target = (pl.lit(spelling).gather(pl.col(part)) for part in ("predicate", "object"))
+    said = statements.select("record", said=(predicate.hash(1) ^ target).hash() // 2**24).unique()
+    contents = said.group_by("record").agg(content=pl.col("said").sum())
+    shared = shared.join(contents, on="record", how="left").with_columns(pl.col("content").fill_null(0))
+    same = shared.join(shared, on=["id", "content"]).filter(pl.col("source") < pl.col("source_right"))
+    sizes = records.filter(pl.len().over("term") == 1).group_by("source").agg(size=pl.len())
+    same = same.join(sizes, on="source").join(sizes, left_on="source_right", right_on="source")
+    larger = pl.max_horizontal("size", "size_right")
+    copies = same.filter(pl.len().over("source", "source_right") >= COPIED_SHARE * larger)
+    return copies.select(left="record", right="record_right")
+
+
+def components(size: int, links: pl.DataFrame) -> Ints:
+    """For each record, the lowest record that `links` connect it with."""
+    edges = matrix(links["left"].to_numpy(), links["right"].to_numpy(), (size, size))
+    labels = connected_components(edges, directed=False)[1]
+    lowest: Ints = np.unique(labels, return_index=True)[1][labels].astype(np.int32)
+    return lowest
+
+
+def refuse_contradictions(graph: Graph, groups: Ints, bans: pl.DataFrame) -> None:
+    broken = bans.filter(groups[bans["left"].to_numpy()] == groups[bans["right"].to_numpy()])
+    if len(broken):
+        left, right = (graph.records["id"][broken[end][0]] for end in ("left", "right"))
+        raise InputError(
+            f"{left} and {right} are stated to be different, but owl:sameAs statements or seeds join them.",
+            remedy="Remove the owl:differentFrom statement, or one of the links between the two.",
+        )

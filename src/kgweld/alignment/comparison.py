@@ -1,0 +1,42 @@
+"""The state of one comparison of two sides, which each phase of the loop advances."""
+
+import numpy as np
+
+from kgweld.alignment.arrays import Pairs
+from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.sides import Side
+from kgweld.alignment.weights import Model
+
+# The odds that a pair starts from when only its text speaks for it.
+TEXT_INTERCEPT = -8.0
+# However complete the overlap seems, this share of nodes is taken to have no partner.
+LEAST_UNMATCHED = 0.02
+# A tiny side is priced as if it had this many more nodes without a partner.
+UNMATCHED_PRIOR = 20
+
+
+class Comparison:
+    def __init__(self, left: Side, right: Side, known: Pairs) -> None:
+        self.sides = left, right
+        self.candidates = Candidates((left.size, right.size), known)
+        self.model = Model({}, TEXT_INTERCEPT)
+        self.price_weight = 1.0
+
+    @property
+    def matched(self) -> float:
+        """The number of matches. Doubtful ones count for little, or they would talk each other up."""
+        return float((self.candidates.probabilities**2).sum())
+
+    @property
+    def overlap(self) -> float:
+        """The share of the smaller side that is matched."""
+        return self.matched / min(self.candidates.sizes)
+
+    def settle(self) -> float:
+        """Score and assign the candidates, and tell what share of the matches that changed.
+
+        The fewer nodes are left without a partner, the less it takes to believe that two of them match.
+        """
+        unmatched = 1 - self.matched / (np.array(self.candidates.sizes) + UNMATCHED_PRIOR)
+        price = self.price_weight * np.log(np.maximum(unmatched, LEAST_UNMATCHED)).sum()
+        return self.candidates.settle(self.model.scores(self.candidates) - np.float32(price))

@@ -1,0 +1,158 @@
+"""Duplicates inside one source: found where they are, and never assumed.
+
+Every source has look-alikes, such as the issues of a journal. Duplicates differ from them in two ways. They
+stand apart: among each record's likeness to its nearest neighbour they are a second peak, with a valley
+below it. And they differ at random, where look-alikes all differ in the same column.
+"""
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+from kgweld.alignment.arrays import Floats, Ints, Pairs, entry_rows, matrix
+from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.evidence.likeness import BUDGET, Likeness
+from kgweld.alignment.products import best_rows, slot_dots
+from kgweld.alignment.scored import Scored, explained
+from kgweld.alignment.sides import Side
+from kgweld.alignment.weights import Model
+
+SAMPLE = 4000
+CANDIDATES = 8
+# The histogram of likeness has bins this wide; the valley may lie in any bin from the lowest up.
+BIN = 0.05
+LOWEST_VALLEY = 0.3
+PEAK_OVER_VALLEY = 6
+# Fewer records than this in the peak show no pattern, so each pair must be convincing on its own.
+FEW = 12
+LEAST_LIKENESS_OF_FEW = 0.7
+MOST_COLUMNS = 24
+# A column differs in a pair when the cosine of its two cells is below this.
+DIFFERENT = 0.5
+# Duplicates may always differ in this share of what they say: a time stamp in a wide table, say.
+MOST_ALWAYS_DIFFERENT = 0.15
+SINGLE_VALUED = 1.2
+TRUST = 1500
+
+
+class Columns(Evidence):
+    """Each column against itself. A relation with one object for each subject is a column too."""
+
+    def __init__(self, side: Side, likeness: Likeness) -> None:
+        cells, node = side.cells, pl.col("node")
+        # A key differs between any two rows, duplicates included.
+        worth = cells.entropy * ~np.isin(cells.columns, side.content.keys)
+        best, group = cells.grouped(worth, min(MOST_COLUMNS, np.count_nonzero(worth)))
+        own = group[cells.column] < len(best)
+        unit = likeness.unit(cells.tokens[own])
+        edges = side.edges.filter(
+            pl.col("relation") % 2 == 0, (pl.len() <= SINGLE_VALUED * node.n_unique()).over("relation")
+        ).filter(pl.len().over("node", "relation") == 1)
+        relations = edges["relation"].value_counts().sort("count", "relation", descending=True)
+        relations = relations.head(MOST_COLUMNS).with_row_index("slot", len(best))
+        edges = edges.join(relations, on="relation").sort("node", "slot")
+        names = [side.content.names[column] for column in (*best, *relations["relation"] // 2)]
+        self.width = len(names)
+
+        nodes = np.concatenate([cells.node[own][entry_rows(unit)], edges["node"].to_numpy()])
+        slots = np.concatenate([group[cells.column[own]][entry_rows(unit)], edges["slot"].to_numpy()])
+        tokens = np.concatenate([unit.indices, edges["neighbour"].to_numpy()])
+        codes, places = np.unique(slots.astype(np.int64) << 32 | tokens, return_inverse=True)
+        values = np.concatenate([unit.data, np.ones(len(edges))])
+        self._vectors = matrix(nodes, places, (side.size, len(codes)), values)
+        self._slots = (codes >> 32).astype(np.int8)[self._vectors.indices]
+        self._filled = np.zeros((side.size, self.width), bool)
+        self._filled[nodes, slots] = True
+        self.worth = np.concatenate([np.sort(worth)[::-1][: len(best)], np.ones(len(relations))])
+        self.features = [
+            Feature(f"values of {name}", f"{slot} {part}", prior, 1.0)
+            for part, prior in (("agree", 0.0), ("differ", 2.0))
+            for slot, name in enumerate(names)
+        ]
+
+    def compare(self, pairs: Pairs) -> Floats:
+        """The cosine in each column; NaN where either cell is empty."""
+        cosines = slot_dots(self._vectors, self._slots, self.width, self._vectors, pairs)
+        return np.where(self._filled[pairs.left] & self._filled[pairs.right], cosines, np.nan)
+
+    def learn(self, matches: Matches) -> None:
+        """All that there is to learn is in the weights."""
+
+    def measure(self, pairs: Pairs) -> Floats:
+        cosines = self.compare(pairs)
+        return np.nan_to_num(np.hstack([cosines, np.minimum(cosines / DIFFERENT - 1, 0)]))
+
+
+def find_duplicates(side: Side, *, alone: bool) -> Scored | None:
+    """The scored pairs of a side with itself, or None if it shows no duplicates.
+
+    A source that is given `alone` is meant to be searched, so there a name by itself may be enough.
+    """
+    if side.size < 2 or side.texts.is_empty():
+        return None
+    likeness = Likeness(side, side)
+    nodes = np.setdiff1d(side.cells.node, side.nodes[np.isin(side.records, side.content.helpers.to_numpy())])
+    sample = _look_alikes(likeness, nodes[:: 1 + len(nodes) // SAMPLE], nodes)
+    cosines = likeness.measure(sample)[:, 0].round(5)
+    nearest = np.zeros(side.size)
+    np.maximum.at(nearest, sample.left, cosines)
+    valley = _valley(nearest[nodes[:: 1 + len(nodes) // SAMPLE]])
+    if valley is None:
+        return None
+    columns = Columns(side, likeness)
+    if not columns.width or _differ_in_one_way(columns, sample[cosines > valley]):
+        return None
+    found = _look_alikes(likeness, nodes, nodes)
+    pairs = Pairs.union(Pairs(np.minimum(found.left, found.right), np.maximum(found.left, found.right)))
+    pairs = pairs[(columns.compare(pairs) > DIFFERENT).sum(axis=1) >= (1 if alone else 2)]
+    return _scored(side, pairs, likeness, columns, valley)
+
+
+def _look_alikes(likeness: Likeness, asking: Ints, offered: Ints) -> Pairs:
+    vectors = likeness.vectors[0]
+    found = best_rows(vectors[asking], vectors[offered], CANDIDATES + 1, BUDGET)
+    pairs = Pairs(asking[found.left], offered[found.right])
+    return pairs[pairs.left != pairs.right]
+
+
+def _valley(nearest: Floats) -> float | None:
+    """The likeness that parts a peak of duplicates from the look-alikes, if there is such a peak."""
+    counts = np.histogram(nearest.clip(0, 1), round(1 / BIN), (0, 1))[0]
+    best, depth = None, 0.0
+    for place in range(round(LOWEST_VALLEY / BIN), len(counts) - 1):
+        above, likeness = counts[place + 1 :], (place + 0.5) * BIN
+        # A valley has no more records than the slope below it, and a narrow one may be a gap by chance.
+        floor = max(counts[place], counts[place - 1 : place + 2].mean() / 2 if place + 2 < len(counts) else 0)
+        if above.sum() < 2 or (above.sum() < FEW and likeness < LEAST_LIKENESS_OF_FEW):
+            continue
+        ratio = above.max() / (floor + 0.3)
+        if ratio >= PEAK_OVER_VALLEY and ratio > depth:
+            best, depth = likeness, ratio
+    return best
+
+
+def _differ_in_one_way(columns: Columns, peak: Pairs) -> bool:
+    cosines = columns.compare(peak)
+    compared, different = (~np.isnan(cosines)).sum(axis=0), (cosines < DIFFERENT).sum(axis=0)
+    always = different > 0.75 * compared + 1
+    weight = compared * columns.worth
+    return bool(weight[always].sum() > MOST_ALWAYS_DIFFERENT * weight.sum())
+
+
+def _scored(side: Side, pairs: Pairs, likeness: Likeness, columns: Columns, valley: float) -> Scored:
+    candidates = Candidates((side.size, side.size), Pairs.none())
+    candidates.add(pairs, [likeness, columns])
+    slope = 20.0
+    model = Model({likeness.features[0]: slope}, -slope * valley)
+    labels = (candidates.measured[likeness][:, 0] > valley).astype(float)
+    if labels.sum() >= FEW:
+        prior = model
+        for _ in range(4):
+            model = model.refitted(candidates, labels, np.ones(len(labels)), prior, TRUST)
+            labels = expit(1.3 * model.scores(candidates))
+    else:
+        model = Model(model.weights, -slope * max(valley, LEAST_LIKENESS_OF_FEW))
+    candidates.scores = model.scores(candidates)
+    candidates.probabilities = expit(candidates.scores.astype(np.float64))
+    return explained(side, side, candidates, model)

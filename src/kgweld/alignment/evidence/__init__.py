@@ -1,0 +1,1 @@
+"""The kinds of evidence that two nodes are one thing."""

@@ -1,0 +1,55 @@
+"""How much of each column is found, and how much is missing, in the whole other record."""
+
+import numpy as np
+from scipy import sparse
+
+from kgweld.alignment.arrays import Floats, Pairs, entry_rows, matrix
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.products import slot_dots
+from kgweld.alignment.sides import Side
+from kgweld.alignment.tokens import FAMILIES
+
+# The most telling columns get weights of their own; the rest share one set.
+OWN_WEIGHTS = 8
+# A family of tokens that few cells of a column have cannot be weighed.
+LEAST_FILLED = 0.01
+PARTS = "share found", "share missing", "amount found", "amount missing"
+SPREAD = 0.7
+
+
+class Coverage(Evidence):
+    """Looks for the columns of `side` in `other`. A slot is one family of tokens in one group of columns."""
+
+    def __init__(self, side: Side, other: Side, weights: Floats, rarity: Floats, *, flipped: bool) -> None:
+        cells = side.cells
+        self._other, self._flipped = other.cells.whole, flipped
+        best, group = cells.grouped(weights, OWN_WEIGHTS)
+        names = [*(side.content.names[column] for column in best), "other properties"]
+        groups, families = int(group.max()) + 1, len(FAMILIES)
+        rows = cells.node.astype(np.int64) * groups + group[cells.column]
+        grouped = matrix(rows, np.arange(len(rows)), (side.size * groups, len(rows))) @ cells.tokens
+        self._slots = (entry_rows(grouped) % groups * families).astype(np.int8) + cells.family[
+            grouped.indices
+        ]
+        amounts, starts = rarity[grouped.indices], grouped.indptr[::groups].copy()
+        self._tokens = sparse.csr_matrix((amounts, grouped.indices, starts), (side.size, grouped.shape[1]))
+        self._width = groups * families
+        totals = sparse.csr_matrix((amounts, self._slots, starts), (side.size, self._width)).toarray()
+        self._used = np.flatnonzero((totals > 0).mean(axis=0) > LEAST_FILLED)
+        self._totals = totals[:, self._used]
+        self.features = [
+            Feature(f"text of {names[slot // families]}", f"{flipped} {slot} {part}", 0, SPREAD)
+            for part in PARTS
+            for slot in self._used
+        ]
+
+    def learn(self, matches: Matches) -> None:
+        """All that there is to learn is in the weights."""
+
+    def measure(self, pairs: Pairs) -> Floats:
+        pairs = pairs.flipped() if self._flipped else pairs
+        found = slot_dots(self._tokens, self._slots, self._width, self._other, pairs)[:, self._used]
+        total = self._totals[pairs.left]
+        missing = np.maximum(total - found, 0)
+        total += 1e-6
+        return np.hstack([found / total, -missing / total, np.log1p(found) / 2, -np.log1p(missing) / 2])

@@ -1,0 +1,73 @@
+"""The cosine of two records' whole text. It needs no column mapping and no matches, so it starts the search."""
+
+import numpy as np
+
+from kgweld.alignment.arrays import Floats, Pairs, Sparse, scaled, unit_rows, with_data
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.products import Search, dots, nearest
+from kgweld.alignment.sides import Side
+from kgweld.alignment.threads import in_parallel
+
+# A text has several grams for each word, so the other families are raised.
+FAMILY_WEIGHTS = np.array([1.0, 1.5, 1.5, 0.7], np.float32)
+CANDIDATES = 5
+BUDGET = 2000
+SAMPLE = 2000
+WEIGHT, SPREAD = 12.0, 0.7
+
+
+class Likeness(Evidence):
+    """A record's vector is the sum of its cells' unit vectors, each weighted by what its column can tell."""
+
+    def __init__(self, left: Side, right: Side) -> None:
+        self.sides = left.cells, right.cells
+        self.features = [Feature("overall likeness of the text", "cosine", WEIGHT, SPREAD)]
+        counts = left.cells.counts + right.cells.counts
+        self.rarity = np.log((left.size + right.size + 2) / (counts + 1)).astype(np.float32)
+        self._emphasis = self.rarity * FAMILY_WEIGHTS[left.cells.family]
+        self._carried = in_parallel(self._shared_vocabulary, range(2))
+        self.vectors = in_parallel(self._vectors, range(2))
+
+    @property
+    def can_learn(self) -> bool:
+        return any(len(cells.columns) > 1 for cells in self.sides)
+
+    def weights(self, side: int) -> Floats:
+        """A column counts by how varied it is, and by how much of it the other side repeats."""
+        return self.sides[side].entropy * self._carried[side]
+
+    def unit(self, cells: Sparse) -> Sparse:
+        return unit_rows(scaled(cells, columns=self._emphasis))
+
+    def _vectors(self, side: int) -> Sparse:
+        cells = self.sides[side]
+        return unit_rows(cells.summed(self.unit(cells.tokens), self.weights(side)))
+
+    def _shares(self, cells: Sparse) -> Sparse:
+        unit = self.unit(cells)
+        return with_data(unit, unit.data**2)
+
+    def _shared_vocabulary(self, side: int) -> Floats:
+        cells, known = self.sides[side], (self.sides[1 - side].counts > 0).astype(np.float32)
+        return cells.mean(self._shares(cells.tokens) @ known, slice(None)) ** 2
+
+    def _repeated(self, side: int, pairs: Pairs) -> Floats:
+        """How much more of each column turns up in a node's partner than in a stranger."""
+        cells, other = self.sides[side], self.sides[1 - side].whole
+        partner, stranger = cells.partners(pairs), cells.partners(pairs.shuffled())
+        matched = partner >= 0
+        shares, rows = self._shares(cells.tokens[matched]), np.arange(np.count_nonzero(matched))
+        true, chance = (dots(shares, other, Pairs(rows, nodes[matched])) for nodes in (partner, stranger))
+        return cells.mean(true - chance, matched, self._carried[side]).clip(0.01)
+
+    def learn(self, matches: Matches) -> None:
+        if self.can_learn and len(matches.confident):
+            sample = matches.sample(SAMPLE)
+            self._carried = [self._repeated(0, sample), self._repeated(1, sample.flipped())]
+            self.vectors = in_parallel(self._vectors, range(2))
+
+    def propose(self, search: Search) -> Pairs:
+        return nearest(self.vectors[0], self.vectors[1], search, CANDIDATES, BUDGET)
+
+    def measure(self, pairs: Pairs) -> Floats:
+        return dots(self.vectors[0], self.vectors[1], pairs)[:, None]

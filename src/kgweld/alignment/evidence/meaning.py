@@ -1,0 +1,91 @@
+"""What a sentence encoder makes of the records that are still in doubt."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from kgweld.alignment.arrays import Floats, Ints, Pairs
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.evidence.likeness import Likeness
+from kgweld.alignment.products import Search, dense_dots
+from kgweld.alignment.sides import Side
+
+# Texts to unit vectors.
+Encoder = Callable[[Sequence[str]], Floats]
+
+# Encoding is slow and the search is over all pairs, so only this many nodes of a side take part.
+MOST_NODES = 20_000
+SURE = 0.999
+COLUMNS = 2
+LONGEST_TEXT = 200
+CANDIDATES = 5
+BLOCK = 1000
+LEAST_MARGIN = -0.05
+WEIGHT = 12.0
+
+
+class Meaning(Evidence):
+    def __init__(self, left: Side, right: Side, likeness: Likeness, encoder: Encoder) -> None:
+        self._sides, self._likeness, self._encoder = (left, right), likeness, encoder
+        self.features = [Feature("meaning of the names", "cosine", WEIGHT)]
+
+    def _texts(self, index: int, belief: Floats) -> pl.DataFrame:
+        """The most telling columns of the doubtful nodes, those nearest to a match first."""
+        side = self._sides[index]
+        weights = pl.DataFrame(
+            {"column": side.cells.columns, "weight": self._likeness.weights(index).round(3)}
+        )
+        texts = side.texts.join(weights, on="column").sort("node", -pl.col("weight"), "column", "text")
+        string = pl.lit(side.content.tokens.texts).gather(pl.col("text"))
+        texts = texts.select("node", string=string, belief=belief[texts["node"].to_numpy()].round(6))
+        names = texts.filter(pl.col("belief") < SURE).group_by("node", "belief", maintain_order=True)
+        joined = names.agg(pl.col("string").head(COLUMNS).str.join(". ").str.head(LONGEST_TEXT))
+        return joined.sort(-pl.col("belief"), "node").head(MOST_NODES)
+
+    def learn(self, matches: Matches) -> None:
+        self._nodes, self._rows, self._vectors = [], [], []
+        for index, nodes in enumerate((matches.pairs.left, matches.pairs.right)):
+            belief = np.zeros(self._sides[index].size)
+            np.maximum.at(belief, nodes, matches.probabilities)
+            texts = self._texts(index, belief)
+            rows = np.full(len(belief), -1)
+            rows[texts["node"].to_numpy()] = np.arange(len(texts))
+            self._nodes.append(texts["node"].to_numpy())
+            self._rows.append(rows)
+            self._vectors.append(self._encoder(texts["string"].to_list()) if len(texts) else np.zeros((0, 1)))
+        self._searched = all(map(len, self._nodes))
+        if self._searched:
+            self._nearest = [_nearest(*self._vectors), _nearest(*self._vectors[::-1])]
+
+    def propose(self, search: Search) -> Pairs:
+        if not self._searched:
+            return Pairs.none()
+        found = [
+            Pairs(np.repeat(self._nodes[side], rows.shape[1]), self._nodes[1 - side][rows.ravel()])
+            for side, (rows, _) in enumerate(self._nearest)
+        ]
+        return Pairs.union(found[0], found[1].flipped())
+
+    def measure(self, pairs: Pairs) -> Floats:
+        """How much closer a pair is than the two nodes' near misses; zero unless both were in doubt."""
+        rows = Pairs(self._rows[0][pairs.left], self._rows[1][pairs.right])
+        both, values = (rows.left >= 0) & (rows.right >= 0), np.zeros((len(pairs), 1), np.float32)
+        if self._searched:
+            rows = rows[both]
+            usual = (self._nearest[0][1][rows.left] + self._nearest[1][1][rows.right]) / 2
+            margin = dense_dots(self._vectors[0], self._vectors[1], rows) - usual
+            # An encoder that does not know a name says nothing against it.
+            values[both, 0] = np.maximum(margin, LEAST_MARGIN)
+        return values
+
+
+def _nearest(queries: Floats, targets: Floats) -> tuple[Ints, Floats]:
+    """Each query's nearest targets, and its mean cosine with them."""
+    count = min(CANDIDATES, len(targets))
+    rows, means = [], []
+    for start in range(0, len(queries), BLOCK):
+        cosines = queries[start : start + BLOCK] @ targets.T
+        rows.append(np.argpartition(-cosines, count - 1, axis=1)[:, :count])
+        means.append(np.take_along_axis(cosines, rows[-1], axis=1).mean(axis=1))
+    return np.concatenate(rows), np.concatenate(means)

@@ -1,0 +1,70 @@
+"""Spread matches along the edges of two graphs, on prior weights.
+
+Weights fitted this early would learn only what the first matches happen to have in common, such as names in
+Latin letters. What is learned meanwhile is which relations, words and classes correspond.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kgweld.alignment.comparison import Comparison
+from kgweld.alignment.evidence.base import CONFIDENT, Evidence
+from kgweld.alignment.evidence.likeness import Likeness
+from kgweld.alignment.evidence.neighbours import Neighbours
+from kgweld.alignment.evidence.relations import relate
+from kgweld.alignment.evidence.surroundings import Surroundings
+from kgweld.alignment.evidence.translation import Translation
+from kgweld.alignment.weights import Model
+
+# Below this share of edges in common, the edges say nothing, and growing along them would invent matches.
+LEAST_CORROBORATION = 0.15
+MOST_ROUNDS = 18
+INTERCEPT = -3.5
+# The first rounds are stricter by this much: every later match builds on them.
+CAUTION = (2.0, 1.3, 0.7)
+# Translations share the weight that likeness has alone in a table.
+LIKENESS_WEIGHT = 4.5
+PRICE_WEIGHT = 0.8
+NEARLY_SETTLED, SETTLED = 0.03, 0.01
+KEPT_PROBABILITY, KEPT_SCORE, KEPT_RIVALS = 0.01, -5.0, 2
+
+
+def corroboration(comparison: Comparison) -> float:
+    """The share of the edges between the first matches that both sides have; one half if there are none."""
+    left, right = comparison.sides
+    if left.edges.is_empty() or right.edges.is_empty():
+        return 0.0
+    relations = relate(left, right, comparison.candidates.matches.confident)
+    return (relations.found + 10) / (relations.tried + 20)
+
+
+def grow(
+    comparison: Comparison, likeness: Likeness | None, others: Sequence[Evidence], corroborated: float
+) -> list[Evidence]:
+    """Returns the kinds of evidence that change with every match."""
+    candidates = comparison.candidates
+    comparison.price_weight = PRICE_WEIGHT
+    structure: list[Evidence] = [Neighbours(*comparison.sides), Surroundings(*comparison.sides)]
+    names: list[Evidence] = [likeness, Translation(*comparison.sides)] if likeness else []
+    weights = {likeness.features[0]: LIKENESS_WEIGHT} if likeness else {}
+    learned_from, refreshed, change = -1, False, 1.0
+    for round_ in range(MOST_ROUNDS):
+        # The other kinds change slowly: they learn when the matches have doubled, and once near the end.
+        confident = len(candidates.matches.confident)
+        last_refresh = change < NEARLY_SETTLED and not refreshed
+        if relearn := confident > 2 * learned_from or last_refresh:
+            learned_from, refreshed = confident, refreshed or last_refresh
+        candidates.update([*structure, *names[1:], *others] if relearn else structure)
+        intercept = INTERCEPT - (CAUTION[round_] if round_ < len(CAUTION) else 0)
+        if names and confident:
+            # Where matches have like names and the edges confirm few of them, unlike names count against.
+            named = Model(weights, 0).weighed(candidates, names)[candidates.probabilities > CONFIDENT]
+            intercept -= 1.0 * (1 - corroborated) ** 2 * float(np.quantile(named, 0.25))
+        comparison.model = Model(weights, intercept)
+        change = comparison.settle()
+        rivals = candidates.best(KEPT_RIVALS) & (candidates.scores > KEPT_SCORE)
+        candidates.keep(rivals | (candidates.probabilities > KEPT_PROBABILITY))
+        if refreshed and not relearn and round_ >= len(CAUTION) and change < SETTLED:
+            break
+    return structure

@@ -1,0 +1,154 @@
+"""Products of sparse rows: for given pairs, and the best few for each row. Never all pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sparse_dot_topn import sp_matmul_topn
+
+from kgweld.alignment.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Pairs,
+    Sparse,
+    column_counts,
+    entry_rows,
+    kept,
+)
+from kgweld.alignment.threads import in_parallel
+
+# Below this many multiplications, the interpreter is done before the compiler has loaded.
+WORTH_COMPILING = 30_000
+HUB_EXCESS = 50
+QUERY_BLOCK = 50_000
+
+
+def _multiply(
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    slots: Ints,
+    other_starts: Ints,
+    other_columns: Ints,
+    other_values: Floats,
+    rows: Ints,
+    other_rows: Ints,
+    order: Ints,
+    dense: Floats,
+    out: Floats,
+) -> None:
+    loaded = -1
+    for pair in order:
+        other = other_rows[pair]
+        if other != loaded:
+            if loaded >= 0:
+                for k in range(other_starts[loaded], other_starts[loaded + 1]):
+                    dense[other_columns[k]] = 0
+            for k in range(other_starts[other], other_starts[other + 1]):
+                dense[other_columns[k]] = other_values[k]
+            loaded = other
+        entries = range(starts[rows[pair]], starts[rows[pair] + 1])
+        if len(slots):
+            for k in entries:
+                out[pair, slots[k]] += values[k] * dense[columns[k]]
+        else:
+            total = np.float32(0)
+            for k in entries:
+                total += values[k] * dense[columns[k]]
+            out[pair, 0] = total
+
+
+@cache
+def _compiled() -> Callable[..., None]:
+    import numba
+
+    kernel: Callable[..., None] = numba.njit(cache=True, nogil=True)(_multiply)
+    return kernel
+
+
+def _unsigned(indices: Ints) -> Any:
+    """Spares the kernel a test for negative indices at every step."""
+    return indices.astype(np.int32, copy=False).view(np.uint32)
+
+
+def slot_dots(left: Sparse, slots: Ints, width: int, right: Sparse, pairs: Pairs) -> Floats:
+    """Each pair's dot product, split into `width` parts by the slot of each stored entry of `left`."""
+    out = np.zeros((len(pairs), width), np.float32)
+    work = int(np.diff(left.indptr)[pairs.left].sum() + np.diff(right.indptr)[pairs.right].sum())
+    kernel = _multiply if work < WORTH_COMPILING and not _compiled.cache_info().currsize else _compiled()
+
+    # One set of types, so that the kernel is compiled once.
+    def parts(values: Sparse) -> tuple[Ints, Ints, Floats]:
+        return _unsigned(values.indptr), _unsigned(values.indices), values.data
+
+    nodes = pairs.left.astype(np.int32), pairs.right.astype(np.int32)
+    arguments = *parts(left), slots.astype(np.int8, copy=False).view(np.uint8), *parts(right), *nodes
+
+    kernel(*arguments, np.argsort(pairs.right, kind="stable"), np.zeros(left.shape[1], np.float32), out)
+    return out
+
+
+def dots(left: Sparse, right: Sparse, pairs: Pairs) -> Floats:
+    """The dot product of each pair's two rows."""
+    # One row is loaded once and the other is read for every pair, so a hub must be the one that is loaded.
+    hub = np.diff(right.indptr)[pairs.right] > np.diff(left.indptr)[pairs.left] + HUB_EXCESS
+    out, whole = np.empty(len(pairs), np.float32), np.zeros(0, np.int8)
+    out[hub] = slot_dots(left, whole, 1, right, pairs[hub])[:, 0]
+    out[~hub] = slot_dots(right, whole, 1, left, pairs[~hub].flipped())[:, 0]
+    return out
+
+
+def dense_dots(left: Floats, right: Floats, pairs: Pairs) -> Floats:
+    """The same for dense rows, a cacheful at a time."""
+    blocks = (pairs[start : start + 512] for start in range(0, len(pairs) + 1, 512))
+    return np.concatenate([np.einsum("ij,ij->i", left[block.left], right[block.right]) for block in blocks])
+
+
+def _within_budget(queries: Sparse, costs: Ints, budget: int) -> Sparse:
+    """Keep each query's rarest features, as many as can be looked up in `budget` steps."""
+    cost = costs[queries.indices]
+    cheap = kept(queries, (cost > 0) & (cost <= budget))
+    # Features whose costs are within a factor of two stand or fall together, which saves a sort.
+    cost = costs[cheap.indices]
+    levels = budget.bit_length()
+    cell = entry_rows(cheap).astype(np.intp) * levels + np.frexp(cost.astype(np.float32))[1] - 1
+    spending = np.bincount(cell, cost, cheap.shape[0] * levels).reshape(-1, levels)
+    before = np.cumsum(spending, axis=1) - spending
+    return kept(cheap, ((before + spending / 2 <= budget) | (before == 0)).ravel()[cell])
+
+
+def best_rows(queries: Sparse, targets: Sparse, count: int, budget: int) -> Pairs:
+    """For each query, the `count` targets with the largest product over its rarest features."""
+    if not queries.nnz or not targets.nnz:
+        return Pairs.none()
+    costs, postings = column_counts(targets), targets.T.tocsr()
+    found = []
+    for start in range(0, queries.shape[0], QUERY_BLOCK):
+        cheap = _within_budget(queries[start : start + QUERY_BLOCK], costs, budget)
+        best = sp_matmul_topn(cheap, postings, count, threshold=0.0)
+        found.append(Pairs(entry_rows(best) + start, best.indices[: best.indptr[-1]]))
+    return Pairs.union(*found)
+
+
+@dataclass(frozen=True)
+class Search:
+    """For each side, the nodes that look for a partner and those that may be found."""
+
+    asking: tuple[Mask, Mask]
+    offered: tuple[Mask, Mask]
+
+
+def nearest(left: Sparse, right: Sparse, search: Search, count: int, budget: int) -> Pairs:
+    """The best few partners of each node that asks, on both sides."""
+    vectors = left, right
+
+    def one_way(side: int) -> Pairs:
+        asking, offered = np.flatnonzero(search.asking[side]), np.flatnonzero(search.offered[1 - side])
+        found = best_rows(vectors[side][asking], vectors[1 - side][offered], count, budget)
+        found = Pairs(asking[found.left], offered[found.right])
+        return found.flipped() if side else found
+
+    return Pairs.union(*in_parallel(one_way, range(2)))

@@ -1,0 +1,51 @@
+"""The outcome of comparing two sides, told in records and in words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.clustering import LEAST_PROBABILITY
+from kgweld.alignment.sides import Side
+from kgweld.alignment.weights import Model
+
+MOST_REASONS = 6
+BASELINE = "the odds for any two records, and minor evidence"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The `pairs` and `evidence` of an `Alignment`."""
+
+    pairs: pl.DataFrame
+    evidence: pl.DataFrame
+
+
+def explained(left: Side, right: Side, candidates: Candidates, model: Model) -> Scored:
+    """Keep the likely pairs and each node's best, with the weightiest evidence for and against each."""
+    candidates.keep((candidates.probabilities > LEAST_PROBABILITY) | candidates.best(1))
+    a, b = left.leaders[candidates.pairs.left], right.leaders[candidates.pairs.right]
+    ends = pl.DataFrame({"left": np.minimum(a, b), "right": np.maximum(a, b)}).cast(pl.Int32)
+    scores = candidates.scores.astype(np.float64)
+    pairs = ends.with_columns(
+        basis=pl.lit("evidence"), probability=candidates.probabilities.round(6), score=scores
+    )
+
+    topics = list(dict.fromkeys([BASELINE, *(feature.topic for feature in candidates.features)]))
+    weights = np.zeros((len(ends), len(topics)), np.float32)
+    for evidence, values in candidates.measured.items():
+        by_topic = np.zeros((len(evidence.features), len(topics)), np.float32)
+        by_topic[np.arange(len(by_topic)), [topics.index(f.topic) for f in evidence.features]] = model.of(
+            evidence
+        )
+        weights += values @ by_topic
+    sizes = np.abs(weights)
+    told = sizes >= np.maximum(np.sort(sizes, axis=1)[:, -min(MOST_REASONS, len(topics)), None], 0.05)
+    weights[:, 0] = scores - (weights * told).sum(axis=1)
+    told[:, 0] = True
+    pair, topic = np.nonzero(told)
+    reasons = ends[pair].with_columns(
+        evidence=pl.Series(topics).gather(topic), weight=weights[told].astype(float)
+    )
+    return Scored(pairs, reasons)
