@@ -9,10 +9,10 @@ from kgweld.api.resolving import resolve
 class Planted:
     """Claims about entities whose true value is known."""
 
-    def __init__(self, entities=200, seed=0):
-        self.chance, self.rows, self.said = random.Random(seed), [], {}
+    def __init__(self, entities=200, false_values=8):
+        self.chance, self.rows, self.said = random.Random(0), [], {}
         self.truth = {f"e{n}": self.word() for n in range(entities)}
-        self.wrong = {entity: [self.word() for _ in range(8)] for entity in self.truth}
+        self.wrong = {entity: [self.word() for _ in range(false_values)] for entity in self.truth}
 
     def word(self):
         return "".join(self.chance.choices("bcdfghjklmpqrstvwxz", k=9))

@@ -23,7 +23,7 @@ def values(result, entity="x"):
         ("Ian_Foster;_Ann_Lee", "Foster,_Ian", "Mark_Stone", "format"),
         ("Bahamas", "Bahamas,_The", "Barbados", "format"),
         ("Acme", "Acme_Inc.", "Zenith", "format"),
-        ("48°51'24\"N", "48°51'25\"N", "49°00'00\"N", "rounding"),
+        ("48°51'24\"N", "48°51'25\"N", "50°10'00\"N", "rounding"),
     ],
 )
 def test_values_that_agree_pool_their_votes(settle, first, second, rival, kind):

@@ -7,7 +7,7 @@ from kgweld.api.resolving import resolve
 
 
 def test_a_good_source_outweighs_bad_ones(planted):
-    task = planted()
+    task = planted(false_values=3)
     for n, accuracy in enumerate([0.97, 0.9, 0.3, 0.3, 0.3, 0.3]):
         task.observe(f"s{n}", accuracy)
     assert task.accuracy() > max(0.95, task.accuracy(method="vote") + 0.03)

@@ -49,6 +49,9 @@ def _habits(tally: Tally) -> pl.DataFrame:
     counts = votes.group_by("attribute", "source").len("votes")
     votes = votes.filter(shared("item"))
     votes = votes.with_columns(voice=pl.col("item").cast(pl.Int64) * len(tally.sources) + pl.col("source"))
+    if "time" in votes.columns:
+        # Values given at different times are a history, and no list.
+        votes = votes.with_columns(voice=pl.struct("voice", "time").rank("dense"))
     votes = votes.sort("voice").filter(shared("voice"))
     together = pl.lit(False)
     if "record" in votes.columns:

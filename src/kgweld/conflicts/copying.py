@@ -9,7 +9,7 @@ from kgweld.engines import Table
 
 PAIR = ["source", "other", "attribute"]
 # Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
-_TWIN_POWER = 8
+_TWIN_POWER = 5
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
@@ -28,23 +28,21 @@ def pair_up(witnesses: Table) -> Table:
 
 
 def find_twins(pairs: Table, values: Table) -> Table:
-    """The dependence of near twins, from values with their vote share as `probability`, and their `voters`.
+    """The dependence of near twins, from values with their number of `voters`.
 
-    An agreement is suspect only where other sources agree on something else. Otherwise two good sources
-    against a bad one would be taken for copies.
+    Twins agree even on split items, where two groups of sources give two values. Every vote there counts as
+    a possible error, which favours neither group; so does a lone vote. Two good sources against one bad one make no split.
     """
-    backed = nw.col("probability") * (nw.col("voters") > 1).cast(nw.Float64)
-    values = values.with_columns(backed=backed).with_columns(
-        opposed=nw.col("backed").sum().over("item") - nw.col("backed")
-    )
-    error = nw.when(nw.col("voters") > 1).then(nw.col("opposed")).otherwise(1 - nw.col("probability"))
-    errors = values.select("value", error=error, telling=(nw.col("opposed") > 1e-9).cast(nw.Float64))
-    return _dependence(_overlaps(pairs, errors), nw.col("overlap") ** _TWIN_POWER)
+    groups = (nw.col("voters") > 1).cast(nw.Float64).sum().over("item")
+    error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
+    overlaps = _overlaps(pairs, values.with_columns(groups=groups).select("value", error=error))
+    agreement = 2 * nw.col("overlap") / (1 + nw.col("overlap"))
+    return _dependence(overlaps, agreement**_TWIN_POWER)
 
 
 def find_copies(pairs: Table, values: Table) -> Table:
     """The dependence of sources, from values with the chance of being `right`."""
-    errors = values.select("value", error=1 - nw.col("right"), telling=1 - nw.col("right"))
+    errors = values.select("value", error=1 - nw.col("right"))
     strength = ((nw.col("overlap") - _INNOCENT) / (_CERTAIN - _INNOCENT)).clip(0.0, 1.0)
     return _dependence(_overlaps(pairs, errors), strength)
 
@@ -64,22 +62,18 @@ def _overlaps(pairs: Table, errors: Table) -> Table:
         *PAIR,
         together=nw.col("error") * same,
         either=nw.col("error") + nw.col("other_error") * (1 - same),
-        telling=nw.col("telling") * same,
     )
-    sums = pairs.group_by(PAIR).agg(nw.col("together", "either", "telling").sum())
-    totals = {
-        f"all_{name}": nw.col(name).sum().over("source", "other")
-        for name in ("together", "either", "telling")
-    }
+    sums = pairs.group_by(PAIR).agg(nw.col("together", "either").sum())
+    totals = {f"all_{name}": nw.col(name).sum().over("source", "other") for name in ("together", "either")}
     sums = sums.with_columns(**totals).with_columns(
         pooled=nw.col("all_together") / (nw.col("all_either") + 1e-9)
     )
-    elsewhere = (nw.col("all_telling") - nw.col("telling")) * nw.col("pooled") ** _TWIN_POWER
+    elsewhere = (nw.col("all_together") - nw.col("together")) * nw.col("pooled") ** _TWIN_POWER
     return sums.select(
         *PAIR,
         overlap=(nw.col("together") + _POOLED_ERRORS * nw.col("pooled"))
         / (nw.col("either") + _POOLED_ERRORS),
-        telling=nw.col("telling") + elsewhere,
+        telling=nw.col("together") + elsewhere,
     )
 
 

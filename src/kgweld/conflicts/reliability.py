@@ -12,10 +12,12 @@ _PRIOR_SOURCES = 2.0
 _CONSENSUS_POWER = 2.5
 # No source counts against the value it gives.
 _LEAST_WEIGHT = 0.05
+# Learned weights count from a little to fully, as the best source or the consensus rises through these.
+_CLEARLY_GOOD, _CLEAR_CONSENSUS, _LEAST_FAITH = (0.72, 0.78), (0.5, 0.6), 0.1
 _FALSE_VALUES = (1.5, 100.0)
 _PRIOR_FALSE_VALUES = 10.0
 # An item on which most sources err together looks like an easy one, so some correlation is always assumed.
-_CORRELATION, _USUAL_CORRELATION = (0.1, 0.5), 0.25
+_CORRELATION, _USUAL_CORRELATION = (0.02, 0.5), 0.25
 
 
 def consensus(values: Table) -> Table:
@@ -26,7 +28,11 @@ def consensus(values: Table) -> Table:
 
 
 def false_values(values: Table) -> Table:
-    """`attribute` and `false_values`: how many wrong values are likely, from how often two wrong votes agree."""
+    """`attribute` and `false_values`: how many wrong values are likely, from how often two wrong votes agree.
+
+    It leans low, by leaving out the disagreements on items that nobody has right. That offsets the errors
+    which agree so well that they pass for truths.
+    """
     count, squares, truth = nw.col("count"), nw.col("squares"), nw.col("probability")
     values = values.with_columns(
         others=count.sum().over("item") - count, other_squares=squares.sum().over("item") - squares
@@ -65,7 +71,31 @@ def source_weights(votes: Table, values: Table, voices: Table, attributes: Table
     particular = (nw.col("gap") - nw.col("ease")) * nw.col("consensus").fill_null(0.0) ** _CONSENSUS_POWER
     log_odds = _log_odds(nw.col("skill")) + nw.col("ease") + particular
     weight = log_odds + nw.col("false_values").fill_null(_PRIOR_FALSE_VALUES).log()
-    return record.select(*VOICE, "accuracy", weight=weight.clip(lower_bound=_LEAST_WEIGHT))
+    return record.select(
+        *VOICE, "accuracy", "skill", "judged", "consensus", weight=weight.clip(lower_bound=_LEAST_WEIGHT)
+    )
+
+
+def hedged(weights: Table) -> Table:
+    """Move the weights back toward one vote each where no source is clearly good and there is no consensus.
+
+    There, trust goes to whichever few sources share a feed, and does worse than voting.
+    """
+    judged, weight = nw.col("judged"), nw.col("weight")
+    weights = weights.with_columns(record=judged.sum().over("source"), usual=weight.mean().over("attribute"))
+    weights = weights.with_columns(proven=(nw.col("record") * 2 >= nw.col("record").mean()).cast(nw.Float64))
+    weights = weights.with_columns(best=(nw.col("skill") * nw.col("proven")).max())
+    faith = nw.max_horizontal(
+        _ramp(nw.col("best"), *_CLEARLY_GOOD), _ramp(nw.col("consensus").fill_null(1.0), *_CLEAR_CONSENSUS)
+    )
+    faith = faith.clip(lower_bound=_LEAST_FAITH)
+    return weights.select(
+        *VOICE, "accuracy", weight=faith * weight + (1 - faith) * nw.col("usual").clip(lower_bound=1.0)
+    )
+
+
+def _ramp(level: nw.Expr, low: float, high: float) -> nw.Expr:
+    return ((level - low) / (high - low)).clip(0.0, 1.0)
 
 
 def _skills(record: Table) -> Table:

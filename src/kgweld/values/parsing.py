@@ -65,7 +65,10 @@ def parse(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def _or_text(items: pl.DataFrame) -> pl.DataFrame:
+    unread = pl.col("key").is_null()
+    if items["kind"][0] == ValueKind.DATE:
+        items = items.with_columns(pl.when(~mentions_placeholder()).then(pl.col("key", "number")))
     if not items["key"].has_nulls():
         return items
-    unread = items.select(pl.when(pl.col("key").is_null(), ~mentions_placeholder()).then("item")).to_series()
-    return items.with_columns(pl.col("key").fill_null(code_key(unread)))
+    text = items.select(pl.when(unread, ~mentions_placeholder()).then("item")).to_series()
+    return items.with_columns(pl.col("key").fill_null(code_key(text)))

@@ -14,6 +14,8 @@ from kgweld.engines import Engine, Table
 _FIRST_TRUST, _GAMMA, _RHO, _BASE_SIMILARITY = 0.9, 0.3, 0.5, 0.5
 _MOST_TRUST = 1 - 1e-6
 _ROUNDS = 6
+# Gamma flattens all odds, so a small lead is already a clear one.
+_DECISIVE = 1.1
 
 
 def estimate(ballot: Ballot, engine: Engine) -> Estimate:
@@ -25,7 +27,10 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
         values = values.with_columns(confidence=1 / (1 + (nw.col("score").clip(-700.0, 700.0) * -1).exp()))
         values = engine.materialise(with_known(values, "confidence"))
         trust = votes.join(values, on="value").group_by("source").agg(trust=nw.col("confidence").mean())
-    return Estimate(engine.collect(softmax(values, nw.lit(1.0)).select("value", "probability", "confidence")))
+    return Estimate(
+        engine.collect(softmax(values, nw.lit(1.0)).select("value", "probability", "confidence")),
+        decisive=_DECISIVE,
+    )
 
 
 def _scores(votes: Table, similar: Table) -> Table:

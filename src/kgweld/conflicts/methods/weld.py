@@ -18,7 +18,6 @@ from kgweld.conflicts.sampling import sample, witnesses
 from kgweld.conflicts.scoring import softmax, with_known
 from kgweld.engines import Engine, Table
 
-_TWIN_ROUNDS = 2
 _ROUNDS_BEFORE_COPIES, _ROUNDS_AFTER_COPIES = 7, 2
 # A rounded value or a partial list lends this share of its evidence to the fuller one.
 _VAGUE_SUPPORT = 0.5
@@ -45,21 +44,19 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     part = sample(ballot)
     nearness = _nearness(part)
     pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, len(ballot.votes)))))
-    dependence = _NO_DEPENDENCE
-    poll = _poll(part, nearness, dependence, engine)
-    for _ in range(_TWIN_ROUNDS):
-        dependence = engine.collect(copying.find_twins(pairs, engine.materialise(_shares(poll))))
-        poll = _poll(part, nearness, dependence, engine)
-        if dependence.is_empty():
-            break
+    voters = engine.load(part.votes).group_by("item", "value").agg(voters=nw.len())
+    twins = engine.collect(copying.find_twins(pairs, voters))
+    poll = _poll(part, nearness, twins, engine)
     beliefs = engine.materialise(_shares(poll))
     learner = _Learner(
         engine, engine.load(_voices(ballot)), engine.materialise(reliability.consensus(beliefs))
     )
 
     beliefs = learner.run(poll, beliefs, _ROUNDS_BEFORE_COPIES)
-    copies = copying.find_copies(pairs, _credited(learner.tempered(poll, beliefs), poll.supports))
-    dependence = engine.collect(copying.strongest(engine.load(dependence), copies))
+    copies = engine.materialise(
+        copying.find_copies(pairs, _credited(learner.tempered(poll, beliefs), poll.supports))
+    )
+    dependence = engine.collect(copying.strongest(engine.load(twins), copies))
     poll = _poll(part, nearness, dependence, engine)
     beliefs = learner.run(
         poll, poll.values.join(beliefs.select("value", "probability"), on="value"), _ROUNDS_AFTER_COPIES
@@ -67,16 +64,18 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     whole = _poll(ballot, nearness, dependence, engine) if len(part.votes) < len(ballot.votes) else poll
     attributes = learner.correlated(poll, beliefs)
-    found = engine.collect(_believe(whole, learner.weights, attributes).select("value", "probability"))
+    found = engine.collect(
+        _believe(whole, engine.materialise(reliability.hedged(learner.weights)), attributes).select(
+            "value", "probability"
+        )
+    )
     labels = confusion.find_labels(ballot)
     if len(labels):
         confusions = confusion.learn_confusions(poll.votes, beliefs, engine.load(labels), engine)
         labelled = confusion.label_probabilities(whole.votes, whole.values, confusions, attributes)
         found = found.update(engine.collect(labelled), on="value")
-    return Estimate(found, dependence)
-
-
-_NO_DEPENDENCE = pl.DataFrame(schema=dict.fromkeys(copying.PAIR, pl.Int32) | {"dependence": pl.Float64})
+    # Twins that turned out right may be merely good, and are not reported.
+    return Estimate(found, engine.collect(copies))
 
 
 class _Learner:
@@ -128,9 +127,7 @@ def _poll(ballot: Ballot, nearness: pl.DataFrame, dependence: pl.DataFrame, engi
         votes = engine.materialise(copying.discount(votes, engine.load(dependence)))
     count = nw.col("count")
     counts = (
-        votes.with_columns(squares=count * count)
-        .group_by("value")
-        .agg(count.sum(), nw.col("squares").sum(), voters=nw.len())
+        votes.with_columns(squares=count * count).group_by("value").agg(count.sum(), nw.col("squares").sum())
     )
     values = engine.load(ballot.values).join(counts, on="value")
     values = values.with_columns(rivals=nw.len().over("item"), witnesses=count.sum().over("item"))
