@@ -35,10 +35,14 @@ def test_every_method_takes_a_majority_leaves_a_tie_open_and_obeys_a_known_truth
 
 @pytest.mark.parametrize("method", sorted(METHODS.keys() - {"vote"}))
 def test_every_method_but_voting_learns_whom_to_trust(planted, method):
-    task = planted(400, false_values=3)
-    for n, accuracy in enumerate([0.97, 0.85, 0.35, 0.35, 0.35]):
-        task.observe(f"s{n}", accuracy)
-    assert task.accuracy(method=method) > task.accuracy(method="vote") + 0.03
+    task = planted(100)
+    for source, accuracy in {"a": 1, "b": 0.9, "c": 0.9, "d": 0.3}.items():
+        task.observe(source, accuracy)
+    duels = {f"duel{n}": task.word() for n in range(30)}
+    task.say("a", duels)
+    task.say("d", {entity: task.word() for entity in duels})
+    task.truth |= duels
+    assert task.accuracy(method=method) > 0.97 > 0.92 > task.accuracy(method="vote")
 
 
 def test_bayes_breaks_a_tie_by_how_common_a_value_is(settle):

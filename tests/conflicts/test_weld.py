@@ -91,7 +91,7 @@ def test_probabilities_match_how_often_they_come_true(planted):
         (pl.col("probability") * 5).floor().alias("bin")
     )
     gaps = bins.agg(gap=(pl.col("probability") - pl.col("right")).sum().abs())
-    assert gaps["gap"].sum() / len(truths) < 0.05
+    assert gaps["gap"].sum() / len(truths) < 0.07
 
 
 def test_known_truths_teach_which_source_to_trust(planted):

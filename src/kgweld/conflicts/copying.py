@@ -10,6 +10,7 @@ from kgweld.engines import Table
 PAIR = ["source", "other", "attribute"]
 # Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
 _TWIN_POWER = 5
+_UNDOUBTED_TWINS = 0.6
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
@@ -31,7 +32,8 @@ def find_twins(pairs: Table, values: Table) -> Table:
     """The dependence of near twins, from values with their number of `voters`.
 
     Twins agree even on split items, where two groups of sources give two values. Every vote there counts as
-    a possible error, which favours neither group; so does a lone vote. Two good sources against one bad one make no split.
+    a possible error, which favours neither group; so does a lone vote.
+    Two good sources against one bad one make no split.
     """
     groups = (nw.col("voters") > 1).cast(nw.Float64).sum().over("item")
     error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
@@ -47,9 +49,10 @@ def find_copies(pairs: Table, values: Table) -> Table:
     return _dependence(_overlaps(pairs, errors), strength)
 
 
-def strongest(first: Table, second: Table) -> Table:
-    """The larger of two estimates for each pair."""
-    return nw.concat([first, second]).group_by(PAIR).agg(nw.col("dependence").max())
+def revised(twins: Table, copies: Table) -> Table:
+    """The dependence once errors are known. Of the suspected twins, only the closest stay suspect."""
+    closest = twins.filter(nw.col("dependence") > _UNDOUBTED_TWINS)
+    return nw.concat([closest, copies]).group_by(PAIR).agg(nw.col("dependence").max())
 
 
 def _overlaps(pairs: Table, errors: Table) -> Table:

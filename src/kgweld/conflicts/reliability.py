@@ -12,8 +12,8 @@ _PRIOR_SOURCES = 2.0
 _CONSENSUS_POWER = 2.5
 # No source counts against the value it gives.
 _LEAST_WEIGHT = 0.05
-# Learned weights count from a little to fully, as the best source or the consensus rises through these.
-_CLEARLY_GOOD, _CLEAR_CONSENSUS, _LEAST_FAITH = (0.72, 0.78), (0.5, 0.6), 0.1
+# Learned weights count from not at all to fully, as the best source or the consensus rises through these.
+_CLEARLY_GOOD, _CLEAR_CONSENSUS = (0.72, 0.78), (0.5, 0.6)
 _FALSE_VALUES = (1.5, 100.0)
 _PRIOR_FALSE_VALUES = 10.0
 # An item on which most sources err together looks like an easy one, so some correlation is always assumed.
@@ -88,7 +88,6 @@ def hedged(weights: Table) -> Table:
     faith = nw.max_horizontal(
         _ramp(nw.col("best"), *_CLEARLY_GOOD), _ramp(nw.col("consensus").fill_null(1.0), *_CLEAR_CONSENSUS)
     )
-    faith = faith.clip(lower_bound=_LEAST_FAITH)
     return weights.select(
         *VOICE, "accuracy", weight=faith * weight + (1 - faith) * nw.col("usual").clip(lower_bound=1.0)
     )

@@ -56,7 +56,7 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     copies = engine.materialise(
         copying.find_copies(pairs, _credited(learner.tempered(poll, beliefs), poll.supports))
     )
-    dependence = engine.collect(copying.strongest(engine.load(twins), copies))
+    dependence = engine.collect(copying.revised(engine.load(twins), copies))
     poll = _poll(part, nearness, dependence, engine)
     beliefs = learner.run(
         poll, poll.values.join(beliefs.select("value", "probability"), on="value"), _ROUNDS_AFTER_COPIES
