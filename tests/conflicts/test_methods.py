@@ -5,6 +5,7 @@ import narwhals as nw
 import polars as pl
 import pytest
 
+from kgweld.api.resolving import resolve
 from kgweld.conflicts.catalogue import METHODS
 from kgweld.conflicts.methods import dempster_shafer, fuzzy, truthfinder
 
@@ -41,8 +42,12 @@ def test_every_method_but_voting_learns_whom_to_trust(planted, method):
     duels = {f"duel{n}": task.word() for n in range(30)}
     task.say("a", duels)
     task.say("d", {entity: task.word() for entity in duels})
-    task.truth |= duels
-    assert task.accuracy(method=method) > 0.97 > 0.92 > task.accuracy(method="vote")
+    learned, voted = (
+        resolve(task.claims, method=m).truths.filter(pl.col("entity").is_in(list(duels)))
+        for m in (method, "vote")
+    )
+    assert set(learned["value"]) == set(duels.values())
+    assert (set(learned["status"]), set(voted["status"])) == ({"accepted"}, {"unresolved"})
 
 
 def test_bayes_breaks_a_tie_by_how_common_a_value_is(settle):

@@ -8,11 +8,11 @@ from kgweld.api.resolving import resolve
 
 def test_a_good_source_outweighs_bad_ones(planted):
     task = planted(false_values=3)
-    for n, accuracy in enumerate([0.97, 0.9, 0.3, 0.3, 0.3, 0.3]):
+    for n, accuracy in enumerate([0.97, 0.8, 0.7, 0.3, 0.3, 0.3]):
         task.observe(f"s{n}", accuracy)
     assert task.accuracy() > max(0.95, task.accuracy(method="vote") + 0.03)
     trust = resolve(task.claims).trust.filter(pl.col("attribute").is_null())
-    assert trust["accuracy"].to_list() == pytest.approx([0.97, 0.9, 0.3, 0.3, 0.3, 0.3], abs=0.08)
+    assert trust["accuracy"].to_list() == pytest.approx([0.97, 0.8, 0.7, 0.3, 0.3, 0.3], abs=0.08)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ import polars as pl
 
 from kgweld.conflicts import Policy, Resolution, resolve_claims
 from kgweld.conflicts.claims import type_claims, with_times
-from kgweld.conflicts.resolution import KNOWN, find_method
+from kgweld.conflicts.resolution import find_method
+from kgweld.conflicts.tally import KNOWN
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
 from kgweld.run.config_reader import read_claims_config
@@ -39,7 +40,8 @@ def resolve(
 ) -> Resolution:
     """Decide which claims are true, and write the truths to `output` as CSV if it is given.
 
-    claims: a file or frame with `source`, `entity`, `attribute` and `value`, and optionally `time` and `language`.
+    claims: a file or frame with `source`, `entity`, `attribute` and `value`, and optionally `time` and
+        `language`.
     config: a TOML file with any of the settings below but `known`. Arguments overrule it.
     policies: how to choose, by attribute.
     known: a file or frame of true values, with `entity`, `attribute` and `value`.
@@ -53,7 +55,10 @@ def resolve(
     if config is not None:
         settings = read_claims_config(Path(config))
         policies, dates = {**settings.policies, **(policies or {})}, {**settings.dates, **(dates or {})}
-        values, options = {**settings.values, **(values or {})}, settings.options.overridden_by(options)
+        values, options = (
+            {**settings.values, **(values or {})},
+            (settings.options or ReadOptions()).overridden_by(options),
+        )
     table = with_times(_read(claims, ("source", *_FACT), options), dates or {}, _name(claims))
     _refuse_unknown_attributes([*(policies or {}), *(values or {})], table)
     if known is not None:
@@ -83,9 +88,10 @@ def _name(source: SourceLike) -> str | None:
 def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | None) -> pl.DataFrame:
     table = read_table(source, options)
     headers = {header.strip().lower(): header for header in reversed(table.columns) if header != LINE}
+    found = ", ".join(header for header in table.columns if header != LINE)
     if missing := [name for name in required if name not in headers]:
         raise InputError(
-            f"there is no column {' or '.join(missing)}; the columns are {', '.join(reversed(headers.values()))}.",
+            f"there is no column {' or '.join(missing)}; the columns are {found}.",
             file=_name(source),
             remedy=f"The first row must name the columns {', '.join(required)}.",
         )

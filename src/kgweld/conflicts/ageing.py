@@ -11,8 +11,6 @@ _CHANGE_RATIO = 2
 
 def find_outdated(rows: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
     """Among `rows` (dated or not, of single-valued items), the values that a newer value has replaced."""
-    if "time" not in rows.columns or not rows["time"].count():
-        return rows["value"].clear()
     rows = rows.filter(shared("item")).drop_nulls("time")
     time = pl.col("time")
     values = rows.group_by("item", "attribute", "value").agg(
@@ -22,12 +20,9 @@ def find_outdated(rows: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
     # A source that changes its own mind is believed; others must be believable.
     believed = pl.when(pl.col("changes") | (pl.col("voices") * 2 >= pl.col("voices").max().over("item") + 2))
     replaced = values.filter(pl.col("last") < believed.then("first").max().over("item"))["value"]
-    withdrawn = (
-        rows.with_columns(old=time < time.max().over("item", "source"))
-        .group_by("value", "source")
-        .agg(pl.col("old").all())
-    )
-    withdrawn = withdrawn.group_by("value").agg(pl.col("old").all()).filter("old")["value"]
+    rows = rows.with_columns(old=time < time.max().over("item", "source"))
+    votes = rows.group_by("value", "source").agg(pl.col("old").all())
+    withdrawn = votes.group_by("value").agg(pl.col("old").all()).filter("old")["value"]
     return pl.concat([replaced, withdrawn]).unique()
 
 

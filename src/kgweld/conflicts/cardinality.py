@@ -44,7 +44,7 @@ _NO_POLICY = Policy()
 
 
 def _habits(tally: Tally) -> pl.DataFrame:
-    """For each source and attribute: its `items`, those with `several` values, and those `listed` by one record."""
+    """By source and attribute: its `items`, those with `several` values, those `listed` by one record."""
     votes = tally.votes()
     counts = votes.group_by("attribute", "source").len("votes")
     votes = votes.filter(shared("item"))

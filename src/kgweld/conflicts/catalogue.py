@@ -4,7 +4,7 @@ METHODS = {
     "weld": "The default: trust per source and attribute, copy detection, and support between close values",
     "vote": "One vote per source, on normalised values",
     "bayes": "Posterior of each value from learned source accuracies and value priors",
-    "dempster-shafer": "Belief and plausibility by Dempster's rule, with each source discounted by its reliability",
+    "dempster-shafer": "Belief and plausibility by Dempster's rule, with sources discounted by reliability",
     "fuzzy": "Fuzzy rules over memberships for support, trust and closeness to the other values",
     "truthfinder": "Source trust and value confidence computed from each other (Yin, Han and Yu 2008)",
 }

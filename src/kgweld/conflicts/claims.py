@@ -21,10 +21,10 @@ _MAY_HAVE_UNIT = r"^[^0-9]{0,8}[0-9][0-9., ]*[^0-9., ]|^(?:[A-Z]{3}|[^0-9]{0,3}\
 def type_claims(
     claims: pl.DataFrame, options: Mapping[str, ValueOptions] | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Add `key`, `number`, `kind` and `record`, with a row for each item of a list. `options` are by attribute.
+    """Add `key`, `number`, `kind` and `record`, with a row per item of a list. `options` are by attribute.
 
-    An attribute has one kind, and each source its own way to write it. Also returns those columns as inferred.
-    A list of people stays one value, since its order and its completeness are part of the claim.
+    An attribute has one kind, and each source its own way to write it. Also returns those columns as
+    inferred. A list of people stays one value, since its order and its completeness are part of the claim.
     """
     columns, column = _columns(claims)
     cells = claims.select(column=column, item="value", row=row_number())

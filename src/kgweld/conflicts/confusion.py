@@ -4,6 +4,7 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.conflicts.ballot import Ballot
+from kgweld.conflicts.scoring import heat
 from kgweld.engines import Engine, Table
 
 _MOST_LABELS = 10
@@ -30,7 +31,7 @@ def find_labels(ballot: Ballot) -> pl.DataFrame:
 
 
 def learn_confusions(votes: Table, values: Table, labels: Table, engine: Engine) -> tuple[Table, Table]:
-    """The log-chance of each `label` given each `truth`: by source, and pooled. `values` hold the first beliefs."""
+    """The chance of each `label` given each `truth`, by source and pooled, starting from `values`."""
     votes = engine.materialise(_labelled(votes, values, labels))
     beliefs = values.join(labels.select("attribute").unique(), on="attribute").select(
         "item", "probability", truth="label"
@@ -50,8 +51,7 @@ def label_probabilities(
         attributes.select("attribute", "correlation"), on="attribute"
     )
     votes = votes.with_columns(witnesses=nw.col("count").sum().over("item"))
-    heat = 1 + nw.col("correlation") * (nw.col("witnesses") - 1).clip(lower_bound=0.0)
-    beliefs = _beliefs(votes, values, own, pooled, heat)
+    beliefs = _beliefs(votes, values, own, pooled, heat())
     return (
         values.select("item", "value", truth="label")
         .join(beliefs, on=["item", "truth"])
@@ -85,13 +85,17 @@ def _confusions(votes: Table, beliefs: Table, labels: Table) -> tuple[Table, Tab
     return own.select("source", *cell, chance=seen / seen.sum().over("source", "attribute", "truth")), pooled
 
 
-def _beliefs(votes: Table, values: Table, own: Table, pooled: Table, heat: nw.Expr) -> Table:
+def _beliefs(votes: Table, values: Table, own: Table, pooled: Table, divisor: nw.Expr) -> Table:
     """`item`, `truth` and `probability`, for every label, whether or not a source gives it."""
     cases = votes.join(pooled, on=["attribute", "label"]).join(
         own, on=["source", "attribute", "truth", "label"], how="left"
     )
     cases = cases.select(
-        "item", "truth", "prior", evidence=nw.col("count") * nw.coalesce("chance", "usual").log(), heat=heat
+        "item",
+        "truth",
+        "prior",
+        evidence=nw.col("count") * nw.coalesce("chance", "usual").log(),
+        heat=divisor,
     )
     scores = cases.group_by("item", "truth").agg(nw.col("evidence").sum(), nw.col("prior", "heat").max())
     scores = scores.select("item", "truth", score=(nw.col("evidence") + nw.col("prior")) / nw.col("heat"))

@@ -10,7 +10,6 @@ from kgweld.engines import Table
 PAIR = ["source", "other", "attribute"]
 # Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
 _TWIN_POWER = 5
-_UNDOUBTED_TWINS = 0.6
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
@@ -28,13 +27,14 @@ def pair_up(witnesses: Table) -> Table:
     return pairs.select(*PAIR, "value", "other_value")
 
 
-def find_twins(pairs: Table, values: Table) -> Table:
-    """The dependence of near twins, from values with their number of `voters`.
+def find_twins(pairs: Table, votes: Table) -> Table:
+    """The dependence of near twins, from the votes alone.
 
     Twins agree even on split items, where two groups of sources give two values. Every vote there counts as
     a possible error, which favours neither group; so does a lone vote.
     Two good sources against one bad one make no split.
     """
+    values = votes.group_by("item", "value").agg(voters=nw.len())
     groups = (nw.col("voters") > 1).cast(nw.Float64).sum().over("item")
     error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
     overlaps = _overlaps(pairs, values.with_columns(groups=groups).select("value", error=error))
@@ -49,10 +49,9 @@ def find_copies(pairs: Table, values: Table) -> Table:
     return _dependence(_overlaps(pairs, errors), strength)
 
 
-def revised(twins: Table, copies: Table) -> Table:
-    """The dependence once errors are known. Of the suspected twins, only the closest stay suspect."""
-    closest = twins.filter(nw.col("dependence") > _UNDOUBTED_TWINS)
-    return nw.concat([closest, copies]).group_by(PAIR).agg(nw.col("dependence").max())
+def strongest(first: Table, second: Table) -> Table:
+    """The larger of two estimates for each pair. Releasing the twins that won would confirm a wrong camp."""
+    return nw.concat([first, second]).group_by(PAIR).agg(nw.col("dependence").max())
 
 
 def _overlaps(pairs: Table, errors: Table) -> Table:

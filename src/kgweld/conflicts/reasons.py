@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.result import Status
-from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
 from kgweld.conflicts.trust import with_accuracy
 from kgweld.conflicts.verdicts import both_ways
 
@@ -40,7 +40,7 @@ def list_conflicts(
 
 
 def _source_names(tally: Tally, rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(sources=tally.sources.replace("", "(known)").gather(rows["source"]))
+    return rows.with_columns(sources=tally.sources.replace(KNOWN, "(known)").gather(rows["source"]))
 
 
 def _with_backers(
@@ -185,8 +185,8 @@ def _spellings(
     rows = rows.with_columns(pl.col("text").str.strip_chars())
     varied = rows.filter(starts("text") & ~starts("value"))["value"]
     rows = _source_names(tally, rows.filter(pl.col("value").is_in(varied.implode())))
-    ways = rows.unique(["value", "text", "source"], maintain_order=True).group_by("item", "value", "text")
-    ways = ways.agg(pl.col("row").first(), pl.col("sources").str.join(", "))
+    rows = rows.unique(["value", "text", "source"], maintain_order=True)
+    ways = rows.group_by("item", "value", "text").agg(pl.col("row").first(), pl.col("sources").str.join(", "))
     verdicts = tally.read(values.select("row", "status", "probability")[ways["value"]], chosen="value").drop(
         "row"
     )

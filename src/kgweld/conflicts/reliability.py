@@ -117,10 +117,10 @@ def _log_odds(accuracy: nw.Expr) -> nw.Expr:
 
 
 def correlation(votes: Table, values: Table, weights: Table) -> Table:
-    """`attribute` and `correlation`: how much more the number of right votes varies than chance would make it.
+    """`attribute` and `correlation`: how much more the number of right votes varies than by chance.
 
     A value's `score` is the number of votes that are right if it is true.
-    On a hard item all sources err more, so k votes hold the evidence of only k / (1 + correlation * (k - 1)).
+    On a hard item all sources err more, so k votes are worth only k / (1 + correlation * (k - 1)).
     """
     count, accuracy, expected = nw.col("count"), nw.col("accuracy"), nw.col("expected")
     chances = votes.join(weights, on=VOICE).select(

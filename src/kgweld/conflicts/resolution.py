@@ -6,26 +6,22 @@ from functools import partial
 
 import polars as pl
 
-from kgweld.conflicts.ageing import find_outdated
-from kgweld.conflicts.ballot import Ballot, Estimate, Method
-from kgweld.conflicts.cardinality import AMOUNTS, describe_attributes
+from kgweld.conflicts.ballot import Estimate, Method
+from kgweld.conflicts.balloting import draw_ballot, list_values
+from kgweld.conflicts.cardinality import describe_attributes
 from kgweld.conflicts.catalogue import METHODS
-from kgweld.conflicts.plausibility import plausibility
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
 from kgweld.conflicts.result import Resolution, Status
 from kgweld.conflicts.rules import check_policies, favoured_values
 from kgweld.conflicts.spelling import choose_spellings
-from kgweld.conflicts.tally import Tally, shared, starts, tally
+from kgweld.conflicts.tally import KNOWN, Tally, starts, tally
 from kgweld.conflicts.trust import measure_trust, name_copying, name_trust
 from kgweld.conflicts.variants import relate_values
 from kgweld.conflicts.verdicts import decide, with_agreement
 from kgweld.engines import Engine, LocalEngine
 from kgweld.errors import UsageError
 from kgweld.progress import step
-
-# The source of the truths that the user knows. It sorts first, and no file is named so.
-KNOWN = ""
 
 
 def resolve_claims(
@@ -38,9 +34,9 @@ def resolve_claims(
 ) -> Resolution:
     """Decide which claims are true.
 
-    claims: `source`, `entity`, `attribute`, `value` (as written), `key` (null for a placeholder), `number`, `kind`.
-        Optional: `language`; `time` (anything ordered); `record` (an integer shared by values that were stated
-        together, as in one cell, which tells a list from a contradiction).
+    claims: `source`, `entity`, `attribute`, `value` (as written), `key` (null for a placeholder), `number`,
+        `kind`. Optional: `language`; `time` (anything ordered); `record` (an integer shared by values that
+        were stated together, as in one cell, which tells a list from a contradiction).
     policies: by attribute.
     known: true values, with the claims' columns but `source`. They win, and teach which sources to trust.
     """
@@ -52,8 +48,8 @@ def resolve_claims(
         attributes = describe_attributes(counted, policies)
         counted, relations = relate_values(counted, attributes)
         advance()
-        values = _values(counted, attributes)
-        ballot = _ballot(counted, values, relations, attributes)
+        values = list_values(counted, attributes)
+        ballot = draw_ballot(counted, values, relations, attributes)
         relations = relations.filter(pl.col("relation") != "near").drop("closeness")
         advance()
         found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
@@ -94,75 +90,6 @@ def _with_known(claims: pl.DataFrame, known: pl.DataFrame | None) -> pl.DataFram
     text = pl.col("source", "attribute", "kind").cast(pl.String)
     known = known.with_columns(source=pl.lit(KNOWN)).with_columns(text)
     return pl.concat([claims.with_columns(text), known], how="diagonal_relaxed")
-
-
-def _values(counted: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
-    """A row for each value: `value`, `item`, `attribute`, `row`, `many`, `known` and `outdated`."""
-    many = attributes["many_valued"]
-    values = counted.rows.filter(starts("value")).select("value", "item", "attribute", "row", "source")
-    single = (
-        counted.rows.filter(~many.gather(counted.rows["attribute"]))
-        if "time" in counted.rows
-        else counted.rows
-    )
-    values = values.with_columns(many=many.gather(values["attribute"]), known=pl.lit(None, pl.Boolean))
-    if KNOWN in counted.sources:
-        told = pl.col("source") == 0
-        values = values.with_columns(
-            known=pl.when(told).then(True).when(told.any().over("item") & ~pl.col("many")).then(False)
-        )
-    outdated = pl.col("value").is_in(find_outdated(single, attributes).implode()) & ~pl.col(
-        "known"
-    ).fill_null(False)
-    # Sources that each went back on the other's value leave nothing newer to believe.
-    values = values.with_columns(outdated=outdated)
-    if values["outdated"].any():
-        values = values.with_columns(pl.col("outdated") & ~pl.col("outdated").all().over("item"))
-    return values.drop("source")
-
-
-def _ballot(
-    counted: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame
-) -> Ballot:
-    standing = ~(values["many"] | values["outdated"])
-    votes = counted.votes().select("item", "attribute", "value", "source")
-    votes = votes.filter(standing.gather(votes["value"])).filter(shared("item"))
-    if KNOWN in counted.sources:
-        votes = votes.filter(pl.col("source") != 0)
-    source = pl.col("source")
-    others = source.min().over("item") != source.max().over("item")
-    votes = votes.with_columns(share=1 / pl.len().over("item", "source"))
-    votes = votes.with_columns(
-        checked=pl.col("share") * (others | values["known"].gather(votes["value"]).is_not_null())
-    )
-    ids = votes.filter(starts("value"))["value"]
-    running = counted.read(
-        values.select("value", "item", "attribute", "row", "known")[ids], key="key", number="number"
-    )
-    quantity = attributes["kind"].is_in(AMOUNTS).gather(running["attribute"])
-    running = running.select(
-        "value",
-        "item",
-        "attribute",
-        label=pl.col("key").hash(seed=0).reinterpret(signed=True),
-        known=pl.col("known").cast(pl.Float64),
-        prior=plausibility(running.select("attribute", pl.when(quantity).then("number"))),
-    )
-    relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))
-    relation = pl.col("relation")
-    # Of a name and its short form, or of two close readings, neither is the better, so each supports the other.
-    # But `Pound` gains nothing from `Guernsey pound` and `British pound`, which contradict each other.
-    mutual = (relation == "close") | ((relation == "short") & (pl.len().over("value", "relation") == 1))
-    turned = relations.filter(mutual).with_columns(value="other", other="value")
-    vague = pl.concat([relations.filter(relation != "near"), turned])
-    near = relations.filter(relation == "near")
-    return Ballot(
-        votes,
-        running,
-        vague.select("value", "other", omits=(relation == "part").cast(pl.Float64)),
-        near.select("value", "other", "closeness", attribute=values["attribute"].gather(near["value"])),
-        counted.rows.group_by("source").len("claims"),
-    )
 
 
 def _judged(claims: pl.DataFrame, counted: Tally, values: pl.DataFrame) -> pl.DataFrame:

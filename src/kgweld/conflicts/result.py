@@ -22,13 +22,14 @@ class Resolution:
     """The verdict on every claim.
 
     claims: the input's rows in order, with `status`, `probability` and `chosen` (this row spells a truth).
-        A rounding or a part of a truth is accepted with it. A placeholder is rejected, and has no probability.
-    truths: `entity`, `attribute`, `value`, `key`, `probability`, `status`, and `language` if the claims have it;
-        each accepted value once, and the best guess of a tie. A method may add columns of its own.
+        A rounding or a part of a truth is accepted with it. A placeholder is rejected, and has no
+        probability.
+    truths: `entity`, `attribute`, `value`, `key`, `probability`, `status`, and `language` if the claims have
+        it; each accepted value once, and the best guess of a tie. A method may add columns of its own.
     conflicts: `entity`, `attribute`, `value`, `status`, `probability`, `sources`, `kind`, `reason`; a row for
         each value of a disputed fact, real conflicts first. `kind` is real, outdated, rounding or format.
-    trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `claims`, and `compared`: how many
-        of them another source could check. With none compared, the accuracy is only the prior.
+    trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `claims`, and `compared`: how
+        many of them another source could check. With none compared, the accuracy is only the prior.
     copying: `source`, `other`, `attribute`, `dependence` (0 to 1); each pair once, the strongest first.
         Shared errors show that two sources depend on each other, not which one copied.
     attributes: `attribute`, `many_valued`, `basis` (learned or given), `rule`, `facts`, and `disputed`:

@@ -6,11 +6,11 @@ from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS, Ballot
 from kgweld.engines import Engine, Table
 
 
-def accuracies(votes: Table, values: Table, right: str = "probability") -> Table:
-    """`source` and `accuracy`: the mean of column `right` over the source's values, drawn toward the prior."""
-    judged = votes.join(values.select("value", right), on="value")
+def accuracies(votes: Table, values: Table) -> Table:
+    """`source` and `accuracy`: the mean probability of its values, drawn toward the prior."""
+    judged = votes.join(values.select("value", "probability"), on="value")
     sums = (
-        judged.with_columns(right=nw.col(right) * nw.col("share"))
+        judged.with_columns(right=nw.col("probability") * nw.col("share"))
         .group_by("source")
         .agg(nw.col("right", "share").sum())
     )
@@ -33,6 +33,11 @@ def similarities(ballot: Ballot, engine: Engine) -> Table:
     """`value`, `other` and `similarity`: how far the value's being claimed speaks for the other."""
     vague = engine.load(ballot.relations).select("value", "other", similarity=nw.lit(1.0, nw.Float64))
     return nw.concat([vague, engine.load(ballot.near).select("value", "other", similarity="closeness")])
+
+
+def heat() -> nw.Expr:
+    """What to divide an item's evidence by, from its `witnesses` and the `correlation` of their errors."""
+    return 1 + nw.col("correlation").fill_null(0.0) * (nw.col("witnesses") - 1).clip(lower_bound=0.0)
 
 
 def with_known(values: Table, column: str = "probability") -> Table:

@@ -6,14 +6,17 @@ import polars as pl
 
 from kgweld.graph.model import row_number
 
+# The source of the truths that the user knows. It sorts first, and no file is named so.
+KNOWN = ""
+
 
 @dataclass(frozen=True)
 class Tally:
     """Every id is a row number, in an order that depends only on content.
 
     claims: the input, as text. `sources` and `attributes` are the sorted names.
-    rows: `row` (of `claims`), `item`, `attribute`, `value`, `source`, and `record` and `time` if given; sorted by
-        item, value and source. Placeholders are left out.
+    rows: `row` (of `claims`), `item`, `attribute`, `value`, `source`, and `record` and `time` if given;
+        sorted by item, value and source. Placeholders are left out.
     """
 
     claims: pl.DataFrame

@@ -9,7 +9,7 @@ DIGITS = 9
 
 
 def measure_trust(tally: Tally, ballot: Ballot, values: pl.DataFrame) -> pl.DataFrame:
-    """A row for each `source` and `attribute`: `accuracy`, the source's `overall` one, `claims` and `compared`."""
+    """By `source` and `attribute`: `accuracy`, the source's `overall` one, `claims` and `compared`."""
     votes = ballot.votes.with_columns(right=values["agreement"].gather(ballot.votes["value"]))
     record = (
         votes.filter(pl.col("checked") > 0)

@@ -26,7 +26,9 @@ _COMPARATORS = {
     **dict.fromkeys([ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value], compare_angles),
     **dict.fromkeys([ValueKind.NAME.value, ValueKind.CODE.value, ValueKind.TEXT.value], compare_texts),
 }
-_RELATION = {"value": pl.Int32, "other": pl.Int32, "relation": RELATION, "closeness": pl.Float64}
+_RELATION = pl.Schema(
+    {"value": pl.Int32(), "other": pl.Int32(), "relation": RELATION, "closeness": pl.Float64()}
+)
 
 
 def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.DataFrame]:

@@ -42,7 +42,7 @@ def decide(
     relations: pl.DataFrame,
     decisive: float,
 ) -> pl.DataFrame:
-    """Add `probability`, `status`, `truth`, and for a disputed value its item's `winner` and whether it was `listed` with that."""
+    """Add `probability`, `status` and `truth`; for a disputed value, the `winner` and if `listed` with it."""
     values = values.with_columns(
         vouched=_vouched(tally, trust), favoured=pl.col("value").is_in(favoured.implode())
     )
@@ -82,15 +82,13 @@ def _settle(
     agreeing = both_ways(relations).select("value", "follows", winner="other")
     values = values.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
     leads, favoured, outdated = pl.col("leads"), pl.col("favoured"), pl.col("outdated")
-    contradicts = ~leads & pl.col("follows").is_null()
-    standing = contradicts & (favoured == pl.col("ruled")) & pl.col("known").is_null() & ~outdated
+    standing = ~leads & (favoured == pl.col("ruled")) & pl.col("known").is_null() & ~outdated
     values = values.with_columns(
         listed=standing & pl.col("value").is_in(_listed_with_winner(tally, values, attributes).implode())
     )
+    contradicts = ~pl.col("listed") & pl.col("follows").is_null()
     values = values.with_columns(
-        rival=(standing & ~pl.col("listed") & (pl.col("agreement") * decisive > pl.col("best"))).fill_null(
-            False
-        ),
+        rival=(standing & contradicts & (pl.col("agreement") * decisive > pl.col("best"))).fill_null(False),
         truth=leads | pl.col("known").fill_null(False) | pl.col("listed") | (pl.col("many") & favoured),
     )
     holds = pl.col("truth") | pl.col("follows").fill_null(False)

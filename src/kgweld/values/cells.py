@@ -1,4 +1,4 @@
-"""Typing the cells of many columns at once: infer from a sample, then parse each cell by its column's kind."""
+"""Typing many columns at once: infer their kinds from a sample, then parse every cell."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -15,8 +15,9 @@ from kgweld.values.placeholders import with_placeholders
 from kgweld.values.text import plain
 
 _SAMPLE_CELLS = 300
-_SETTINGS = {"decimal": pl.String, "date_order": pl.String, "unit": pl.String}
-_OPTIONS = {"kind": pl.String, "separator": pl.String, "placeholders": pl.List(pl.String)} | _SETTINGS
+_SETTINGS = ("decimal", "date_order", "unit")
+_OPTIONS = pl.Schema({"placeholders": pl.List(pl.String())})
+_OPTIONS.update(dict.fromkeys(["kind", "separator", *_SETTINGS], pl.String()))
 _DOUBTS = {
     "decimal": '"{}" can be read with a decimal point or a decimal comma, and was read with a point. '
     'Set decimal = "," or "." to settle it.',
@@ -37,7 +38,8 @@ def type_cells(
 
     columns: `column` (its row number), `source`, `header`, `is_key` and `group`. The columns of a group share
         a kind, while each has its own unit, decimal mark and date order. `options` are by column.
-    cells: `column`, `item`, `count`, `tagged` (it has a language) and `declared` (its datatype's kind, or null).
+    cells: `column`, `item`, `count`, `tagged` (it has a language) and `declared` (its datatype's kind, or
+        null).
     """
     given = pl.DataFrame(
         [{"column": column, **asdict(option)} for column, option in options.items()],

@@ -3,7 +3,8 @@
 Each comparator takes `values` (`value`, `item`, `attribute`, `text`, `key`, `number`) and `pairs` of their
 row numbers (`left`, `right`). It gives `value`, `other`, `closeness` (0 to 1) and a `relation`, or null.
 The value is the `same` as the other but less fully spelled, a `rounding` of it, a `part` of its list, or
-`short` for it; or they are `close` enough to be one reading, or it is a less usual `alias` of it; or they disagree, but are `near`.
+`short` for it; or they are `close` enough to be one reading, or it is a less usual `alias` of it; or they
+disagree, but are `near`.
 """
 
 import polars as pl
@@ -32,10 +33,13 @@ _ROUND_FROM_DIGITS = 5
 _FLOAT_NOISE = 1e-9
 # So many more letters are more than a middle name.
 _LETTERS_OF_A_NAME = 16
-_DATE_KEY = r"^(?<year>[0-9]{4})?(?:-?-(?<month>[0-9]{2})(?:-(?<day>[0-9]{2}))?)?(?:T?(?<clock>[0-9]{2}:[0-9]{2})(?<seconds>:[0-9.]+)?(?<zone>[+-][0-9]{4})?)?$"
+_DATE_KEY = (
+    r"^(?<year>[0-9]{4})?(?:-?-(?<month>[0-9]{2})(?:-(?<day>[0-9]{2}))?)?"
+    r"(?:T?(?<clock>[0-9]{2}:[0-9]{2})(?<seconds>:[0-9.]+)?(?<zone>[+-][0-9]{4})?)?$"
+)
 # Words that a name is the same without, and words that make it another name.
-_OPTIONAL_WORDS = """the and of le la les el los las il der die das inc incorporated corp corporation co company
-ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"""
+_OPTIONAL_WORDS = """the and of le la les el los las il der die das inc incorporated corp corporation co
+company ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"""
 _TELLING_WORDS = """new old north south east west northern southern eastern western central upper lower
 not non no former vice deputy assistant junior senior jr sr ii iii iv"""
 
@@ -178,7 +182,7 @@ def compare_people(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _describe_people(values: pl.DataFrame) -> pl.DataFrame:
-    """For each value: how many `people`, their `words` and `surnames`, and `forms`: the words and what shortens them."""
+    """For each value: how many `people`, their `words`, `surnames`, and `forms` (words, also cut short)."""
     names = values.select("value", name=split_people(values["text"])).explode("name")
     names = names.with_columns(words=name_words(names["name"])).filter(pl.col("words").list.len() > 0)
     words = pl.col("words").explode()

@@ -8,7 +8,8 @@ from kgweld.values.numbers import number_key
 _DECIMALS = 8
 _AMOUNT = r"[0-9]+(?:[.,][0-9]+)?"
 _ANGLE = (
-    rf"^(?<before>[nsew])? ?(?<minus>-)?\+?(?<degrees>{_AMOUNT}) ?[°od:-]? ?(?:(?<minutes>{_AMOUNT}) ?['′’:-]? ?)?"
+    rf"^(?<before>[nsew])? ?(?<minus>-)?\+?(?<degrees>{_AMOUNT}) ?[°od:-]? ?"
+    rf"(?:(?<minutes>{_AMOUNT}) ?['′’:-]? ?)?"
     rf"""(?:(?<seconds>{_AMOUNT}) ?(?:"|′′|''|”)? ?)?(?<after>[nsew])?$"""
 )
 _SEXAGESIMAL = r"""[0-9][0-9.]* ?°[0-9 .'′’"”]*"""

@@ -26,7 +26,10 @@ _MONTH = any_of(_MONTHS)
 _END = r"(?:[^a-z0-9]|$)"
 _START = r"(?:^|[^a-z0-9])"
 _ORDINAL = r"(?:st|nd|rd|th|er)?"
-_EITHER_ORDER = rf"{_START}(?<first>[0-9]{{1,2}})(?<mark>[-/.]) ?(?<second>[0-9]{{1,2}})[-/.] ?(?<year>[0-9]{{4}}|[0-9]{{2}}){_END}"
+_EITHER_ORDER = (
+    rf"{_START}(?<first>[0-9]{{1,2}})(?<mark>[-/.]) ?(?<second>[0-9]{{1,2}})"
+    rf"[-/.] ?(?<year>[0-9]{{4}}|[0-9]{{2}}){_END}"
+)
 _YEAR_FIRST = rf"(?<y>[0-9]{{4}})[-/.年] ?(?<m>[0-9]{{1,2}}|{_MONTH})[-/.月] ?(?<d>[0-9]{{1,2}})(?:[^0-9]|$)"
 _SPELLINGS = (
     rf"{_START}(?<d>[0-9]{{1,2}}){_ORDINAL}[ ./-]*(?:of |de )?(?<m>{_MONTH})"

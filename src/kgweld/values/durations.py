@@ -6,7 +6,7 @@ from kgweld.values.numbers import converted, number_key
 from kgweld.values.units import UNITS
 
 _AMOUNT = r"[0-9]+(?:[.,][0-9]+)?"
-COLONS = rf"^(?:(?<high>[0-9]+):)?(?<middle>[0-9]+):(?<low>[0-5][0-9](?:[.,][0-9]+)?)$"
+COLONS = r"^(?:(?<high>[0-9]+):)?(?<middle>[0-9]+):(?<low>[0-5][0-9](?:[.,][0-9]+)?)$"
 WORDS = (
     rf"^p?(?:(?<d>{_AMOUNT}) ?d(?:ays?)?[ ,]*)?t?(?:(?<h>{_AMOUNT}) ?h(?:ours?|rs?)?[ ,.]*)?"
     rf"(?:(?<min>{_AMOUNT}) ?(?:m(?:inutes?|ins?|n)?)[ ,.]*)?(?:(?<s>{_AMOUNT}) ?s(?:econds?|ecs?)?\.?)?$"

@@ -33,9 +33,9 @@ class Values:
 
     columns: `source`, `property`, `kind`, and `unit`, `decimal`, `date_order` and `separator` where they
         apply. `ambiguity` is a sentence that names the setting to check, where the cells allow two readings.
-    cells: `source`, `property`, `object`, `item`, `key`, `number`; a row for each distinct literal of a column,
-        or for each item of the list it holds. `key` is equal for values that mean the same, and null for
-        a placeholder. `number` is in base units, seconds, degrees or days since 1970.
+    cells: `source`, `property`, `object`, `item`, `key`, `number`; a row for each distinct literal of a
+        column, or for each item of the list it holds. `key` is equal for values that mean the same, and null
+        for a placeholder. `number` is in base units, seconds, degrees or days since 1970.
     """
 
     columns: pl.DataFrame

@@ -20,7 +20,10 @@ _EARLY_HOUR = 7
 # Dotted and dashed numbers that cannot be dates: versions, addresses, telephone numbers.
 _VERSION = r"^[0-9]{1,3}\.[0-9]+\.(?:[0-9]|[0-9]{3})$|^[0-9]+(?:\.[0-9]+){3}|^[0-9]{3}-|^[0-9]{5,}-|-[0-9]{5}"
 _URL = r"^(?:https?://|www\.)\S+$"
-_CODE = r"^(?:[^\s\p{Ll}\p{Lo}]{1,5}|\S{0,20}[0-9]\S{0,20}|[a-z]{1,3}(?:[-_][A-Z]{2,3})?|\.[a-z]+|[A-Z0-9+(][A-Z0-9 ()-]{0,8}[0-9][A-Z0-9 ()-]{0,12})$"
+_CODE = (
+    r"^(?:[^\s\p{Ll}\p{Lo}]{1,5}|\S{0,20}[0-9]\S{0,20}|[a-z]{1,3}(?:[-_][A-Z]{2,3})?|\.[a-z]+"
+    r"|[A-Z0-9+(][A-Z0-9 ()-]{0,8}[0-9][A-Z0-9 ()-]{0,12})$"
+)
 _HEADERS = {
     "north": "lat|latitude",
     "east": "lon|lng|long|longitude",

@@ -43,7 +43,11 @@ class ValueOptions:
     placeholders: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
-        choices = {"kind": list(ValueKind), "decimal": [".", ","], "date_order": ["dmy", "mdy"]}
+        choices: dict[str, list[str]] = {
+            "kind": list(ValueKind),
+            "decimal": [".", ","],
+            "date_order": ["dmy", "mdy"],
+        }
         for name, allowed in choices.items():
             if (given := getattr(self, name)) not in (None, *allowed):
                 options = ", ".join(f'"{choice}"' for choice in allowed)

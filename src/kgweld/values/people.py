@@ -6,20 +6,24 @@ from kgweld.values.text import any_of, plain, unescape
 
 # Enough of the commonest given names, in several languages, to recognise a column of people.
 _GIVEN = """
-aaron adam ahmed alan albert alberto alessandro alex alexander ali alice amanda amit amy ana andre andrea andreas
-andrew andy angela ann anna anne anthony antonio arthur barbara ben benjamin bernard betty bill bob brian bruce carl
-carlos carol catherine charles chris christian christine christopher claire craig dan daniel dave david deborah
-dennis diana diane dmitri donald doug douglas edward elena elizabeth emily emma eric eva fatima fernando francesco
-francois frank fred gary george giovanni giuseppe grace greg gregory hans harry heather helen henry hiroshi howard
-ian ivan jack jacques james jan jane janet jason javier jean jeff jeffrey jennifer jerry jessica jim joan joe
-johann john jon jonathan jorge jose joseph juan julia julie karen karl kate katherine keith ken kenneth kevin klaus
-larry laura linda lisa louis luca luis manuel marc marco margaret maria marie mario mark martin mary matt matthew
-michael michel michelle miguel mike mohamed mohammed muhammad nancy nicholas nick nicolas olga oliver pablo paolo
-patricia patrick paul pedro peter philip philippe pierre rachel raj rajesh ralph ravi raymond rebecca richard rick
-robert roberto roger ronald ruth ryan sam samuel sandra sara sarah scott sergei simon sophie stefan stephen steve
-steven susan thomas tim timothy tom tony victor vladimir walter wei william wolfgang
+aaron adam ahmed alan albert alberto alessandro alex alexander ali alice amanda amit amy ana andre andrea
+andreas andrew andy angela ann anna anne anthony antonio arthur barbara ben benjamin bernard betty bill bob
+brian bruce carl carlos carol catherine charles chris christian christine christopher claire craig dan daniel
+dave david deborah dennis diana diane dmitri donald doug douglas edward elena elizabeth emily emma eric eva
+fatima fernando francesco francois frank fred gary george giovanni giuseppe grace greg gregory hans harry
+heather helen henry hiroshi howard ian ivan jack jacques james jan jane janet jason javier jean jeff jeffrey
+jennifer jerry jessica jim joan joe johann john jon jonathan jorge jose joseph juan julia julie karen karl
+kate katherine keith ken kenneth kevin klaus larry laura linda lisa louis luca luis manuel marc marco margaret
+maria marie mario mark martin mary matt matthew michael michel michelle miguel mike mohamed mohammed muhammad
+nancy nicholas nick nicolas olga oliver pablo paolo patricia patrick paul pedro peter philip philippe pierre
+rachel raj rajesh ralph ravi raymond rebecca richard rick robert roberto roger ronald ruth ryan sam samuel
+sandra sara sarah scott sergei simon sophie stefan stephen steve steven susan thomas tim timothy tom tony
+victor vladimir walter wei william wolfgang
 """
-_ROLES = r"\([^)]*\)?|\[[^\]]*\]?|\b(?:(?:edited |written )?by|et\.? al|editors?|eds?\.|edt|author|ph\.? ?d|dr|prof|mrs?|sir)\b\.?"
+_ROLES = (
+    r"\([^)]*\)?|\[[^\]]*\]?"
+    r"|\b(?:(?:edited |written )?by|et\.? al|editors?|eds?\.|edt|author|ph\.? ?d|dr|prof|mrs?|sir)\b\.?"
+)
 _PARTICLE = r"(?:van|von|de|der|den|del|della|di|da|du|la|le|ter|bin|al|el|dos|st\.?)"
 _GENERATION = r"(?:jr|sr|ii|iii|iv)"
 _BETWEEN = r"(?i)\s*(?:[;|/&~]|,? \b(?:and|with)\b )\s*"
@@ -28,8 +32,8 @@ _SURNAME_ALONE = rf"(?i)^(?:{_PARTICLE} )*[^ ]+$"
 # Over plain text: a telling given name or initial, and none of the words that things are named with.
 PERSONAL = rf"(?:^|[,;] ?){any_of(_GIVEN.split())}(?:[ ,;]|$)|^[a-z]+,? [a-z]\.|^[a-z]\. ?[a-z]"
 IMPERSONAL = (
-    r"[0-9]|(?:^| )(?:the|of|for|in|on|inc|ltd|llc|co|corp|company|group|street|st|road|avenue|school|university"
-    r"|airport|field|park|center|centre|hospital|museum|award)(?:[ .,]|$)"
+    r"[0-9]|(?:^| )(?:the|of|for|in|on|inc|ltd|llc|co|corp|company|group|street|st|road|avenue|school"
+    r"|university|airport|field|park|center|centre|hospital|museum|award)(?:[ .,]|$)"
 )
 
 

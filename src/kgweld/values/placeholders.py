@@ -3,13 +3,13 @@
 import polars as pl
 
 _PHRASE = (
-    r"n/a|unknown|not (?:available|applicable|provided|known|specified|given|listed|reported|disclosed|stated)"
-    r"|no (?:data|value|information)|unavailable|unspecified|undisclosed"
+    r"n/a|unknown|no (?:data|value|information)|unavailable|unspecified|undisclosed"
+    r"|not (?:available|applicable|provided|known|specified|given|listed|reported|disclosed|stated)"
 )
 _WHOLE = (
-    rf"^[\[(<]?(?:{_PHRASE}|not (?:provided|available|reported) (?:by|from|at|yet).*|null|none|undefined|missing"
-    r"|n\.a\.?|n\.d\.|k\.a\.|unbekannt|inconnu|desconocido|#n/a|#(?:value|ref|div/0|num)!|#name\?|\\n|0000-00-00"
-    r"|[-?*._ ]*)[\])>]?$"
+    rf"^[\[(<]?(?:{_PHRASE}|not (?:provided|available|reported) (?:by|from|at|yet).*"
+    r"|null|none|undefined|missing|n\.a\.?|n\.d\.|k\.a\.|unbekannt|inconnu|desconocido"
+    r"|#n/a|#(?:value|ref|div/0|num)!|#name\?|\\n|0000-00-00|[-?*._ ]*)[\])>]?$"
 )
 # Each of these is also a code or a name: NA is Namibia, NAN is Nadi's airport, Nan a province.
 _SHORT = ["na", "nan", "nil", "tba", "tbd", "unk"]
@@ -30,13 +30,13 @@ def with_placeholders(cells: pl.DataFrame) -> pl.DataFrame:
 def _among_codes() -> pl.Expr:
     """Whether most of the group's other cells are codes of this one's length and case."""
     item, other = pl.col("item").str.strip_chars(), ~pl.col("lowered").is_in(_SHORT)
-    shape = (
+    case = (
         pl.when(item.str.contains("^[A-Z][A-Z0-9]{1,2}$"))
         .then(1)
         .when(item.str.contains("^[a-z]{2,3}$"))
         .then(-1)
     )
-    shape *= item.str.len_bytes().cast(pl.Int32)
+    shape = case * item.str.len_bytes().cast(pl.Int32)
     return shape.is_not_null() & (other.sum().over("group", shape) * 2 >= other.sum().over("group"))
 
 

@@ -1,8 +1,8 @@
 """Bayes' rule with learned source accuracies and value priors.
 
-A source of accuracy A gives the true value with chance A, and each of n false ones with chance (1 - A) / n, as in
-the ACCU model of Dong, Berti-Equille and Srivastava (2009). Ours: a value's prior grows with how often it is true of
-other entities, and n is the usual number of values on a disputed item.
+A source of accuracy A gives the true value with chance A, and each of n false ones with chance (1 - A) / n,
+as in the ACCU model of Dong, Berti-Equille and Srivastava (2009). Ours: a value's prior grows with how often
+it is true of other entities, and n is the usual number of values on a disputed item.
 """
 
 import narwhals as nw

@@ -1,9 +1,9 @@
 """Dempster-Shafer evidence theory.
 
-A source of reliability r gives mass r to its value and 1 - r to the whole frame. For such simple support functions
-Dempster's rule has a closed form (Barnett 1981), so no subset is ever listed and the cost is linear in the claims.
-Ours: r is the source's learned accuracy, discounted; `probability` is the pignistic one, over the claimed values
-and one more.
+A source of reliability r gives mass r to its value and 1 - r to the whole frame. For such simple support
+functions Dempster's rule has a closed form (Barnett 1981), so no subset is ever listed and the cost is linear
+in the claims. Ours: r is the source's learned accuracy, discounted; `probability` is the pignistic one, over
+the claimed values and one more.
 """
 
 import narwhals as nw
@@ -30,9 +30,10 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
 
 def combine(votes: Table) -> Table:
-    """Dempster's rule over votes with a `reliability`: each value's `belief`, `plausibility` and `probability`.
+    """Dempster's rule over votes with a `reliability`: `belief`, `plausibility` and `probability`.
 
-    With q the product of 1 - r over a value's sources, its mass is in proportion to 1/q - 1, and the frame's to 1.
+    With q the product of 1 - r over a value's sources, its mass is in proportion to 1/q - 1, and the frame's
+    to 1.
     """
     weighed = votes.select("item", "value", weight=(1 - nw.col("reliability") * nw.col("share")).log() * -1)
     values = weighed.group_by("item", "value").agg(nw.col("weight").sum())

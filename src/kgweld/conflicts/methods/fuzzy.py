@@ -1,9 +1,9 @@
 """Fuzzy inference (zero-order Sugeno).
 
-A value has three inputs: its `support` (share of the votes), the `trust` of its best source, and its `closeness` to
-the other votes. Triangular membership functions say how far each is low, medium or high. A rule fires as strongly
-as the least of its conditions, and a value's `membership` in "true" is the mean of the rules' conclusions, weighted
-by that. The inputs and the rules are ours.
+A value has three inputs: its `support` (share of the votes), the `trust` of its best source, and its
+`closeness` to the other votes. Triangular membership functions say how far each is low, medium or high. A
+rule fires as strongly as the least of its conditions, and a value's `membership` in "true" is the mean of the
+rules' conclusions, weighted by that. The inputs and the rules are ours.
 """
 
 import narwhals as nw

@@ -1,8 +1,9 @@
-"""TruthFinder (Yin, Han and Yu, "Truth discovery with multiple conflicting information providers on the web", 2008).
+"""TruthFinder (Yin, Han and Yu 2008).
 
-A source's trust t is the mean confidence of its values. A value's score sums -ln(1 - t) over its sources, and takes
-rho times the scores of its rivals, each by its implication: similarity less a base. Confidence is the logistic of
-gamma times that. Ours: the similarities, and `probability`, which shares an item out by the odds of its confidences.
+A source's trust t is the mean confidence of its values. A value's score sums -ln(1 - t) over its sources, and
+takes rho times the scores of its rivals, each by its implication: similarity less a base. Confidence is the
+logistic of gamma times that. Ours: the similarities, and `probability`, which shares an item out by the odds
+of its confidences.
 """
 
 import narwhals as nw
