@@ -9,7 +9,9 @@ from kgweld.engines import Table
 
 PAIR = ["source", "other", "attribute"]
 # Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
-_TWIN_POWER = 5
+_TWIN_POWER = 2
+# Sources that differ on other attributes are less likely to be twins on this one.
+_OVERALL_POWER = 3
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
@@ -38,8 +40,8 @@ def find_twins(pairs: Table, votes: Table) -> Table:
     groups = (nw.col("voters") > 1).cast(nw.Float64).sum().over("item")
     error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
     overlaps = _overlaps(pairs, values.with_columns(groups=groups).select("value", error=error))
-    agreement = 2 * nw.col("overlap") / (1 + nw.col("overlap"))
-    return _dependence(overlaps, agreement**_TWIN_POWER)
+    here, overall = (2 * nw.col(share) / (1 + nw.col(share)) for share in ("overlap", "pooled"))
+    return _dependence(overlaps, here**_TWIN_POWER * overall**_OVERALL_POWER)
 
 
 def find_copies(pairs: Table, values: Table) -> Table:
@@ -55,7 +57,7 @@ def strongest(first: Table, second: Table) -> Table:
 
 
 def _overlaps(pairs: Table, errors: Table) -> Table:
-    """For each pair: `overlap`, and `telling`, the number of shared errors that it rests on."""
+    """For each pair: `overlap`, `pooled` over all attributes, and `telling`: the shared errors behind it."""
     pairs = pairs.join(errors, on="value").join(
         errors.select(other_value="value", other_error="error"), on="other_value"
     )
@@ -70,11 +72,14 @@ def _overlaps(pairs: Table, errors: Table) -> Table:
     sums = sums.with_columns(**totals).with_columns(
         pooled=nw.col("all_together") / (nw.col("all_either") + 1e-9)
     )
-    elsewhere = (nw.col("all_together") - nw.col("together")) * nw.col("pooled") ** _TWIN_POWER
+    elsewhere = (nw.col("all_together") - nw.col("together")) * nw.col("pooled") ** (
+        _TWIN_POWER + _OVERALL_POWER
+    )
     return sums.select(
         *PAIR,
         overlap=(nw.col("together") + _POOLED_ERRORS * nw.col("pooled"))
         / (nw.col("either") + _POOLED_ERRORS),
+        pooled=nw.col("pooled"),
         telling=nw.col("together") + elsewhere,
     )
 

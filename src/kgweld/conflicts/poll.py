@@ -69,7 +69,12 @@ def _supports(ballot: Ballot, nearness: pl.DataFrame, engine: Engine) -> Table:
     near = near.select(
         "value", "other", support=support, matched=nw.lit(0.0), credit=support, excused=nw.lit(0.0)
     )
-    return nw.concat([vague, near]).filter(nw.col("support") > _LEAST_SUPPORT)
+    # A precise value is not wrong when its rounding wins.
+    precise = vague.filter(nw.col("excused") > 0).with_columns(
+        value=nw.col("other"), other=nw.col("value"), support=nw.lit(0.0), matched=nw.lit(0.0)
+    )
+    precise = precise.join(vague, on=["value", "other"], how="anti")
+    return nw.concat([vague, precise, near.filter(nw.col("support") > _LEAST_SUPPORT)])
 
 
 def supported(values: Table, own: str, supports: Table) -> Table:
@@ -107,7 +112,7 @@ def believe(poll: Poll, weights: Table, attributes: Table) -> Table:
 def credited(beliefs: Table, supports: Table) -> Table:
     """Add `judged`, the chance that a vote for the value is either right or wrong, and `right`.
 
-    A vote that only rounds the truth is neither.
+    A vote that differs from the truth only by rounding is neither.
     """
     truth = nw.col("probability")
     earned = supports.join(beliefs.select("probability", other="value"), on="other")

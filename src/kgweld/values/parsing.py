@@ -19,8 +19,8 @@ _TEXTUAL = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.CODE.value, Va
 Parser = Callable[[pl.DataFrame], pl.DataFrame]
 
 
-def _keyed_by(key: Callable[[pl.Series], pl.Series]) -> Parser:
-    return lambda cells: cells.with_columns(key=key(cells["item"]))
+def _keyed_by(key: Callable[[pl.Series], pl.Series], text: str = "lowered") -> Parser:
+    return lambda cells: cells.with_columns(key=key(cells[text]))
 
 
 def _parse_booleans(cells: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +44,7 @@ _PARSERS: dict[str, Parser] = {
     ValueKind.NAME: _keyed_by(text_key),
     ValueKind.TEXT: _keyed_by(text_key),
     ValueKind.PEOPLE: _keyed_by(person_key),
-    ValueKind.URL: _keyed_by(url_key),
+    ValueKind.URL: _keyed_by(url_key, "item"),
 }
 
 
