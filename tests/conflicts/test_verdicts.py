@@ -60,6 +60,14 @@ def test_the_fuller_value_is_the_truth(settle):
     )[0].count("Lee")
 
 
+def test_a_source_in_other_units_keeps_its_trust(settle):
+    metres = {f"e{n}": 4000 + 97 * n for n in range(20)}
+    claims = [f"{source} {entity} {height}_m" for entity, height in metres.items() for source in "ab"]
+    claims += [f"c {entity} {round(height / 0.3048) * 0.3048:.1f}_m" for entity, height in metres.items()]
+    result = settle(*claims, "a x 4748_m", "b x 4478_m", "c x 4478.1_m")
+    assert result.claims["status"].tail(3).to_list() == ["rejected", "accepted", "accepted"]
+
+
 def test_a_habit_of_naming_is_learned_as_an_alias(settle):
     claims = [f"a e{n} {'USA' if n < 5 else 'Peru'}" for n in range(8)]
     claims += [f"b e{n} {'United_States' if n < 5 else 'Peru'}" for n in range(8)] + ["b lone United_States"]

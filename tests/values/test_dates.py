@@ -74,6 +74,13 @@ def test_times_durations_and_angles(column, cells, kind, numbers):
     assert (typed.kind, typed.numbers) == (kind, pytest.approx(numbers))
 
 
+def test_a_spreadsheets_day_count_is_a_date_where_the_header_or_the_user_says_so(column):
+    assert (
+        column(["32957"], header="start_date").keys == column(["32957"], kind="date").keys == ["1990-03-25"]
+    )
+    assert column(["32957"]).keys == ["32957"]
+
+
 def test_a_unit_makes_two_fields_hours_and_minutes(column):
     assert column(["2:15"], kind="duration", unit="min").numbers == [8100]
 

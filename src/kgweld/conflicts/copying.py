@@ -45,8 +45,8 @@ def find_twins(pairs: Table, votes: Table) -> Table:
 
 
 def find_copies(pairs: Table, values: Table) -> Table:
-    """The dependence of sources, from values with the chance of being `right`."""
-    errors = values.select("value", error=1 - nw.col("right"))
+    """The dependence of sources, from values with their chances of being `judged` and `right`."""
+    errors = values.select("value", error=(nw.col("judged") - nw.col("right")).clip(lower_bound=0.0))
     strength = ((nw.col("overlap") - _INNOCENT) / (_CERTAIN - _INNOCENT)).clip(0.0, 1.0)
     return _dependence(_overlaps(pairs, errors), strength)
 

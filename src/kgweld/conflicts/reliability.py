@@ -13,7 +13,7 @@ _CONSENSUS_POWER = 2.5
 # No source counts against the value it gives.
 _LEAST_WEIGHT = 0.05
 # Learned weights count from not at all to fully, as the best source or the consensus rises through these.
-_CLEARLY_GOOD, _CLEAR_CONSENSUS = (0.72, 0.78), (0.5, 0.6)
+_CLEARLY_GOOD, _CLEAR_CONSENSUS = (0.75, 0.77), (0.5, 0.6)
 _FALSE_VALUES = (1.5, 100.0)
 _PRIOR_FALSE_VALUES = 10.0
 # An item on which most sources err together looks like an easy one, so some correlation is always assumed.

@@ -49,6 +49,8 @@ _FILLER = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[ap]\.?m?|[a-z]{1,3}t|utc|st|n
 DATE_WORDS = rf"^(?:[0-9 ,.:/+*()-]|{_MONTH}|{_FILLER})+(?:\(.*\))?$"
 HAS_DAY = rf"[0-9][-/.年] ?[0-9]{{1,2}}[-/.月] ?[0-9]|{_MONTH}|^[0-9]{{4}}-[01][0-9]$"
 COMPACT_DATE = r"^(?:1[89]|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
+SERIAL_DATE = r"^([1-6][0-9]{4})(?:\.0+)?$"
+_SERIAL_OF_1970 = 25569
 HAS_HALF_DAY = rf"[0-9] ?[ap]\.?m{_END}|:[0-9]{{2}} ?[ap]$"
 _LEAP_YEAR = 2000
 _DAY_SECONDS = 86400
@@ -56,7 +58,7 @@ _DAY_SECONDS = 86400
 
 def parse_dates(cells: pl.DataFrame) -> pl.DataFrame:
     """Add `key` and `number` (days since 1970, if the year is given), and fill `date_order`."""
-    cells = _with_day(_with_clock(cells))
+    cells = _with_day(_with_clock(cells.with_columns(lowered=_from_serial(pl.col("lowered")))))
     year, month, day = pl.col("y"), pl.col("m"), pl.col("d")
     # Where every date is a first of January, only the year was known.
     years_only = (
@@ -86,6 +88,12 @@ def parse_dates(cells: pl.DataFrame) -> pl.DataFrame:
 def parse_times(cells: pl.DataFrame) -> pl.DataFrame:
     """Add `key` and `number` (seconds since midnight)."""
     return _with_clock(cells).with_columns(key=pl.col("clock") + pl.col("offset"), number="seconds")
+
+
+def _from_serial(text: pl.Expr) -> pl.Expr:
+    """A spreadsheet's count of days, as an ISO date."""
+    days = text.str.extract(SERIAL_DATE).cast(pl.Int32) - _SERIAL_OF_1970
+    return days.cast(pl.Date).cast(pl.String).fill_null(text)
 
 
 def _padded(number: pl.Expr, width: int = 2) -> pl.Expr:

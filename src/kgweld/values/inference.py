@@ -28,6 +28,7 @@ _HEADERS = {
     "north": "lat|latitude",
     "east": "lon|lng|long|longitude",
     "names_year": "year",
+    "names_date": "date|dob|birthday|birthdate",
     "lasts": "duration|length|runtime|elapsed",
     "names_people": "authors?|people|persons?|directors?|actors?|founders?|writers?|editors?|cast",
     "names_code": "id|code|zip|postcode|phone|isbn|ean|gtin|sku",
@@ -104,6 +105,7 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
         marked_year=numeric.contains(r"^(?:['’][0-9]|0)[0-9]$"),
         long_decimal=numeric.contains(r"^-?[0-9]+[.,][0-9]{3,}$"),
         negative=numeric.starts_with("-"),
+        serial_date=numeric.contains(dates.SERIAL_DATE),
         compact_date=numeric.contains(dates.COMPACT_DATE),
         half_day=numeric.contains(dates.DATE_WORDS) & numeric.contains(dates.HAS_HALF_DAY),
         colons=numeric.contains(durations.COLONS),
@@ -150,6 +152,7 @@ def _kind() -> pl.Expr:
         (ValueKind.LONGITUDE, _most("longitude") | (share("east") & _most("within_360", "longitude"))),
         (ValueKind.DATE, (share("date") > 0.1) & _most("date", "year", "compact_date", "half_day")),
         (ValueKind.DATE, (share("compact_date") > 0.9) & (share("distinct") >= 3) & ~share("names_code")),
+        (ValueKind.DATE, share("names_date") & _most("serial_date", "date")),
         (ValueKind.TIME, _most("half_day", "colons") & ((share("half_day") > 0) | share("daytime"))),
         (
             ValueKind.DURATION,

@@ -17,7 +17,7 @@ _PARTS = (
     r"^(?:~|≈|ca?\.|about|approx\.?|approximately|circa)? ?(?<open>\()?(?<sign>[+-])? ?"
     rf"(?<money>{any_of(CURRENCIES)})? ?(?<minus>-)?"
     r"(?:(?:(?<whole>[0-9]+) )?(?<over>[1-9])[/⁄](?<under>[2348]|16)|"
-    rf"(?<digits>{_DIGITS})(?<exponent>e[+-]?[0-9]+)?(?:[.,]-?)?)"
+    rf"(?<digits>{_DIGITS})(?<exponent>e[+-]?[0-9]+)?(?:[.,]-?|(?<trailing>-))?)"
     r" ?(?<suffix>[^0-9()\[\-.,:][^()\[]*?)?\)?(?: ?[(\[].*[)\]])?$"
 )
 _MEASURES = [name for name in UNITS if name != YEAR]
@@ -70,9 +70,9 @@ def _split(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(rest.str.extract_groups(_PARTS).alias("parts")).unnest("parts")
     return cells.with_columns(
         digits=pl.when("simple").then(text.str.strip_prefix("-")).otherwise("digits"),
-        # Accountants put a loss in brackets.
+        # Accountants put a loss in brackets, or its sign last.
         negative=text.str.starts_with("-")
-        | pl.coalesce("minus", "open").is_not_null()
+        | pl.coalesce("minus", "trailing", "open").is_not_null()
         | pl.col("sign").eq_missing("-"),
     )
 

@@ -12,8 +12,9 @@ _NOT_ASCII = r"[^\x00-\x7f]"
 # Latin letters that Unicode does not decompose, and typographic punctuation.
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 _PLAIN |= {"ς": "σ", "ʻ": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-", "\u200b": "", "\ufeff": ""}
-_SEPARATOR = r"[\s\p{P}`--[#%@*]]"
-_KEPT_MINUS = "−"
+_SEPARATOR = r"[\s\p{P}\p{Cc}`--[#%@*]]"
+# Stand-ins, while the separators around them are removed.
+_KEPT_MINUS, _KEPT_POINT = "\ue000", "\ue001"
 
 
 def rewrite(text: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -59,12 +60,12 @@ def text_key(text: pl.Series) -> pl.Series:
     marked = rewrite(
         lowered.str.replace_all("&", "and", literal=True), r"[0-9][^a-z0-9]|-[0-9]|-$", _mark_signs
     )
-    key = marked.str.replace_all(_SEPARATOR + "+", "").str.replace_many({_KEPT_MINUS: "-", "\x01": "."})
+    key = marked.str.replace_all(_SEPARATOR + "+", "").str.replace_many({_KEPT_MINUS: "-", _KEPT_POINT: "."})
     return key.zip_with(key.fill_null("") != "", lowered)
 
 
 def _mark_signs(text: pl.Series) -> pl.Series:
-    text = text.str.replace_all(r"([0-9])\.([0-9])", "${1}\x01${2}")
+    text = text.str.replace_all(r"([0-9])\.([0-9])", "${1}" + _KEPT_POINT + "${2}")
     for _ in range(2):  # Matches cannot overlap, so 1-2-3 takes two passes.
         text = text.str.replace_all(rf"([0-9]){_SEPARATOR}+([0-9])", f"${{1}}{_KEPT_MINUS}${{2}}")
     text = text.str.replace(r"^-([0-9])", _KEPT_MINUS + "${1}")
