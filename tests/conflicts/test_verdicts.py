@@ -21,6 +21,7 @@ def values(result, entity="x"):
         ("$399.00", "399", "€399", "format"),
         ("John_Smith", "Smith,_J.", "Jane_Doe", "format"),
         ("Ian_Foster;_Ann_Lee", "Foster,_Ian", "Mark_Stone", "format"),
+        ("Thanh_Nguyen", "T._Nguyen", "Chidi_Okafor", "format"),
         ("Bahamas", "Bahamas,_The", "Barbados", "format"),
         ("Acme", "Acme_Inc.", "Zenith", "format"),
         ("48°51'24\"N", "48°51'25\"N", "50°10'00\"N", "rounding"),

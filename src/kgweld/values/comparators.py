@@ -209,9 +209,12 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
         category=pl.len().over("attribute", "key") > 1,
         turned=text.str.contains(r"\pL(?:,| ?\()"),
+        initialled=pl.col("text").str.contains(r"\b\p{Lu}\.") & pl.col("text").str.contains(r"\pL{2}"),
+        forms=pl.col("words").list.concat(pl.col("words").list.eval(pl.element().str.head(1))),
         extras=text.str.count_matches(r"\pL") - core.str.count_matches(r"\pL"),
     )
-    pairs = _side_by_side(values, pairs, "key", "words", "core", "telling", "category", "turned", "extras")
+    columns = ("key", "words", "forms", "core", "telling", "category", "turned", "initialled", "extras")
+    pairs = _side_by_side(values, pairs, *columns)
     similarity = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
     pairs = pairs.with_columns(
         closeness=(pl.Series(similarity, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
@@ -220,10 +223,12 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     longer = pl.col("words_").list.len() > pl.col("words").list.len()
     categories = pl.col("category") & pl.col("category_")
     reordered = within & ~longer & (pl.col("turned") | pl.col("turned_"))
+    as_long = pl.col("words").list.len() == pl.col("words_").list.len()
+    initials = pl.col("initialled") & as_long & _subset("words", "forms_")
     ungrouped = pl.col("core") == pl.col("core_").str.replace_all(r"([0-9])-", "${1}")
     extras, other_extras = pl.col("extras"), pl.col("extras_")
     longer_name = (extras > other_extras) | ((extras == other_extras) & (pl.col("value") < pl.col("other")))
-    alike = (pl.col("core") == pl.col("core_")) | reordered | ungrouped
+    alike = (pl.col("core") == pl.col("core_")) | reordered | ungrouped | initials
     return pairs.with_columns(
         relation=pl.when(alike, pl.col("extras") == 0)
         .then(_SAME)
