@@ -2,27 +2,34 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import ranks
+from kgweld.alignment.arrays import Mask, ranks
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.likeness import Likeness
 
 # An anchor's distance is under this share of its closest rival's.
-MARGIN = 0.9
+MARGIN = 0.93
+# Having no rival is not enough: an anchor is at least this much as alike as anchors usually are.
+LEAST_OF_USUAL = 0.5
 ANCHOR_SCORE = 9.0
 
 
+def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
+    cosines = candidates.measured[likeness][:, 0].round(5)
+    rival = np.zeros(len(cosines))
+    for nodes, size in zip((candidates.pairs.left, candidates.pairs.right), candidates.sizes, strict=True):
+        place, leading = ranks(nodes, cosines), np.zeros((2, size))
+        top = place < 2
+        leading[place[top], nodes[top]] = cosines[top]
+        rival = np.maximum(rival, leading[(place == 0).astype(np.intp), nodes])
+    clear: Mask = (cosines > rival) & (1 - cosines < MARGIN * (1 - rival))
+    if clear.any():
+        clear &= cosines > LEAST_OF_USUAL * np.median(cosines[clear])
+    return clear
+
+
 def anchor(candidates: Candidates, likeness: Likeness) -> None:
-    """With several columns, the first anchors show which of them the sides share, and the search is repeated."""
+    """Take the clear pairs for matches. The first show which columns the sides share, so search twice."""
     for _ in range(2 if likeness.can_learn else 1):
         candidates.update([likeness])
-        cosines = candidates.measured[likeness][:, 0].round(5)
-        rival = np.zeros(len(cosines))
-        for nodes, size in zip(
-            (candidates.pairs.left, candidates.pairs.right), candidates.sizes, strict=True
-        ):
-            place, leading = ranks(nodes, cosines), np.zeros((2, size))
-            top = place < 2
-            leading[place[top], nodes[top]] = cosines[top]
-            rival = np.maximum(rival, leading[(place == 0).astype(np.intp), nodes])
-        clear = (cosines > rival) & (1 - cosines < MARGIN * (1 - rival))
+        clear = clear_pairs(candidates, likeness)
         candidates.settle(np.where(clear, ANCHOR_SCORE, -np.inf).astype(np.float32))

@@ -55,7 +55,7 @@ class Candidates:
         self.add(Pairs.union(Pairs.none(), *in_parallel(proposals, kinds)), kinds)
 
     def add(self, more: Pairs, kinds: Collection[Evidence]) -> None:
-        """Take in more pairs. `kinds` measure every pair; the other kinds in use measure only the new ones."""
+        """Take in more pairs. `kinds` measure every pair; the others in use measure only the new ones."""
         self.measured |= dict.fromkeys(kinds, np.zeros((0, 0), np.float32))
         pairs = Pairs.union(self.pairs, more)
         place = self.pairs.find(pairs)
@@ -84,7 +84,7 @@ class Candidates:
         self.scores, self.probabilities = scores, np.zeros(len(scores))
         self.probabilities[free] = assign(self.pairs[free], scores[free])
         self.probabilities[self.pairs.find(self.known)] = 1
-        return np.count_nonzero(before != (self.probabilities > CONFIDENT)) / max(np.count_nonzero(before), 1)
+        return float((before != (self.probabilities > CONFIDENT)).sum() / (before.sum() + 1))
 
     def best(self, count: int) -> Mask:
         """The pairs that are among the `count` best of either of their nodes."""

@@ -7,11 +7,17 @@ from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, c
 from kgweld.alignment.tokens import Tokens
 
 
-class Cells:
-    """`tokens` has a row for each cell, whose place is given by `node` and `column`; `whole` one for each node.
+def entropies(texts: pl.DataFrame, size: int) -> Floats:
+    """How varied each column is: nearly 0 for a constant, 1 for one that tells all `size` nodes apart."""
+    share = pl.col("len") / pl.col("len").sum()
+    spread = texts.group_by("column", "text").len().group_by("column").agg(-(share * share.log()).sum())
+    return np.asarray((spread.sort("column")["len"].to_numpy().round(6) + 0.1) / (np.log(size) + 0.1))
 
-    Columns are numbered from zero here: `columns` has their numbers in the content, `entropy` how varied
-    their values are, from nearly 0 for a constant to about 1 for a column that tells every node apart.
+
+class Cells:
+    """`tokens` has a row for each cell, whose place is in `node` and `column`; `whole` has one for each node.
+
+    Columns are numbered from zero here; `columns` has their numbers in the content.
     """
 
     def __init__(self, texts: pl.DataFrame, size: int, tokens: Tokens) -> None:
@@ -26,9 +32,7 @@ class Cells:
         )
         self.whole = binary(self.summed(self.tokens, np.ones(len(self.columns))))
         self.counts = column_counts(self.whole)
-        share = pl.col("len") / pl.col("len").sum()
-        spread = texts.group_by("column", "text").len().group_by("column").agg(-(share * share.log()).sum())
-        self.entropy = (spread.sort("column")["len"].to_numpy().round(6) + 0.1) / (np.log(size) + 0.1)
+        self.entropy = entropies(texts, size)
 
     def summed(self, rows: Sparse, weights: Floats) -> Sparse:
         """Each node's cells added up, weighted by column."""
@@ -36,7 +40,7 @@ class Cells:
         return matrix(self.node, cells, (self.size, len(cells)), weights[self.column]) @ rows
 
     def mean(self, values: Floats, cells: Mask | slice, prior: Floats | float = 0.0) -> Floats:
-        """The mean in each column of a value that some cells have, drawn toward `prior` where they are few."""
+        """Each column's mean of a value that some cells have, drawn toward `prior` where they are few."""
         column, size = self.column[cells], len(self.columns)
         return (np.bincount(column, values, size) + 2 * prior) / (np.bincount(column, minlength=size) + 2)
 
@@ -44,10 +48,10 @@ class Cells:
         """For each cell, the node that its own is paired with, or -1."""
         partner = np.full(self.size, -1)
         partner[pairs.left] = pairs.right
-        return partner[self.node]
+        return np.asarray(partner[self.node])
 
     def grouped(self, weights: Floats, most: int) -> tuple[Ints, Ints]:
-        """The `most` columns that weigh most over all nodes, and each column's place among them, else `most`."""
+        """The `most` columns that weigh most in all, and each column's place among them, else `most`."""
         worth = weights * np.bincount(self.column, minlength=len(weights))
         best = np.argsort(-worth.round(3), kind="stable")[:most]
         group = np.full(len(weights), len(best))

@@ -9,6 +9,7 @@ from kgweld.alignment.arrays import Floats, Ints, ranks
 
 # Pairs below this say nothing that their absence would not.
 LEAST_PROBABILITY = 0.01
+TIE_BREAK = 0.001
 
 # Given the clusters, links between them, and each pair's link: how many votes each link could have had.
 Votes = Callable[[Ints, Ints, Ints, Ints], Floats]
@@ -42,7 +43,7 @@ def join_duplicates(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least
         sizes = np.bincount(clusters[nodes], minlength=len(clusters))
         # Between large clusters most pairs were never looked at, which is no vote against them.
         looked_at = np.minimum(sizes[a] * sizes[b], sought * np.minimum(sizes[a], sizes[b]) / 2)
-        return np.maximum(looked_at, np.bincount(link, minlength=len(a))).astype(np.float64)
+        return np.asarray(np.maximum(looked_at, np.bincount(link, minlength=len(a))).astype(np.float64))
 
     nodes = np.union1d(pairs["left"].to_numpy(), pairs["right"].to_numpy())
     return _average_link(pairs, groups, bans, least, votes)
@@ -50,7 +51,7 @@ def join_duplicates(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least
 
 def _average_link(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least: float, votes: Votes) -> Ints:
     """The lowest record of each record's cluster."""
-    left, right, p = (pairs[name].to_numpy() for name in ("left", "right", "probability"))
+    left, right, p, score = (pairs[name].to_numpy() for name in ("left", "right", "probability", "score"))
     clusters = groups.astype(np.int64)
     while True:
         codes, link = np.unique(_codes(clusters[left], clusters[right]), return_inverse=True)
@@ -58,18 +59,20 @@ def _average_link(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least: 
         mean = (np.bincount(link, p, len(codes)) / votes(clusters, a, b, link)).round(6)
         banned = _codes(clusters[bans["left"].to_numpy()], clusters[bans["right"].to_numpy()])
         allowed = (mean > least) & (a != b) & ~np.isin(codes, banned)
-        a, b, mean = a[allowed], b[allowed], mean[allowed]
+        # Many links are all but certain; of those, the one with more evidence goes first.
+        merit = mean + TIE_BREAK * np.bincount(link, score * p, len(codes)) / np.bincount(link)
+        a, b, merit = a[allowed], b[allowed], merit[allowed].round(6)
         if not len(a):
             return clusters.astype(np.int32)
         # Joining at once all links that are the best of both their ends equals joining the best in turn.
-        best = (ranks(np.column_stack([a, b]).ravel(), np.repeat(mean, 2)).reshape(-1, 2) == 0).all(axis=1)
+        best = (ranks(np.column_stack([a, b]).ravel(), np.repeat(merit, 2)).reshape(-1, 2) == 0).all(axis=1)
         target = np.arange(len(clusters))
         target[b[best]] = a[best]
         clusters = target[clusters]
 
 
 def _codes(a: Ints, b: Ints) -> Ints:
-    return np.minimum(a, b) << 32 | np.maximum(a, b)
+    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
 
 
 def _closure_rates(pairs: pl.DataFrame, side: Ints) -> Floats:

@@ -13,6 +13,7 @@ TEXT_INTERCEPT = -8.0
 LEAST_UNMATCHED = 0.02
 # A tiny side is priced as if it had this many more nodes without a partner.
 UNMATCHED_PRIOR = 20
+LINKED_PRICE = 0.8
 
 
 class Comparison:
@@ -20,12 +21,13 @@ class Comparison:
         self.sides = left, right
         self.candidates = Candidates((left.size, right.size), known)
         self.model = Model({}, TEXT_INTERCEPT)
-        self.price_weight = 1.0
+        # Whether matches are evidence for each other, as they are along edges.
+        self.linked = False
 
     @property
     def matched(self) -> float:
-        """The number of matches. Doubtful ones count for little, or they would talk each other up."""
-        return float((self.candidates.probabilities**2).sum())
+        """The number of matches. Linked ones count for less while in doubt, or they talk each other up."""
+        return float((self.candidates.probabilities ** (2 if self.linked else 1)).sum())
 
     @property
     def overlap(self) -> float:
@@ -38,5 +40,5 @@ class Comparison:
         The fewer nodes are left without a partner, the less it takes to believe that two of them match.
         """
         unmatched = 1 - self.matched / (np.array(self.candidates.sizes) + UNMATCHED_PRIOR)
-        price = self.price_weight * np.log(np.maximum(unmatched, LEAST_UNMATCHED)).sum()
+        price = (LINKED_PRICE if self.linked else 1) * np.log(np.maximum(unmatched, LEAST_UNMATCHED)).sum()
         return self.candidates.settle(self.model.scores(self.candidates) - np.float32(price))

@@ -7,7 +7,7 @@ from kgweld.alignment.arrays import Ints
 
 
 def belonging(pairs: pl.DataFrame, entity: Ints, certain: Ints) -> pl.DataFrame:
-    """`record`, `entity`, and the mean probability of the pairs that tie the record to the rest of its entity."""
+    """`record`, `entity`, and the mean probability of the record's ties to the rest of its entity."""
     clusters = pl.DataFrame(
         {"record": np.arange(len(entity), dtype=np.int32), "entity": entity, "group": certain}
     )

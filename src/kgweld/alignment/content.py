@@ -24,7 +24,7 @@ class Content:
     """A column is a property, or a path of properties through helper nodes; `names` has their names.
 
     texts: `record`, `column`, `text` (a row of `tokens`)
-    facts: `record`, `column`, `key` (equal for values that mean the same), `number`
+    facts: `record`, `column`, `key` (below `key_count`; equal for values that mean the same), `number`
     edges: `record`, `column`, `neighbour`
     helpers: the records that only hold part of another's description
     keys: the columns that hold records' own ids
@@ -36,6 +36,7 @@ class Content:
     names: list[str]
     helpers: pl.Series
     keys: list[int]
+    key_count: int
     tokens: Tokens
 
 
@@ -69,6 +70,7 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
         facts=facts,
         edges=edges.select("record", "column", "neighbour"),
         names=names,
+        key_count=len(keys),
         keys=columns.filter(pl.col("property").is_in([*graph.keys, OWN_IRI]))["column"].to_list(),
         helpers=helpers["neighbour"].unique(),
         tokens=tokenise(strings["string"]),

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from kgweld.alignment.arrays import Floats, Ints, Pairs, entry_rows, matrix
 from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.cells import entropies
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
 from kgweld.alignment.products import best_rows, slot_dots
@@ -23,15 +24,18 @@ CANDIDATES = 8
 # The histogram of likeness has bins this wide; the valley may lie in any bin from the lowest up.
 BIN = 0.05
 LOWEST_VALLEY = 0.3
+VALLEY_WIDTH = 4
 PEAK_OVER_VALLEY = 6
 # Fewer records than this in the peak show no pattern, so each pair must be convincing on its own.
 FEW = 12
-LEAST_LIKENESS_OF_FEW = 0.7
+LIKENESS_OF_FEW, LIKENESS_OF_FEW_ALONE = 0.9, 0.7
 MOST_COLUMNS = 24
 # A column differs in a pair when the cosine of its two cells is below this.
 DIFFERENT = 0.5
-# Duplicates may always differ in this share of what they say: a time stamp in a wide table, say.
-MOST_ALWAYS_DIFFERENT = 0.15
+# Duplicates may always differ in this share of the rest: a time stamp in a wide table, say.
+MOST_ALWAYS_DIFFERENT = 0.25
+# What a pair must have in common: more than a name, unless its source is given alone.
+NEEDED, NEEDED_ALONE = 1.3, 0.5
 SINGLE_VALUED = 1.2
 TRUST = 1500
 
@@ -43,7 +47,7 @@ class Columns(Evidence):
         cells, node = side.cells, pl.col("node")
         # A key differs between any two rows, duplicates included.
         worth = cells.entropy * ~np.isin(cells.columns, side.content.keys)
-        best, group = cells.grouped(worth, min(MOST_COLUMNS, np.count_nonzero(worth)))
+        best, group = cells.grouped(worth, min(MOST_COLUMNS, int(np.count_nonzero(worth))))
         own = group[cells.column] < len(best)
         unit = likeness.unit(cells.tokens[own])
         edges = side.edges.filter(
@@ -64,7 +68,8 @@ class Columns(Evidence):
         self._slots = (codes >> 32).astype(np.int8)[self._vectors.indices]
         self._filled = np.zeros((side.size, self.width), bool)
         self._filled[nodes, slots] = True
-        self.worth = np.concatenate([np.sort(worth)[::-1][: len(best)], np.ones(len(relations))])
+        varied = entropies(edges.select(column="slot", text="neighbour"), side.size)
+        self.worth = np.concatenate([worth[np.searchsorted(cells.columns, best)], varied])
         self.features = [
             Feature(f"values of {name}", f"{slot} {part}", prior, 1.0)
             for part, prior in (("agree", 0.0), ("differ", 2.0))
@@ -76,12 +81,16 @@ class Columns(Evidence):
         cosines = slot_dots(self._vectors, self._slots, self.width, self._vectors, pairs)
         return np.where(self._filled[pairs.left] & self._filled[pairs.right], cosines, np.nan)
 
+    def agreement(self, pairs: Pairs) -> Floats:
+        """How much a pair has in common, where a column that tells all records apart counts as one."""
+        return np.asarray(np.nan_to_num(self.compare(pairs)) @ self.worth)
+
     def learn(self, matches: Matches) -> None:
         """All that there is to learn is in the weights."""
 
     def measure(self, pairs: Pairs) -> Floats:
         cosines = self.compare(pairs)
-        return np.nan_to_num(np.hstack([cosines, np.minimum(cosines / DIFFERENT - 1, 0)]))
+        return np.asarray(np.nan_to_num(np.hstack([cosines, np.minimum(cosines / DIFFERENT - 1, 0)])))
 
 
 def find_duplicates(side: Side, *, alone: bool) -> Scored | None:
@@ -93,20 +102,21 @@ def find_duplicates(side: Side, *, alone: bool) -> Scored | None:
         return None
     likeness = Likeness(side, side)
     nodes = np.setdiff1d(side.cells.node, side.nodes[np.isin(side.records, side.content.helpers.to_numpy())])
-    sample = _look_alikes(likeness, nodes[:: 1 + len(nodes) // SAMPLE], nodes)
+    asking = nodes[:: 1 + len(nodes) // SAMPLE]
+    sample = _look_alikes(likeness, asking, nodes)
     cosines = likeness.measure(sample)[:, 0].round(5)
-    nearest = np.zeros(side.size)
-    np.maximum.at(nearest, sample.left, cosines)
-    valley = _valley(nearest[nodes[:: 1 + len(nodes) // SAMPLE]])
-    if valley is None:
+    if (valley := _valley(sample, cosines, asking)) is None:
         return None
-    columns = Columns(side, likeness)
+    columns, needed = Columns(side, likeness), NEEDED_ALONE if alone else NEEDED
     if not columns.width or _differ_in_one_way(columns, sample[cosines > valley]):
+        return None
+    # The peak must stand without the pairs that have too little in common to be called duplicates.
+    counted = (cosines < valley) | (columns.agreement(sample) >= needed)
+    if (valley := _valley(sample[counted], cosines[counted], asking)) is None:
         return None
     found = _look_alikes(likeness, nodes, nodes)
     pairs = Pairs.union(Pairs(np.minimum(found.left, found.right), np.maximum(found.left, found.right)))
-    pairs = pairs[(columns.compare(pairs) > DIFFERENT).sum(axis=1) >= (1 if alone else 2)]
-    return _scored(side, pairs, likeness, columns, valley)
+    return _scored(side, pairs[columns.agreement(pairs) >= needed], likeness, columns, valley, alone)
 
 
 def _look_alikes(likeness: Likeness, asking: Ints, offered: Ints) -> Pairs:
@@ -116,15 +126,17 @@ def _look_alikes(likeness: Likeness, asking: Ints, offered: Ints) -> Pairs:
     return pairs[pairs.left != pairs.right]
 
 
-def _valley(nearest: Floats) -> float | None:
+def _valley(pairs: Pairs, cosines: Floats, asking: Ints) -> float | None:
     """The likeness that parts a peak of duplicates from the look-alikes, if there is such a peak."""
+    nearest = np.zeros(len(asking))
+    np.maximum.at(nearest, np.searchsorted(asking, pairs.left), cosines)
     counts = np.histogram(nearest.clip(0, 1), round(1 / BIN), (0, 1))[0]
     best, depth = None, 0.0
     for place in range(round(LOWEST_VALLEY / BIN), len(counts) - 1):
         above, likeness = counts[place + 1 :], (place + 0.5) * BIN
-        # A valley has no more records than the slope below it, and a narrow one may be a gap by chance.
-        floor = max(counts[place], counts[place - 1 : place + 2].mean() / 2 if place + 2 < len(counts) else 0)
-        if above.sum() < 2 or (above.sum() < FEW and likeness < LEAST_LIKENESS_OF_FEW):
+        # One empty bin may be chance, so the slope that leads down to it counts too.
+        floor = max(counts[place], counts[place + 1 - VALLEY_WIDTH : place + 1].mean())
+        if above.sum() < 2 or (above.sum() < FEW and likeness < LIKENESS_OF_FEW_ALONE):
             continue
         ratio = above.max() / (floor + 0.3)
         if ratio >= PEAK_OVER_VALLEY and ratio > depth:
@@ -137,10 +149,14 @@ def _differ_in_one_way(columns: Columns, peak: Pairs) -> bool:
     compared, different = (~np.isnan(cosines)).sum(axis=0), (cosines < DIFFERENT).sum(axis=0)
     always = different > 0.75 * compared + 1
     weight = compared * columns.worth
+    # The column that made them look alike proves nothing.
+    weight[np.argmax(weight * ~always)] = 0
     return bool(weight[always].sum() > MOST_ALWAYS_DIFFERENT * weight.sum())
 
 
-def _scored(side: Side, pairs: Pairs, likeness: Likeness, columns: Columns, valley: float) -> Scored:
+def _scored(
+    side: Side, pairs: Pairs, likeness: Likeness, columns: Columns, valley: float, alone: bool
+) -> Scored:
     candidates = Candidates((side.size, side.size), Pairs.none())
     candidates.add(pairs, [likeness, columns])
     slope = 20.0
@@ -152,7 +168,9 @@ def _scored(side: Side, pairs: Pairs, likeness: Likeness, columns: Columns, vall
             model = model.refitted(candidates, labels, np.ones(len(labels)), prior, TRUST)
             labels = expit(1.3 * model.scores(candidates))
     else:
-        model = Model(model.weights, -slope * max(valley, LEAST_LIKENESS_OF_FEW))
+        model = Model(
+            model.weights, -slope * max(valley, LIKENESS_OF_FEW_ALONE if alone else LIKENESS_OF_FEW)
+        )
     candidates.scores = model.scores(candidates)
     candidates.probabilities = expit(candidates.scores.astype(np.float64))
     return explained(side, side, candidates, model)

@@ -25,7 +25,6 @@ INTERCEPT = -3.5
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
 LIKENESS_WEIGHT = 4.5
-PRICE_WEIGHT = 0.8
 NEARLY_SETTLED, SETTLED = 0.03, 0.01
 KEPT_PROBABILITY, KEPT_SCORE, KEPT_RIVALS = 0.01, -5.0, 2
 
@@ -44,7 +43,7 @@ def grow(
 ) -> list[Evidence]:
     """Returns the kinds of evidence that change with every match."""
     candidates = comparison.candidates
-    comparison.price_weight = PRICE_WEIGHT
+    comparison.linked = True
     structure: list[Evidence] = [Neighbours(*comparison.sides), Surroundings(*comparison.sides)]
     names: list[Evidence] = [likeness, Translation(*comparison.sides)] if likeness else []
     weights = {likeness.features[0]: LIKENESS_WEIGHT} if likeness else {}

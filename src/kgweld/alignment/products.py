@@ -78,7 +78,9 @@ def slot_dots(left: Sparse, slots: Ints, width: int, right: Sparse, pairs: Pairs
     """Each pair's dot product, split into `width` parts by the slot of each stored entry of `left`."""
     out = np.zeros((len(pairs), width), np.float32)
     work = int(np.diff(left.indptr)[pairs.left].sum() + np.diff(right.indptr)[pairs.right].sum())
-    kernel = _multiply if work < WORTH_COMPILING and not _compiled.cache_info().currsize else _compiled()
+    kernel: Callable[..., None] = (
+        _multiply if work < WORTH_COMPILING and not _compiled.cache_info().currsize else _compiled()
+    )
 
     # One set of types, so that the kernel is compiled once.
     def parts(values: Sparse) -> tuple[Ints, Ints, Floats]:

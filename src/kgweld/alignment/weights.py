@@ -22,7 +22,7 @@ LOWEST_INTERCEPT = -1000.0
 
 @dataclass(frozen=True)
 class Model:
-    """A pair's log-odds: the intercept plus its weighted features. A feature not in `weights` has its prior."""
+    """A pair's log-odds: the intercept plus its weighted features. A feature not listed has its prior."""
 
     weights: Mapping[Feature, float]
     intercept: float

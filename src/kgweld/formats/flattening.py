@@ -111,7 +111,7 @@ class _Table:
         self._fields([entry for entry, name in zip(nodes, ids, strict=True) if not name], path)
 
     def _is_map(self, path: str, fields: dict[str, list[Placed]], objects: int) -> bool:
-        if self.file.options.maps is not None:
+        if self.file.options.maps is not None and path not in self.maps:
             found = path in self.file.options.maps
         elif len(fields) < MIN_MAP_KEYS:
             found = False

@@ -1,4 +1,4 @@
-"""The cosine of two records' whole text. It needs no column mapping and no matches, so it starts the search."""
+"""The cosine of two records' whole text. It needs no mapping and no matches, so it starts the search."""
 
 import numpy as np
 

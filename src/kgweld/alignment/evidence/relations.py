@@ -46,7 +46,7 @@ def relate(left: Side, right: Side, matches: Pairs) -> Relations:
         total = np.bincount(edges["relation"].to_numpy(), minlength=size)
         found = np.bincount(edges.join(shared, on="edge", how="semi")["relation"].to_numpy(), minlength=size)
         usual = (found.sum() + 1) / (total.sum() + 2)
-        return np.minimum((found + SHRINKAGE * usual) / (total + SHRINKAGE), 0.98)
+        return np.asarray(np.minimum((found + SHRINKAGE * usual) / (total + SHRINKAGE), 0.98))
 
     count = pl.col("len").cast(pl.Float64)
     cosine = count / ((count.sum().over("relation") + 1) * (count.sum().over("relation_right") + 1)).sqrt()

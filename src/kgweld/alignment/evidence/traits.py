@@ -17,13 +17,14 @@ from kgweld.alignment.arrays import (
     unit_rows,
     with_data,
 )
-from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.products import dots
 from kgweld.alignment.sides import Side
 
 SAMPLE = 20_000
 LEAST_CORRELATION = 0.1
 COUNTERPARTS = 4
+RARELY_MATCHED = 0.4
 
 
 def _traits(side: Side) -> Sparse:
@@ -47,11 +48,11 @@ class Traits(Evidence):
     """Traits correspond as far as matched nodes have them together; their names play no part."""
 
     def __init__(self, left: Side, right: Side) -> None:
-        self._traits = _traits(left), _traits(right)
+        self.of_nodes = _traits(left), _traits(right)
         self.features = [Feature("classes, categories and relations", "cosine", 3.5, 0.7)]
 
     def learn(self, matches: Matches) -> None:
-        a, b = self._traits
+        a, b = self.of_nodes
         sample = matches.sample(SAMPLE)
         x, y = a[sample.left], b[sample.right]
         together = (x.T @ y).tocsr()
@@ -69,3 +70,25 @@ class Traits(Evidence):
         """Zero for a pair as alike as matches usually are, and for one of which nothing is known."""
         cosine = (dots(*self._forward, pairs) + dots(*self._backward, pairs.flipped())) / 2
         return ((cosine - self._usual) * (self._known[0][pairs.left] & self._known[1][pairs.right]))[:, None]
+
+
+class Matchable(Evidence):
+    """Some kinds of node have no counterpart: a graph's countries, say, in a table of airports."""
+
+    def __init__(self, traits: Traits) -> None:
+        self._traits = traits.of_nodes
+        self.features = [Feature("how often records of their kinds have a partner", "log ratio", 2.0, 0.2)]
+
+    def learn(self, matches: Matches) -> None:
+        self._odds = []
+        for traits, nodes in zip(
+            self._traits, (matches.confident.left, matches.confident.right), strict=True
+        ):
+            expected = column_counts(traits) * len(nodes) / traits.shape[0]
+            ratio = (column_counts(traits[nodes]) + 2) / (expected + 2)
+            # Only a kind that is all but never matched counts: lesser differences may be the matcher's own.
+            shortfall = scaled(traits, columns=-np.log(np.minimum(ratio / RARELY_MATCHED, 1)))
+            self._odds.append(-shortfall.max(axis=1).toarray().ravel())
+
+    def measure(self, pairs: Pairs) -> Floats:
+        return columns(pairs, self._odds[0][pairs.left] + self._odds[1][pairs.right])

@@ -1,0 +1,105 @@
+"""How well two columns agree in a pair, and how much likelier that is for a match than for strangers."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgweld.alignment.arrays import Floats, Ints, Pairs, Sparse, column_counts, matrix, row_sums, scaled
+from kgweld.alignment.products import dots
+from kgweld.alignment.sides import Side
+
+# The tolerances that are tried, each as the share of strangers that agree as well.
+TOLERANCES = 0.5 ** np.arange(21)
+_DENSITIES = np.tril(np.ones((len(TOLERANCES),) * 2)) / TOLERANCES
+# This share of true pairs is taken to disagree, however few have been seen to.
+ALWAYS_WRONG = 0.002
+# Columns of one name start as if this many matches had agreed in them.
+NAMESAKE_MATCHES = 8
+
+
+class Column:
+    """The facts of one column of one side."""
+
+    def __init__(self, side: Side, facts: pl.DataFrame) -> None:
+        self.side, self.facts = side, facts
+        self.name = side.content.names[facts["column"][0]]
+
+    @cached_property
+    def values(self) -> Sparse:
+        shape = self.side.size, self.side.content.key_count
+        return matrix(self.facts["node"].to_numpy(), self.facts["key"].to_numpy(), shape)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Each node's first number, or NaN."""
+        first = self.facts.drop_nulls("number").filter(pl.col("node").is_first_distinct())
+        numbers = np.full(self.side.size, np.nan)
+        numbers[first["node"].to_numpy()] = first["number"].to_numpy()
+        return numbers
+
+    @cached_property
+    def ordered(self) -> Floats:
+        return np.sort(self.numbers[~np.isnan(self.numbers)])
+
+
+class Agreement:
+    """Values are compared for equality or, given the `scale` from left to right, as numbers."""
+
+    def __init__(self, left: Column, right: Column, scale: float | None = None) -> None:
+        self.left, self.right, self.scale = left, right, scale
+        self.name = " and ".join(dict.fromkeys([left.name, right.name]))
+
+    def chance(self, pairs: Pairs) -> Floats:
+        """How likely strangers are to agree as well as each pair does; NaN where a value is missing."""
+        return self._equality(pairs) if self.scale is None else self._nearness(pairs, self.scale)
+
+    @cached_property
+    def _rare(self) -> tuple[Sparse, Floats, Floats]:
+        a, b = self.left.values, self.right.values
+        sizes = row_sums(a), row_sums(b)
+        holders = np.count_nonzero(sizes[0]) + np.count_nonzero(sizes[1])
+        return scaled(a, columns=holders / np.maximum(column_counts(a) + column_counts(b), 1)), *sizes
+
+    def _equality(self, pairs: Pairs) -> Floats:
+        rare, left, right = self._rare
+        tries = left[pairs.left] * right[pairs.right]
+        return np.where(
+            tries > 0, tries / np.maximum(dots(rare, self.right.values, pairs), tries + 1e-9), np.nan
+        )
+
+    def _nearness(self, pairs: Pairs, scale: float) -> Floats:
+        x, y = self.left.numbers[pairs.left] * scale, self.right.numbers[pairs.right]
+        gap = np.abs(x - y) + 1e-9 * np.abs(x)
+
+        def share(ordered: Floats, centre: Floats) -> Floats:
+            near = np.searchsorted(ordered, centre + gap, "right") - np.searchsorted(ordered, centre - gap)
+            return np.asarray(np.maximum(near, 1) / len(ordered))
+
+        both = np.sqrt(share(self.right.ordered, x) * share(self.left.ordered * scale, y))
+        return np.where(np.isnan(gap), np.nan, both)
+
+    def fit(self, matches: Pairs, *, namesakes: bool) -> None:
+        """Learn the tolerances that matches keep to, as a mixture of uniform densities, by EM."""
+        chance = self.chance(matches)
+        counts = np.bincount(_level(chance[~np.isnan(chance)]), minlength=len(TOLERANCES))
+        assumed = np.zeros(len(TOLERANCES))
+        assumed[0] = 1 + ALWAYS_WRONG * counts.sum()
+        if namesakes:
+            assumed[_level(np.array(1 / self.left.facts["key"].n_unique()))] += NAMESAKE_MATCHES
+        mixture = np.full(len(TOLERANCES), 1 / len(TOLERANCES))
+        for _ in range(30):
+            mixture = mixture * (counts / (_DENSITIES @ mixture) @ _DENSITIES) + assumed
+            mixture /= mixture.sum()
+        self._log_ratios = np.log(_DENSITIES @ mixture)
+        # What the attribute told in all, and in a pair that has it.
+        self.worth = float((counts + assumed) @ self._log_ratios)
+        self.typical = self.worth / (counts + assumed).sum()
+
+    def log_ratio(self, pairs: Pairs) -> Floats:
+        chance = self.chance(pairs)
+        return np.where(np.isnan(chance), 0, self._log_ratios[_level(np.nan_to_num(chance, nan=1))])
+
+
+def _level(chance: Floats) -> Ints:
+    return np.minimum(-np.log2(chance), len(TOLERANCES) - 1).astype(np.intp)
