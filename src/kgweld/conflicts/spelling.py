@@ -26,6 +26,7 @@ def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
         "value",
         pl.col("number").is_not_null(),
         weight.sum().over("value", "key").round(0),
+        ~text.str.contains(r"^\p{Lu}\.|, \p{Lu}\.$"),
         pl.when(pl.col("kind").cast(pl.String) == ValueKind.PEOPLE.value).then(pl.col("key").str.len_bytes()),
         weight.sum().over("value", "key").round(6),
         "key",
