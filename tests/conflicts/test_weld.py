@@ -32,6 +32,21 @@ def test_mirrors_count_as_one_witness(planted, entities, mirrors, fidelity):
     assert len(copying) and copying["source"].str.starts_with("mirror").all()
 
 
+def test_sources_may_copy_one_attribute_only(planted):
+    task = planted()
+    for n in range(3):
+        task.observe(f"good{n}", 0.85)
+    task.observe("mirror", 0.55)
+    for n in range(6):
+        task.copy(f"mirror{n}", "mirror")
+    for attribute in "bcd":
+        for source in list(task.said):
+            task.observe(source, 0.7, attribute)
+    result = resolve(task.claims)
+    assert task.right(result.truths.filter(attribute="a")).mean() > 0.88
+    assert set(result.copying.filter(pl.col("dependence") > 0.3)["attribute"]) == {"a"}
+
+
 def test_two_flawless_sources_against_a_poor_one_are_not_copies(planted):
     task = planted()
     for source, accuracy in {"a": 1, "b": 1, "c": 0.5}.items():

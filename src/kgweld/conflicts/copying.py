@@ -10,8 +10,8 @@ from kgweld.engines import Table
 PAIR = ["source", "other", "attribute"]
 # Until the truth is known, two good sources look a little like copies. Only near twins are discounted then.
 _TWIN_POWER = 2
-# Sources that differ on other attributes are less likely to be twins on this one.
-_OVERALL_POWER = 3
+# Sources that differ on other attributes must be all but identical on this one.
+_OVERALL_POWER, _ALONE_POWER = 3, 8
 # Later, this much overlap is put down to hard items, and from that much on, two sources are one.
 _INNOCENT, _CERTAIN = 0.45, 0.95
 # The number of shared errors at which a dependence is half believed.
@@ -41,7 +41,9 @@ def find_twins(pairs: Table, votes: Table) -> Table:
     error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
     overlaps = _overlaps(pairs, values.with_columns(groups=groups).select("value", error=error))
     here, overall = (2 * nw.col(share) / (1 + nw.col(share)) for share in ("overlap", "pooled"))
-    return _dependence(overlaps, here**_TWIN_POWER * overall**_OVERALL_POWER)
+    return _dependence(
+        overlaps, nw.max_horizontal(here**_TWIN_POWER * overall**_OVERALL_POWER, here**_ALONE_POWER)
+    )
 
 
 def find_copies(pairs: Table, values: Table) -> Table:
