@@ -7,9 +7,10 @@ from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.likeness import Likeness
 
 # An anchor's distance is under this share of its closest rival's.
-MARGIN = 0.93
+MARGIN = 0.95
 # Having no rival is not enough: an anchor is at least this much as alike as anchors usually are.
-LEAST_OF_USUAL = 0.5
+LEAST_OF_USUAL = 0.4
+LEAST_AMONG_COINCIDENCES = 0.7
 ANCHOR_SCORE = 9.0
 
 
@@ -22,7 +23,9 @@ def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
         leading[place[top], nodes[top]] = cosines[top]
         rival = np.maximum(rival, leading[(place == 0).astype(np.intp), nodes])
     clear: Mask = (cosines > rival) & (1 - cosines < MARGIN * (1 - rival))
-    if clear.any():
+    if likeness.coincidental:
+        clear &= cosines > LEAST_AMONG_COINCIDENCES
+    elif clear.any():
         clear &= cosines > LEAST_OF_USUAL * np.median(cosines[clear])
     return clear
 

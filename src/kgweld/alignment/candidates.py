@@ -13,7 +13,7 @@ from kgweld.alignment.threads import in_parallel
 # A node with a partner this likely neither searches nor is offered.
 SURE = 0.95
 # Doubtful matches count as evidence too, each as far as it is believed.
-LEAST_BELIEF = 0.05
+LEAST_BELIEF = 0.02
 HOPELESS_SCORE = -9.0
 BLOCK = 250_000
 

@@ -6,6 +6,8 @@ import polars as pl
 from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
 from kgweld.alignment.tokens import Tokens
 
+NAME_TOKENS = 7
+
 
 def entropies(texts: pl.DataFrame, size: int) -> Floats:
     """How varied each column is: nearly 0 for a constant, 1 for one that tells all `size` nodes apart."""
@@ -33,6 +35,10 @@ class Cells:
         self.whole = binary(self.summed(self.tokens, np.ones(len(self.columns))))
         self.counts = column_counts(self.whole)
         self.entropy = entropies(texts, size)
+        unique = texts.select("column", unique=pl.len().over("column", "text") == 1).group_by("column").mean()
+        long = self.mean(np.diff(self.tokens.indptr), slice(None), NAME_TOKENS) > NAME_TOKENS
+        # Long values that are mostly unique: these coincide far less often than their number suggests.
+        self.names = long & (unique.sort("column")["unique"].to_numpy() > 0.5)
 
     def summed(self, rows: Sparse, weights: Floats) -> Sparse:
         """Each node's cells added up, weighted by column."""

@@ -28,7 +28,7 @@ VALLEY_WIDTH = 4
 PEAK_OVER_VALLEY = 6
 # Fewer records than this in the peak show no pattern, so each pair must be convincing on its own.
 FEW = 12
-LIKENESS_OF_FEW, LIKENESS_OF_FEW_ALONE = 0.9, 0.7
+LIKENESS_OF_FEW, LIKENESS_OF_FEW_ALONE = 0.9, 0.55
 MOST_COLUMNS = 24
 # A column differs in a pair when the cosine of its two cells is below this.
 DIFFERENT = 0.5

@@ -20,13 +20,15 @@ from kgweld.alignment.weights import Model
 # Below this share of edges in common, the edges say nothing, and growing along them would invent matches.
 LEAST_CORROBORATION = 0.15
 MOST_ROUNDS = 18
-INTERCEPT = -3.5
+INTERCEPT = -3.2
 # The first rounds are stricter by this much: every later match builds on them.
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
 LIKENESS_WEIGHT = 4.5
+# Distant matches are weighed again only after a round that changed this much.
+FAR_CHANGE = 0.05
 NEARLY_SETTLED, SETTLED = 0.03, 0.01
-KEPT_PROBABILITY, KEPT_SCORE, KEPT_RIVALS = 0.01, -5.0, 2
+KEPT_PROBABILITY, KEPT_SCORE, KEPT_RIVALS = 0.01, -5.0, 3
 
 
 def corroboration(comparison: Comparison) -> float:
@@ -54,7 +56,8 @@ def grow(
         last_refresh = change < NEARLY_SETTLED and not refreshed
         if relearn := confident > 2 * learned_from or last_refresh:
             learned_from, refreshed = confident, refreshed or last_refresh
-        candidates.update([*structure, *names[1:], *others] if relearn else structure)
+        nearby = structure if change > FAR_CHANGE else structure[:1]
+        candidates.update([*structure, *names[1:], *others] if relearn else nearby)
         intercept = INTERCEPT - (CAUTION[round_] if round_ < len(CAUTION) else 0)
         if names and confident:
             # Where matches have like names and the edges confirm few of them, unlike names count against.

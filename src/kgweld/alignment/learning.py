@@ -15,50 +15,64 @@ from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.weights import Model
 
 FITS = 4
-USUAL_OVERLAP = 0.2
 SETTLED = 0.002
-EXCUSE, MOST_EXCUSE = 2.0, 0.85
-LEAN_TO_MATCH, LEAN_AWAY = 6.0, 0.4
 # Above one, so that sure matches stay sure while the doubtful ones are moved.
-SHARPNESS = 1.8
+SHARPNESS = 1.6
+# Where matches are scarcer than this, the odds of a match fall with their number.
+USUAL_OVERLAP = 0.2
+LEAN_AWAY = 0.4
+# When the first fit disowns this share of its own anchors, the sources are as blurred as they get.
+FULLY_BLURRED = 0.25
+EXCUSE, MOST_EXCUSE = 3.0, 0.95
+LEAN_TO_MATCH = 6.0
 
 
-def learn_from_anchors(comparison: Comparison, prior: Model, trust: float) -> None:
-    """Anchors against their rivals; nothing is assumed of the other pairs."""
-    candidates = comparison.candidates
-    anchors = candidates.probabilities > CONFIDENT
-    left, right = candidates.outside(candidates.pairs[anchors])
-    judged = ~(left[candidates.pairs.left] & right[candidates.pairs.right])
-    comparison.model = comparison.model.refitted(candidates, anchors * 1.0, judged * 1.0, prior, trust)
-    comparison.settle()
+class Learner:
+    """Starts from the comparison's model as the prior. Its labels count as `trust` matches at most."""
 
+    def __init__(self, comparison: Comparison, likeness: Likeness, trust: float) -> None:
+        self._comparison, self._likeness, self._trust = comparison, likeness, trust
+        self._prior = comparison.model
+        self._blur = 1.0
 
-def learn_from_matches(comparison: Comparison, likeness: Likeness, prior: Model, trust: float) -> None:
-    """`trust` is the most matches that the labels may count as, against the prior."""
-    clear = clear_pairs(comparison.candidates, likeness)
-    for fit in range(FITS):
-        labels, start = (
-            _labels(comparison, clear),
-            Model(prior.weights, prior.intercept - _scarcity(comparison)),
+    def _fit(self, labels: Floats, importance: Floats, scarcity: float) -> float:
+        comparison, prior = self._comparison, Model(self._prior.weights, self._prior.intercept - scarcity)
+        comparison.model = comparison.model.refitted(
+            comparison.candidates, labels, importance, prior, self._trust
         )
-        comparison.model = comparison.model.refitted(comparison.candidates, *labels, start, trust)
-        if comparison.settle() < SETTLED and fit:
-            break
+        return comparison.settle()
 
+    def from_anchors(self) -> None:
+        """Anchors against their rivals; nothing is assumed of the other pairs."""
+        candidates = self._comparison.candidates
+        anchors = candidates.probabilities > CONFIDENT
+        left, right = candidates.outside(candidates.pairs[anchors])
+        self._fit(anchors * 1.0, ~(left[candidates.pairs.left] & right[candidates.pairs.right]) * 1.0, 0)
+        disowned = expit(-self._comparison.model.scores(candidates)[anchors]).sum() / (anchors.sum() + 1)
+        self._blur = min(1.0, float(disowned) / FULLY_BLURRED)
 
-def _scarcity(comparison: Comparison) -> float:
-    """How much lower the log-odds of a match are than usual, because there are few to be found."""
-    share = (comparison.matched + 3) / (min(comparison.candidates.sizes) + 3)
-    return max(0.0, float(np.log(USUAL_OVERLAP / share)))
+    def from_matches(self) -> None:
+        if self._likeness.coincidental:
+            self._comparison.model = self._prior
+            self._comparison.settle()
+            return
+        clear = clear_pairs(self._comparison.candidates, self._likeness)
+        for fit in range(FITS):
+            share = (self._comparison.matched + 3) / (min(self._comparison.candidates.sizes) + 3)
+            scarcity = max(0.0, float(np.log(USUAL_OVERLAP / share)))
+            if self._fit(*self._labels(clear, scarcity), scarcity) < SETTLED and fit:
+                break
 
+    def _labels(self, clear: Mask, scarcity: float) -> tuple[Floats, Floats]:
+        """Each pair's label and importance.
 
-def _labels(comparison: Comparison, clear: Mask) -> tuple[Floats, Floats]:
-    """Each pair's label and importance. Left alone, a model's labels would confirm whatever it began with."""
-    p, overlap = comparison.candidates.probabilities, comparison.overlap
-    # Where most nodes have partners, a good pair that lost to a rival says little about how matches look.
-    excuse = min(MOST_EXCUSE, EXCUSE * overlap**2)
-    importance = 1 - excuse * np.maximum(expit(comparison.candidates.scores) - p, 0)
-    # Where most nodes have partners, clear pairs are matches whatever the model says so far.
-    # Where few have, doubtful pairs are look-alikes.
-    lean = LEAN_TO_MATCH * clear * overlap**2 - LEAN_AWAY * _scarcity(comparison) ** 2
-    return expit(SHARPNESS * logit((p / importance).clip(1e-9, 1 - 1e-9)) + lean), importance
+        Where rivals look as good as winners and most nodes have partners, the losers would teach the model
+        to believe nothing. There they count for less, and clear pairs are taken for matches. Where matches
+        are scarce, doubtful pairs are taken for look-alikes.
+        """
+        candidates = self._comparison.candidates
+        p, crowded = candidates.probabilities, self._comparison.overlap**2
+        excuse = self._blur * min(MOST_EXCUSE, EXCUSE * crowded)
+        importance = 1 - excuse * np.maximum(expit(candidates.scores) - p, 0)
+        lean = self._blur * LEAN_TO_MATCH * crowded * clear - LEAN_AWAY * scarcity**2
+        return expit(SHARPNESS * logit((p / importance).clip(1e-9, 1 - 1e-9)) + lean), importance

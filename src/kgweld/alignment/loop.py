@@ -11,11 +11,12 @@ from kgweld.alignment.evidence.meaning import Encoder, Meaning
 from kgweld.alignment.evidence.traits import Matchable, Traits
 from kgweld.alignment.evidence.vocabulary import Vocabulary
 from kgweld.alignment.growth import LEAST_CORROBORATION, corroboration, grow
-from kgweld.alignment.learning import learn_from_anchors, learn_from_matches
+from kgweld.alignment.learning import Learner
 from kgweld.alignment.sides import Side
 
 # How many matches a job's own labels count as. In a graph they support each other, so they count as fewer.
 TRUST_IN_TABLES, TRUST_IN_GRAPHS = 1500, 200
+ROUNDS_AFTER_MEANING = 3
 MOST_ROUNDS, SETTLED = 3, 0.005
 KEPT_PROBABILITY, KEPT_RIVALS = 1e-4, 3
 
@@ -26,19 +27,20 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
     if likeness:
         anchor(comparison.candidates, likeness)
     traits = Traits(left, right)
-    others: list[Evidence] = [traits, *([Attributes(left, right)] if likeness else [])]
     changing: list[Evidence] = []
     if (corroborated := corroboration(comparison)) > LEAST_CORROBORATION:
+        others = [traits, Attributes(left, right, spelled=False)] if likeness else [traits]
         changing = grow(comparison, likeness, others, corroborated)
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
-            learn_from_matches(comparison, likeness, comparison.model, TRUST_IN_GRAPHS)
+            Learner(comparison, likeness, TRUST_IN_GRAPHS).from_matches()
     elif likeness:
-        _learn_from_text(comparison, likeness, [*others, Matchable(traits), Vocabulary(left, right)])
+        others = [traits, Matchable(traits), Attributes(left, right, spelled=True), Vocabulary(left, right)]
+        _learn_from_text(comparison, likeness, others)
     if encoder and likeness:
         comparison.candidates.update([Meaning(left, right, likeness, encoder)])
         comparison.settle()
-        for _ in range(3 if changing else 0):
+        for _ in range(ROUNDS_AFTER_MEANING if changing else 0):
             comparison.candidates.update(changing)
             comparison.settle()
     return comparison
@@ -52,15 +54,15 @@ def _coverage(left: Side, right: Side, likeness: Likeness) -> list[Evidence]:
 
 
 def _learn_from_text(comparison: Comparison, likeness: Likeness, others: list[Evidence]) -> None:
-    candidates, prior, trust = comparison.candidates, comparison.model, TRUST_IN_TABLES
+    candidates, learner = comparison.candidates, Learner(comparison, likeness, TRUST_IN_TABLES)
     candidates.update([*others, *_coverage(*comparison.sides, likeness)])
-    learn_from_anchors(comparison, prior, trust)
+    learner.from_anchors()
     candidates.keep((candidates.probabilities > KEPT_PROBABILITY) | candidates.best(KEPT_RIVALS))
-    learn_from_matches(comparison, likeness, prior, trust)
+    learner.from_matches()
     for round_ in range(MOST_ROUNDS):
         candidates.update(others if round_ else [likeness, *others])
         before = comparison.matched
         comparison.settle()
-        learn_from_matches(comparison, likeness, prior, trust)
+        learner.from_matches()
         if abs(comparison.matched - before) <= SETTLED * before:
             break

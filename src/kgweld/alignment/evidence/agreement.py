@@ -5,7 +5,18 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, Pairs, Sparse, column_counts, matrix, row_sums, scaled
+from kgweld.alignment.arrays import (
+    Floats,
+    Ints,
+    Pairs,
+    Sparse,
+    column_counts,
+    matrix,
+    row_sums,
+    scaled,
+    unit_rows,
+)
+from kgweld.alignment.cells import NAME_TOKENS
 from kgweld.alignment.products import dots
 from kgweld.alignment.sides import Side
 
@@ -15,15 +26,31 @@ _DENSITIES = np.tril(np.ones((len(TOLERANCES),) * 2)) / TOLERANCES
 # This share of true pairs is taken to disagree, however few have been seen to.
 ALWAYS_WRONG = 0.002
 # Columns of one name start as if this many matches had agreed in them.
-NAMESAKE_MATCHES = 8
+NAMESAKE_MATCHES = 10
+STRANGERS = 500
+# Values that are spelled alike are at least this many times as common as equal ones.
+ALIKE = 4
 
 
 class Column:
     """The facts of one column of one side."""
 
-    def __init__(self, side: Side, facts: pl.DataFrame) -> None:
-        self.side, self.facts = side, facts
-        self.name = side.content.names[facts["column"][0]]
+    def __init__(self, side: Side, facts: pl.DataFrame, spelled: bool) -> None:
+        self.side, self.facts, self._spelled = side, facts, spelled
+        self.number = facts["column"][0]
+        self.name = side.content.names[self.number]
+
+    @cached_property
+    def spelling(self) -> Sparse | None:
+        """Each node's tokens, if the values are long enough to be misspelled and still be known."""
+        if not self._spelled:
+            return None
+        cells = self.side.cells
+        own = np.flatnonzero(cells.columns[cells.column] == self.number)
+        tokens = cells.tokens[own]
+        if tokens.nnz <= NAME_TOKENS * len(own) or self.facts["number"].count() > len(self.facts) / 2:
+            return None
+        return matrix(cells.node[own], np.arange(len(own)), (self.side.size, len(own))) @ tokens
 
     @cached_property
     def values(self) -> Sparse:
@@ -44,7 +71,7 @@ class Column:
 
 
 class Agreement:
-    """Values are compared for equality or, given the `scale` from left to right, as numbers."""
+    """Values are compared for equality, then by spelling; or, given the `scale` from left to right, as numbers."""
 
     def __init__(self, left: Column, right: Column, scale: float | None = None) -> None:
         self.left, self.right, self.scale = left, right, scale
@@ -52,7 +79,33 @@ class Agreement:
 
     def chance(self, pairs: Pairs) -> Floats:
         """How likely strangers are to agree as well as each pair does; NaN where a value is missing."""
-        return self._equality(pairs) if self.scale is None else self._nearness(pairs, self.scale)
+        if self.scale:
+            return self._nearness(pairs, self.scale)
+        chance = self._equality(pairs)
+        if self._spellings:
+            left, right, strangers = self._spellings
+            unequal = chance > 0.99
+            as_alike = len(strangers) - np.searchsorted(strangers, dots(left, right, pairs[unequal]) - 1e-4)
+            chance[unequal] = np.maximum((as_alike + 1) / (len(strangers) + 1), ALIKE / self._kinds).clip(
+                0, 1
+            )
+        return chance
+
+    @cached_property
+    def _kinds(self) -> int:
+        return max(column.facts["key"].n_unique() for column in (self.left, self.right))
+
+    @cached_property
+    def _spellings(self) -> tuple[Sparse, Sparse, Floats] | None:
+        """Unit vectors of both columns' text, and the sorted cosines of strangers."""
+        a, b = self.left.spelling, self.right.spelling
+        if a is None or b is None:
+            return None
+        rarity = np.log((a.shape[0] + b.shape[0] + 2) / (column_counts(a) + column_counts(b) + 1))
+        left, right = (unit_rows(scaled(tokens, columns=rarity)) for tokens in (a, b))
+        random = np.random.default_rng(0)
+        strangers = Pairs(*(random.choice(np.flatnonzero(np.diff(v.indptr)), STRANGERS) for v in (a, b)))
+        return left, right, np.sort(dots(left, right, strangers))
 
     @cached_property
     def _rare(self) -> tuple[Sparse, Floats, Floats]:
@@ -86,7 +139,9 @@ class Agreement:
         assumed = np.zeros(len(TOLERANCES))
         assumed[0] = 1 + ALWAYS_WRONG * counts.sum()
         if namesakes:
-            assumed[_level(np.array(1 / self.left.facts["key"].n_unique()))] += NAMESAKE_MATCHES
+            assumed[_level(np.array(min(1, (ALIKE if self._spellings else 1) / self._kinds)))] += (
+                NAMESAKE_MATCHES
+            )
         mixture = np.full(len(TOLERANCES), 1 / len(TOLERANCES))
         for _ in range(30):
             mixture = mixture * (counts / (_DENSITIES @ mixture) @ _DENSITIES) + assumed

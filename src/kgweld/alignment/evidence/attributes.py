@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs
+from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, column_counts
 from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.products import Search, nearest
@@ -18,6 +18,7 @@ MOST_NUMERIC_COLUMNS = 20
 # Two columns are one attribute when matches agree in them this much more often than strangers.
 LEAST_GAIN = 0.3
 LEAST_WORTH = 3
+SHARED_VOCABULARY = 0.4
 # An attribute that typically tells this much is also searched by.
 SHARP = 2
 CONTRADICTED, CONTRADICTION = -1.0, 1.0
@@ -27,17 +28,18 @@ CANDIDATES, BUDGET = 3, 10
 AGREEMENT, DISAGREEMENT, SPREAD = 0.4, 1.0, 0.08
 
 
-def _columns(side: Side) -> dict[int, Column]:
+def _columns(side: Side, spelled: bool) -> dict[int, Column]:
     parts = side.facts.partition_by("column", as_dict=True)
-    return {key[0]: Column(side, facts) for key, facts in sorted(parts.items())}
+    return {key[0]: Column(side, facts, spelled) for key, facts in sorted(parts.items())}
 
 
 class Attributes(Evidence):
     """The mapping of columns is read off the matches, so a shared key counts only if the rest agrees."""
 
-    def __init__(self, left: Side, right: Side) -> None:
+    def __init__(self, left: Side, right: Side, *, spelled: bool) -> None:
+        """With `spelled`, unequal texts are compared by spelling: wrong where they may be translations."""
         self._sides = left, right
-        self._columns = _columns(left), _columns(right)
+        self._columns = _columns(left, spelled), _columns(right, spelled)
         self._namesakes = list(self._same_names())
 
     def learn(self, matches: Matches) -> None:
@@ -66,14 +68,16 @@ class Attributes(Evidence):
             attribute.fit(matches, namesakes=(attribute.left, attribute.right) in namesakes)
 
     def _same_names(self) -> Iterator[Agreement]:
-        """Columns of one name that draw on the same few values: an attribute until matches say otherwise."""
+        """Columns of one name that draw on the same vocabulary: an attribute until matches say otherwise."""
         content = self._sides[0].content
         named = {column.name.lower(): column for column in self._columns[1].values()}
         fullest = sorted(self._columns[0].items(), key=lambda item: -len(item[1].facts))
         for number, left in fullest[: 4 * MOST_ATTRIBUTES]:
             if number not in content.keys and (right := named.get(left.name.lower())):
-                shared = left.facts["key"].is_in(right.facts["key"].implode()).sum()
-                if shared > len(left.facts) / 2:
+                a, b = left.spelling, right.spelling
+                if a is None or b is None:
+                    a, b = left.values, right.values
+                if (column_counts(b) > 0)[a.indices].mean() > SHARED_VOCABULARY:
                     yield Agreement(left, right)
 
     def _equal(self, sample: Pairs) -> Iterator[Agreement]:

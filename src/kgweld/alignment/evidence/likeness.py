@@ -13,6 +13,9 @@ FAMILY_WEIGHTS = np.array([1.0, 1.5, 1.5, 0.7], np.float32)
 CANDIDATES = 5
 BUDGET = 2000
 SAMPLE = 2000
+# A column counts as repeated when it is at least this much so as the best one.
+REPEATED = 0.25
+IDENTIFYING = 1.8
 WEIGHT, SPREAD = 12.0, 0.7
 
 
@@ -25,6 +28,8 @@ class Likeness(Evidence):
         counts = left.cells.counts + right.cells.counts
         self.rarity = np.log((left.size + right.size + 2) / (counts + 1)).astype(np.float32)
         self._emphasis = self.rarity * FAMILY_WEIGHTS[left.cells.family]
+        # Whether the matches agree in so little, a town and a year say, that strangers would too.
+        self.coincidental = False
         self._carried = in_parallel(self._shared_vocabulary, range(2))
         self.vectors = in_parallel(self._vectors, range(2))
 
@@ -64,7 +69,15 @@ class Likeness(Evidence):
         if self.can_learn and len(matches.confident):
             sample = matches.sample(SAMPLE)
             self._carried = [self._repeated(0, sample), self._repeated(1, sample.flipped())]
+            self.coincidental = max(self._information(0), self._information(1)) < IDENTIFYING
+            if self.coincidental:
+                self._carried = [np.ones(len(cells.columns)) for cells in self.sides]
             self.vectors = in_parallel(self._vectors, range(2))
+
+    def _information(self, side: int) -> float:
+        """What the repeated columns tell, where 1 singles out a record and 2 a pair of records."""
+        cells, carried = self.sides[side], self._carried[side]
+        return float(np.where(cells.names, 2, cells.entropy)[carried > REPEATED * carried.max()].sum())
 
     def propose(self, search: Search) -> Pairs:
         return nearest(self.vectors[0], self.vectors[1], search, CANDIDATES, BUDGET)

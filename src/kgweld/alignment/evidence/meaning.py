@@ -16,13 +16,14 @@ Encoder = Callable[[Sequence[str]], Floats]
 
 # Encoding is slow and the search is over all pairs, so only this many nodes of a side take part.
 MOST_NODES = 20_000
-SURE = 0.999
+SURE = 0.99
 COLUMNS = 2
 LONGEST_TEXT = 200
 CANDIDATES = 5
 BLOCK = 1000
 LEAST_MARGIN = -0.05
 WEIGHT = 12.0
+OFFSET = 0.1
 
 
 class Meaning(Evidence):
@@ -76,7 +77,7 @@ class Meaning(Evidence):
             usual = (self._nearest[0][1][rows.left] + self._nearest[1][1][rows.right]) / 2
             margin = dense_dots(self._vectors[0], self._vectors[1], rows) - usual
             # An encoder that does not know a name says nothing against it.
-            values[both, 0] = np.maximum(margin, LEAST_MARGIN)
+            values[both, 0] = np.maximum(margin + OFFSET, LEAST_MARGIN)
         return values
 
 

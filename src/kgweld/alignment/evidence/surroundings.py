@@ -9,7 +9,8 @@ from kgweld.alignment.products import dense_dots
 from kgweld.alignment.sides import Side
 from kgweld.alignment.threads import in_parallel
 
-WIDTH = 128
+# Wider vectors are less noisy, but on large graphs they outgrow the cache and take most of the time.
+WIDTH, LARGE_WIDTH, LARGE = 128, 48, 50_000
 # A step through a hub says less: it is weighted by the hub's degree to this power.
 HUB_POWER = -0.35
 
@@ -27,7 +28,8 @@ class Surroundings(Evidence):
         self._steps = [
             scaled(s.adjacent, columns=(row_sums(s.adjacent) + 1) ** HUB_POWER) for s in (left, right)
         ]
-        self._signs = np.random.default_rng(0).integers(0, 2, (right.size, WIDTH), np.int8) * 2 - 1
+        width = LARGE_WIDTH if max(self._sizes) > LARGE else WIDTH
+        self._signs = np.random.default_rng(0).integers(0, 2, (right.size, width), np.int8) * 2 - 1
         self.features = [Feature("neighbours of neighbours", "cosine", 4.0, SPREAD)]
 
     def learn(self, matches: Matches) -> None:

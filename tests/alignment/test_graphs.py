@@ -1,0 +1,126 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import kgweld
+from kgweld.alignment import align_records
+from kgweld.formats import read_sources
+from kgweld.values import type_values
+
+OWL = "http://www.w3.org/2002/07/owl#"
+
+
+def seeds(nodes):
+    return pl.DataFrame(
+        {end: [f"http://{s}.example/e{n}" for n in nodes] for end, s in (("left", "a"), ("right", "b"))}
+    )
+
+
+def test_matches_grow_from_seeds_along_inverted_edges(world, aligned, tmp_path):
+    edges = world.edges(400)
+    inverted = [(o, p, s) for s, p, o in edges]
+    sources = [world.graph(tmp_path / "a.nt", edges), world.graph(tmp_path / "b.nt", inverted)]
+    outcome = aligned(sources, seeds=seeds(range(40)))
+    assert outcome.precision > 0.98
+    assert outcome.recall > 0.95
+
+
+def test_bare_graphs_without_seeds_are_not_guessed_at(world, aligned, tmp_path):
+    edges = world.edges(100)
+    assert not aligned([world.graph(tmp_path / name, edges) for name in ("a.nt", "b.nt")]).joined
+
+
+def test_words_of_another_language_are_learned(world, aligned, tmp_path):
+    """Half the nodes have no edges, and names that share no letter with their partners'."""
+    words = [world.word() for _ in range(60)]
+    script = {word: chr(0x4E00 + 7 * number) + chr(0x6000 + number) for number, word in enumerate(words)}
+    names = [world.random.sample(words, 3) for _ in range(1000)]
+    left = {node: " ".join(name) for node, name in enumerate(names)}
+    right = {
+        node: left[node] if node < 60 else "".join(map(script.get, name)) for node, name in enumerate(names)
+    }
+    edges = world.edges(500)
+    outcome = aligned(
+        [world.graph(tmp_path / "a.nt", edges, left), world.graph(tmp_path / "b.nt", edges, right)]
+    )
+    assert outcome.precision > 0.95
+    assert outcome.recall > 0.9
+
+
+def test_graphs_that_share_nothing_stay_apart(world, aligned, tmp_path):
+    words = [world.word() for _ in range(300)]
+    labels = [{node: " ".join(world.random.sample(words, 3)) for node in range(500)} for _ in "ab"]
+    sources = [
+        world.graph(tmp_path / f"{name}.nt", world.edges(500), own)
+        for name, own in zip("ab", labels, strict=True)
+    ]
+    assert len(aligned(sources).joined) <= 2
+
+
+def test_a_table_is_matched_with_a_graph_whose_literals_sit_behind_blank_nodes(world, aligned, tmp_path):
+    firms = world.firms(80)
+    graph = tmp_path / "g.ttl"
+    statements = (
+        f':e{n} :at [ :street "{f["street"]}" ; :in [ :town "{f["town"]}" ] ] .' for n, f in enumerate(firms)
+    )
+    graph.write_text(
+        "@prefix : <http://g.example/> .\n"
+        + "\n".join(f"{s} :e{n} :since {firms[n]['founded']} ." for n, s in enumerate(statements))
+    )
+    outcome = aligned({"g": graph, "t": world.table(firms, range(80)).drop("name")})
+    assert sum(outcome.together(f"http://g.example/e{n}", f"r{n}") for n in range(80)) >= 78
+
+
+def test_an_iri_that_reads_as_a_name_is_evidence(world, aligned, tmp_path):
+    firms = world.firms(30)
+    iris = [f"http://g.example/{firm['name'].replace(' ', '_')}" for firm in firms]
+    graph = tmp_path / "g.nt"
+    graph.write_text("".join(f"<{iri}> <http://g.example/owns> <{iris[0]}> .\n" for iri in iris))
+    outcome = aligned({"g": graph, "t": world.table(firms, range(30), typos=0).select("id", "name")})
+    assert all(outcome.together(iri, f"r{n}") for n, iri in enumerate(iris))
+
+
+@pytest.fixture
+def stated(world, tmp_path):
+    """Two graphs with equal labels, and one more statement in the first."""
+
+    def sources(*statements):
+        labels = {node: f"{world.word()} {world.word()}" for node in range(20)}
+        paths = [world.graph(tmp_path / name, [], labels) for name in ("a.nt", "b.nt")]
+        with paths[0].open("a") as file:
+            file.writelines(f"<http://{s}> <{OWL}{p}> <http://{o}> .\n" for s, p, o in statements)
+        return paths
+
+    return sources
+
+
+def test_same_as_joins_and_different_from_parts(stated, aligned):
+    outcome = aligned(
+        stated(("a.example/e1", "sameAs", "b.example/e2"), ("a.example/e3", "differentFrom", "b.example/e3"))
+    )
+    assert outcome.together("http://a.example/e1", "http://b.example/e2")
+    assert not outcome.together("http://a.example/e3", "http://b.example/e3")
+    assert outcome.together("http://a.example/e4", "http://b.example/e4")
+
+
+def test_links_that_contradict_a_ban_are_refused(stated):
+    sources = stated(("a.example/e1", "differentFrom", "b.example/e1"))
+    with pytest.raises(kgweld.InputError, match="stated to be different"):
+        kgweld.align(sources, seeds=seeds([1]))
+
+
+def test_an_encoder_settles_names_that_share_no_text(world, tmp_path):
+    left = {node: f"{world.word()} {world.word()}" for node in range(120)}
+    right = {node: name if node < 100 else f"{world.word()} {world.word()}" for node, name in left.items()}
+    meaning = {name: node for labels in (left, right) for node, name in labels.items()}
+    graph = read_sources(
+        [world.graph(tmp_path / "a.nt", [], left), world.graph(tmp_path / "b.nt", [], right)]
+    )
+
+    def encoder(texts):
+        return np.eye(120, dtype=np.float32)[[meaning[text] for text in texts]]
+
+    def entities(**options):
+        return align_records(graph, type_values(graph), **options).clusters["entity"].n_unique()
+
+    assert (entities(), entities(encoder=encoder)) == (140, 120)

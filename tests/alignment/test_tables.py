@@ -1,0 +1,114 @@
+import polars as pl
+import pytest
+
+
+@pytest.mark.parametrize("rows", [3, 10, 400])
+def test_tables_of_any_size_are_matched(world, aligned, rows):
+    firms = world.firms(rows + rows // 3)
+    left, right = world.table(firms, range(rows)), world.table(firms, range(rows // 3, len(firms)), "x")
+    outcome = aligned({"a": left, "b": right.rename({"name": "c1", "street": "c2", "town": "c3"})})
+    assert outcome.precision > 0.99
+    assert outcome.recall > 0.98
+
+
+def test_tables_that_share_nothing_stay_apart(world, aligned):
+    firms = world.firms(800)
+    outcome = aligned({"a": world.table(firms, range(400)), "b": world.table(firms, range(400, 800))})
+    assert not outcome.joined
+    assert outcome.result.precision is None
+
+
+def test_a_small_overlap_is_found_in_a_much_larger_table(world, aligned):
+    firms = world.firms(3100)
+    outcome = aligned(
+        {"big": world.table(firms, range(3000)), "small": world.table(firms, range(2990, 3100))}
+    )
+    assert outcome.precision == 1
+    assert outcome.recall >= 0.9
+
+
+def test_row_numbers_are_no_evidence(world, aligned):
+    firms = world.firms(200)
+    left, right = world.table(firms, range(100)), world.table(firms, range(100, 200))
+    assert not aligned({"a": left, "b": right.with_columns(left["id"])}).joined
+
+
+def test_a_shared_code_is_not_believed_against_everything_else(world, aligned):
+    firms = world.firms(460)
+    for number, firm in enumerate(firms):
+        firm["code"] = world.word().upper() if number < 400 else firms[number - 400]["code"]
+    left, right = world.table(firms, range(300), typos=0), world.table(firms, range(100, 460), typos=0)
+    outcome = aligned({"a": left, "b": right})
+    assert (outcome.precision, outcome.recall) == (1, 1)
+
+
+def test_numbers_in_other_units_tell_namesakes_apart(world, aligned):
+    names = [f"{world.word()} Peak" for _ in range(150)]
+    peaks = [(names[number % 150], world.random.uniform(500, 8000)) for number in range(200)]
+    ids = [f"r{number}" for number in range(200)]
+    metres = pl.DataFrame({"id": ids, "name": [n for n, _ in peaks], "m": [round(h) for _, h in peaks]})
+    feet = metres.select("id", "name", h=pl.Series([round(h * 3.2808) for _, h in peaks]))
+    outcome = aligned({"a": metres, "b": feet})
+    assert outcome.precision > 0.98
+    assert outcome.recall > 0.95
+
+
+def test_a_missing_value_does_not_count_against_a_pair(world, aligned):
+    firms = world.firms(200)
+    right = world.table(firms, range(200))
+    right = right.with_columns(pl.when(pl.int_range(200) % 4 > 0).then(pl.col("street", "founded")))
+    assert aligned({"a": world.table(firms, range(200)), "b": right}).recall > 0.99
+
+
+@pytest.mark.parametrize("count", [4, 14])
+def test_many_sources_give_one_consistent_clustering(world, aligned, count):
+    firms = world.firms(120)
+    sources = {f"s{n}": world.table(firms, sorted(world.random.sample(range(120), 60))) for n in range(count)}
+    outcome = aligned(sources)
+    assert outcome.precision > 0.99
+    assert outcome.recall > 0.98
+    assert not outcome.clusters.select("entity", "source").is_duplicated().any()
+
+
+def test_a_third_source_bridges_two_with_no_column_in_common(world, aligned):
+    firms = world.firms(150)
+    whole = world.table(firms, range(150), typos=0)
+    outcome = aligned({"a": whole.select("id", "name"), "b": whole, "c": whole.select("id", "street")})
+    assert outcome.precision == 1
+    assert outcome.recall > 0.98
+
+
+def test_a_higher_threshold_joins_fewer_and_surer_pairs(world, aligned):
+    firms = [{"name": firm["name"].split()[0]} for firm in world.firms(600)]
+    sources = {
+        "a": world.table(firms, range(400), typos=0.6),
+        "b": world.table(firms, range(200, 600), typos=0.6),
+    }
+    usual, strict = aligned(sources), aligned(sources, min_probability=0.95)
+    assert strict.joined < usual.joined
+    assert strict.precision > usual.precision
+    assert strict.clusters["probability"].min() >= 0.95
+
+
+def test_the_evidence_of_a_pair_adds_up_to_its_score(world, aligned):
+    firms = world.firms(60)
+    result = aligned({"a": world.table(firms, range(50)), "b": world.table(firms, range(10, 60))}).result
+    ends = ["left_source", "left_id", "right_source", "right_id"]
+    both = result.pairs.join(result.evidence.group_by(ends).agg(pl.col("weight").sum()), on=ends)
+    assert len(both) == len(result.pairs) >= 40
+    assert (both["score"] - both["weight"]).abs().max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        {"id": ["1"], "name": ["Kiwi"]},
+        {"id": ["1", "2"]},
+        {"id": ["1", "2"], "name": ["?", "…"]},
+        {"n": [1.5, 2.5]},
+    ],
+)
+def test_sources_with_next_to_nothing_in_them_get_a_row_for_each_record(aligned, right):
+    outcome = aligned({"a": pl.DataFrame({"id": ["7"], "name": ["Mango"]}), "b": pl.DataFrame(right)})
+    assert len(outcome.clusters) == 1 + len(pl.DataFrame(right))
+    assert not outcome.joined
