@@ -239,3 +239,36 @@ def test_the_order_of_rows_columns_and_sources_does_not_matter(matched, rng, see
     assert len(first.table) == 6
     assert first.table.equals(second.table)
     assert first.schema.properties.equals(second.schema.properties)
+
+
+def test_an_address_made_from_a_name_is_not_the_name(matched, rng):
+    people = list(zip(words(rng), words(rng), strict=True))
+    result = matched(
+        a={"employee": [f"{first} {last}" for first, last in people]},
+        b={"mail": [f"{first}.{last}@firm.example".lower() for first, last in people]},
+    )
+    assert result.pairs == set()
+
+
+def test_first_and_last_names_are_not_the_full_name(matched, rng):
+    first, last = words(rng), words(rng)
+    full = [f"{given} {family}" for given, family in zip(first, last, strict=True)]
+    result = matched(a={"full_name": full}, b={"first_name": first, "last_name": last}, c={"person": full})
+    assert result.pairs == {("full_name", "person")}
+
+
+def test_a_column_that_repeats_with_a_period_is_mapped(matched):
+    for rows in (10, 16, 24):
+        teams = [["Sales", "Support", "Finance"][row % 3] for row in range(rows)]
+        ids = [f"{row:02}" for row in range(rows)]
+        assert matched(a={"id": ids, "dept": teams}, b={"id": ids, "unit": teams}).pairs == {("dept", "unit")}
+
+
+def test_a_few_names_with_other_endings_are_mapped(matched):
+    ours = ["Acme Corporation", "Globex Inc.", "Initech LLC", "Umbrella Pharma", "Wayne Enterprises"]
+    theirs = ["ACME Corp", "Globex", "Initech", "Umbrella Pharmaceuticals", "Wayne Ent."]
+    result = matched(
+        a={"Company": [*ours, "Stark Industries", "Wonka Candy Co"]},
+        b={"account_name": [*theirs, "Stark Industries Inc", "Wonka Candy"]},
+    )
+    assert result.pairs == {("Company", "account_name")}

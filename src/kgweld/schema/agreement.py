@@ -12,6 +12,9 @@ _ROW_BUDGET = 1_500_000
 _FEWEST_ROWS, _MOST_ROWS = 40, 600
 # Sharing all words is a little less than being the same value.
 _WORDS_WEIGHT = 0.9
+# With more of its words than this, a text is a variant of another and not a part.
+_LARGEST_PART = 0.67
+_GOLDEN_RATIO = 0.6180339887
 
 
 def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
@@ -19,6 +22,7 @@ def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame)
 
     `rows` were compared, of `both` in the sample; `coverage` is their share of those that have either.
     `agree` and `chance` are mean similarities, `equal` and `verbatim` shares of equal values and spellings.
+    `left_part` and `right_part` are the shares in which that side's words are some of the other's.
     The rest comes from `compare_numbers`.
     """
     pairs = pairs.with_columns(pair=row_number())
@@ -32,9 +36,10 @@ def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame)
         verbatim=row_products(spellings, left, right),
         agree=_or_words(equal, words, left, right),
         chance=_or_words(equal_by_chance, words, left, other),
+        **_parts(words, left, right),
     )
     summary = rows.group_by("pair").agg(
-        pl.col("equal", "verbatim", "agree", "chance").mean(),
+        pl.col("equal", "verbatim", "agree", "chance", "left_part", "right_part").mean(),
         pl.col("both").filter(pl.col("forwards")).max(),
         rows=pl.col("forwards").sum(),
         # A link is only as good as its worse direction: every capital is a place in its country.
@@ -86,7 +91,9 @@ def _rows(fields: pl.DataFrame, cells: Cells, height: int) -> pl.DataFrame:
         place = np.arange(len(owner)) - (np.cumsum(taken) - taken)[owner]
         # Evenly spread, since neighbouring entities are often alike.
         step, start, size = place * both[owner] // taken[owner], ours.indptr[owner], both[owner]
-        other = start + (step + np.maximum(size * 38 // 100, 1)) % size
+        # A fixed distance could meet the period of a column that repeats, such as weekdays.
+        distance = (size * (0.25 + place * _GOLDEN_RATIO % 1 / 2)).astype(np.int64)
+        other = start + (step + np.maximum(distance, 1)) % size
         chosen = (ours.data[start + step] - 1, theirs.data[start + step] - 1, theirs.data[other] - 1)
         found.append(np.stack([owner + part.start, size, *chosen]).astype(np.int32))
     names = ["owner", "both", "left_cell", "right_cell", "other_cell"]
@@ -115,6 +122,15 @@ def _or_words(equal: Floats, words: Matrix, left: Integers, right: Integers) -> 
     similar = equal.copy()
     similar[open_] = np.maximum(equal[open_], _WORDS_WEIGHT * row_products(words, left[open_], right[open_]))
     return similar
+
+
+def _parts(words: Matrix, left: Integers, right: Integers) -> dict[str, Floats]:
+    sizes = np.diff(words.indptr)
+    ours, theirs = sizes[left], sizes[right]
+    open_ = (ours > 0) & (theirs > 0) & (np.minimum(ours, theirs) <= _LARGEST_PART * np.maximum(ours, theirs))
+    shared = np.full(len(left), -1.0)
+    shared[open_] = row_products(words.sign(), left[open_], right[open_])
+    return {"left_part": 1.0 * (shared == ours), "right_part": 1.0 * (shared == theirs)}
 
 
 def _collisions(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:

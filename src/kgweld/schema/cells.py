@@ -20,7 +20,10 @@ _OVERDRAW = 20
 # Finding candidates costs, for each entity, the square of the number of fields that describe it.
 _PAIR_BUDGET = 60_000_000
 _FEWEST_ENTITIES = 100
+_DISTINCT_SHARE = 0.98
 _LONGEST_TEXT = 300
+# An e-mail address is one word: it is made from a name, and is not one.
+_WORD = r"[^\s@]+@[^\s@]+\.[a-z]+|[a-z0-9]+"
 
 
 @dataclass(frozen=True)
@@ -52,23 +55,26 @@ def shared_records(graph: Graph, clusters: pl.DataFrame | None) -> pl.DataFrame:
 
 
 def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl.DataFrame:
-    """Add `holds`, the kind of each property's values (`link` if most are), and `is_key`."""
+    """Add `holds`, the kind of each property's values (`link` if most are), `is_key` and `is_distinct`."""
     links = (
         graph.statements.filter(term(graph, "object", "kind") != Kind.LITERAL)
         .group_by("source", term="predicate")
         .agg(links=pl.len())
     )
     kinds = values.columns.select("source", term="property", holds=pl.col("kind").cast(pl.String))
+    distinct = values.cells.group_by("source", term="property").agg(distinct=pl.len())
     holds = pl.when(2 * pl.col("links") > pl.col("uses")).then(pl.lit(LINK)).otherwise("holds")
     return (
         elements.join(kinds, on=["source", "term"], how="left", maintain_order="left")
         .join(links, on=["source", "term"], how="left", maintain_order="left")
+        .join(distinct, on=["source", "term"], how="left", maintain_order="left")
         .with_columns(
+            is_distinct=(pl.col("distinct") >= _DISTINCT_SHARE * pl.col("uses")).fill_null(False),
             holds=pl.when(pl.col("kind") == PROPERTY).then(holds),
             is_key=pl.col("term").is_in(sorted(graph.keys)),
         )
         .with_columns(reserved=pl.col("reserved") | pl.col("holds").eq_missing("counter"))
-        .drop("links")
+        .drop("links", "distinct")
     )
 
 
@@ -148,7 +154,7 @@ def _comparable_key() -> pl.Expr:
 
 def _words(items: pl.DataFrame) -> pl.DataFrame:
     texts = items["text"].unique().to_frame()
-    words = fold(texts["text"].str.head(_LONGEST_TEXT)).str.extract_all(r"[a-z0-9]+")
+    words = fold(texts["text"].str.head(_LONGEST_TEXT)).str.extract_all(_WORD)
     split = texts.with_columns(word=words).explode("word").drop_nulls().with_columns(word=number("word"))
     share = pl.len().over("field", "word") / (pl.col("cell").n_unique().over("field") + 1)
     return (

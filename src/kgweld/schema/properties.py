@@ -41,6 +41,10 @@ _ONE_SIDED = 0.85
 _SAME_MAGNITUDE, _NEARLY_ALWAYS, _NAME_ALONE = 0.3, 0.9, 0.6
 # Shared words without equal values need more: an airport is often named after its city.
 _WORDS_ONLY = 0.08
+# A column called `name` does not say of what, so any other that names each record may be the same.
+_NAMING = r"(?:^| )(?:name|title|label)$"
+# From this share of rows in which its words are some of another's, a column is a part of that one.
+_MOSTLY_PART = 0.7
 # How far the needed agreement varies between jobs, where it is one half.
 _DOUBT = 0.06
 
@@ -57,8 +61,8 @@ def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
             for place, name in enumerate(("sort", "need", "named_need"))
         },
     )
-    known = "words", "holds", "is_key", "source_name", "rivals", "sort", "need", "named_need"
-    pairs = with_sides(pairs, elements, *known)
+    known = "words", "holds", "is_key", "is_distinct", "source_name", "rivals"
+    pairs = with_sides(pairs, elements, *known, "sort", "need", "named_need")
     apart = numbered_apart(pl.col("left_words"), pl.col("right_words"))
     judged = (
         pairs.with_columns(
@@ -128,7 +132,11 @@ def _with_level(pairs: pl.DataFrame) -> pl.DataFrame:
 
 def _odds_of_close_enough() -> pl.Expr:
     nameless = pl.col("left_words").is_null() | pl.col("right_words").is_null()
-    support = pl.when(nameless & ~pl.col("link")).then(_NAMELESS_SUPPORT).otherwise(pl.col("names") ** 2)
+    naming = pl.any_horizontal(pl.col("left_words", "right_words").str.contains(_NAMING))
+    both_name = naming & _both("is_distinct", [True]) & _both("holds", ["name", "people"])
+    support = pl.max_horizontal(
+        pl.col("names") ** 2, ((nameless & ~pl.col("link")) | both_name) * _NAMELESS_SUPPORT
+    )
     expected = pl.col("hits_by_chance")
     hits = pl.max_horizontal(_FEWEST_HITS, 2 * expected, expected + 3 * (expected + 1).sqrt())
     copied = pl.col("by_nearness") & _both("holds", ["number"]) & (pl.col("hits") >= hits)
@@ -150,9 +158,19 @@ def _odds_of_no_accident() -> pl.Expr:
     return surprise + pl.when("named").then(3 * names - 1.5).otherwise((names - 1) * price)
 
 
+def _is_one_of_several_parts() -> pl.Expr:
+    """A first name is not the full name. That shows when its source holds another part too."""
+    found = []
+    for part, whole in (("left", "right"), ("right", "left")):
+        is_part = pl.col(f"{part}_part").fill_null(0) >= _MOSTLY_PART
+        found.append(is_part & (is_part.sum().over(whole, f"{part}_source_name") > 1))
+    return pl.any_horizontal(found) & (pl.col("names") < 1)
+
+
 def _with_confidence(pairs: pl.DataFrame) -> pl.DataFrame:
     """A mapping must be both no accident and close enough; its confidence is the lesser of the two."""
     by_values = 1 / (1 + (-pl.min_horizontal(_odds_of_close_enough(), _odds_of_no_accident())).exp())
+    by_values = by_values * ~_is_one_of_several_parts()
     # Two ratings of a film may share only their name and range; two near-constants agree mostly by chance.
     fitting = pl.col("same_magnitude") | (pl.col("equal") >= _NEARLY_ALWAYS)
     by_name = (pl.col("named") & (pl.col("names") == 1) & fitting) * _NAME_ALONE
