@@ -118,3 +118,12 @@ def test_clusters_score_as_the_independent_scorer_says(data, tmp_path, name):
         partial="unjudged" in theirs,
     )
     assert {figure: ours[figure] for figure in theirs} == theirs
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("Zo\u00eb", "Zoe\u0308"), ("Zoe\u0308", "Zo\u00eb")])
+def test_seeds_and_gold_may_use_another_normal_form(ours, theirs):
+    sources = {"a": pl.DataFrame({"id": [ours, "Bob"]}), "b": pl.DataFrame({"id": ["x", "y"]})}
+    pair = pl.DataFrame({"left_source": "a", "left_id": theirs, "right_source": "b", "right_id": "x"})
+    clusters = kgweld.align(sources, seeds=pair).clusters
+    assert ours in clusters["id"]
+    assert kgweld.evaluate(clusters, pair)["f1"] == 1

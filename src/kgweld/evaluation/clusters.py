@@ -31,6 +31,7 @@ def score_clusters(
     With `partial` gold, a pair is judged only if one of its records has a gold partner in the other's source.
     `seeds` are left out of both sides. `candidates` are the pairs that the run considered.
     """
+    gold = _respelled(gold, clusters["id"])
     records = _records(clusters, gold, gold_name)
     truth = _with_joined(_locate(gold, records), records)
     unknown = records["entity"].null_count()
@@ -48,7 +49,7 @@ def score_clusters(
     made, judged = int((sizes * (sizes - 1) // 2).sum()), _count_judged(known, partners)
     calibration = None if partial else _calibration_error(known, truth)
 
-    given = truth[_PAIR].clear() if seeds is None else _locate(seeds, records)
+    given = truth[_PAIR].clear() if seeds is None else _locate(_respelled(seeds, clusters["id"]), records)
     given_joined = _with_joined(given, records).filter("joined")
     made -= len(given_joined)
     judged -= len(_judged(given_joined, records, partners))
@@ -83,6 +84,15 @@ def pairs_within(groups: pl.DataFrame, name: str = "gold") -> pl.DataFrame:
         )
     pairs = groups.join(groups, on="entity").filter(pl.col("index") < pl.col("index_right"))
     return pairs.select(left_source="source", left_id="id", right_source="source_right", right_id="id_right")
+
+
+def _respelled(links: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """An id that the result has only in another Unicode normal form takes the result's spelling."""
+    accented = ids.filter(ids.str.len_bytes() > ids.str.len_chars()).unique().sort()
+    spellings = dict(zip(accented.str.normalize("NFC"), accented, strict=True))
+    end = pl.col("left_id", "right_id")
+    respelled = end.str.normalize("NFC").replace(spellings)
+    return links.with_columns(pl.when(end.is_in(accented.implode())).then(end).otherwise(respelled))
 
 
 def _example(records: pl.DataFrame) -> str:

@@ -139,11 +139,17 @@ def locate_links(
     return located.drop_nulls().unique().sort(SIDES)
 
 
+def _composed(table: pl.DataFrame) -> pl.DataFrame:
+    """With each `id` in one normal form: programs differ on whether "é" is one character or two."""
+    return table.with_columns(pl.col("id").str.normalize("NFC"))
+
+
 def _locate(links: pl.DataFrame, side: str, records: pl.DataFrame, file: str) -> pl.Series:
     wanted = links.select("line", link=row_number(), id=f"{side}_id", wanted=f"{side}_source")
-    found = wanted.join(records, on="id").filter(
-        pl.col("wanted").is_null() | (pl.col("wanted") == pl.col("name"))
-    )
+    fits = pl.col("wanted").is_null() | (pl.col("wanted") == pl.col("name"))
+    found = wanted.join(records, on="id").filter(fits)
+    if (rest := wanted.join(found, on="link", how="anti")).height:
+        found = pl.concat([found, _composed(rest).join(_composed(records), on="id").filter(fits)])
     # An id without a source is in the source that has most of its column.
     found = found.with_columns(support=pl.len().over("name"))
     best = found.filter(pl.col("support") == pl.col("support").max().over("link")).sort("link", "record")
