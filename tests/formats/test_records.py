@@ -240,3 +240,19 @@ def test_the_public_jobs(data):
     assert airports.records["source"].rle().struct["len"].to_list() == [3749, 3376, 9160, 7698]
     edges = airports.statements.drop_nulls("graph")
     assert airports.terms["text"].gather(edges["predicate"]).str.ends_with("/route").sum() == 50_637
+
+
+@pytest.mark.parametrize("header", ["Source,Relationship,Target\n", "head,predicate,tail\n", ""])
+def test_triples_in_words(read, header):
+    result = read("t.csv", header + "Ada,born in,London\nLondon,capital of,England\nAda,wrote,Notes\n")
+    assert result.facts == {
+        ("Ada", "born in", ">London"),
+        ("London", "capital of", "England"),
+        ("Ada", "wrote", "Notes"),
+    }
+
+
+def test_an_edge_list_with_relations_keeps_its_nodes(read):
+    result = read({"n.csv": "id,name\n1,Ada\n2,Bob\n", "e.csv": "source,relation,target\n1,knows,2\n"})
+    assert result.ids == ["1", "2"]
+    assert ("1", "knows", ">2") in result.facts

@@ -68,7 +68,7 @@ def split_edges(tables: Sequence[Cells]) -> tuple[list[Cells], list[Edges]]:
         own_nodes, own_edges = _by_header(table)
         nodes += own_nodes
         edges += own_edges
-    plain = [found for table in nodes if (found := _plain_edges(table, nodes))]
+    plain = [found for table in nodes if (found := plain_edges(table, nodes))]
     return [table for table in nodes if all(table is not e.table for e in plain)], edges + plain
 
 
@@ -123,7 +123,7 @@ def _renamed(table: Cells, names: list[str], lists: list[str], classes: str | No
     )
 
 
-def _plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
+def plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
     """Columns such as `source` and `target` are an edge's ends only if they hold another table's ids."""
     for names in _PLAIN_ENDS:
         start, end = (table.named(name) for name in names)

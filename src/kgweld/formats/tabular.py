@@ -8,7 +8,7 @@ from kgweld.formats.files import File
 from kgweld.formats.id_spaces import Keyed, Space, find_spaces
 from kgweld.formats.keys import row_ids
 from kgweld.formats.minting import CLASS, COLUMN, EDGE, IRI, ROW, TEXT, Mint
-from kgweld.formats.property_graphs import Edges, split_edges
+from kgweld.formats.property_graphs import Edges, plain_edges, split_edges
 from kgweld.formats.references import find_links, share_found
 from kgweld.formats.tables import Cells
 from kgweld.formats.triple_tables import is_triple_table, triple_parts
@@ -20,7 +20,8 @@ _COLUMN, _VALUE = pl.col("column"), pl.col("value")
 
 def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Part]]:
     """The statements of the tables, each batch with the file that it came from."""
-    triples = [table for table in tables if is_triple_table(table)]
+    # `source,relation,target` beside a table of those nodes is their edge list.
+    triples = [table for table in tables if is_triple_table(table) and not plain_edges(table, tables)]
     yield from triple_parts(triples, mint)
     nodes, edges = split_edges([table for table in tables if table not in triples and table.height])
     spaces = find_spaces(nodes) if nodes else []

@@ -6,18 +6,16 @@ import polars as pl
 
 from kgweld.formats.files import File
 from kgweld.formats.headers import READS_AS_DATA
-from kgweld.formats.minting import COLUMN, IRI, ROW, TEXT, Mint
+from kgweld.formats.keys import row_ids
+from kgweld.formats.minting import COLUMN, EDGE, IRI, ROW, TEXT, Mint
 from kgweld.formats.ntriples import PLAIN_IRI, PLAIN_LITERAL
 from kgweld.formats.tables import LINE, Cells, to_wide
 from kgweld.graph.parts import Part
 
-HEADERS = (
-    ("subject", "predicate", "object"),
-    ("subject", "relation", "object"),
-    ("head", "relation", "tail"),
-    ("s", "p", "o"),
-    ("h", "r", "t"),
-)
+ENDS = (("subject", "object"), ("head", "tail"), ("source", "target"))
+PREDICATES = ("predicate", "relation", "relationship")
+# These could name anything, so they count only in a table of three columns.
+INITIALS = (("s", "p", "o"), ("h", "r", "t"))
 POSITIONS = ("subject", "predicate", "object")
 # A predicate's objects are things if this share of them are subjects too.
 MIN_SUBJECTS = 0.5
@@ -31,16 +29,18 @@ def is_triple_table(table: Cells) -> bool:
     """Whether the header says so, or there is none and the middle column is a few words that join things."""
     options = table.file.options
     if options.format == "triples":
-        if len(table.columns) != 3:
+        if len(table.columns) != 3 and not _named_order(table):
             raise table.file.error(
                 f"has {len(table.columns)} columns, and triples have 3.", 'Set `format = "csv"`.'
             )
         return True
-    if len(table.columns) != 3 or table.nested or options.key is not None:
+    if table.nested or table.links or options.key is not None:
         return False
     if _named_order(table):
         return True
-    if options.header != 0 or options.columns or table.cells.height < 2.9 * table.height:
+    if len(table.columns) != 3 or options.header != 0 or options.columns:
+        return False
+    if table.cells.height < 2.9 * table.height:
         return False
     return _reads_as_triples(*(table.column(name)["value"] for name in table.columns))
 
@@ -55,20 +55,22 @@ def _reads_as_triples(subjects: pl.Series, predicates: pl.Series, objects: pl.Se
     describes_twice = subjects.n_unique() < rows
     joins_things = objects.is_in(subjects.implode()).sum() >= MIN_JOINED * rows
     if joins_things:
-        return are_identifiers or (describes_twice and predicates.n_unique() < rows)
+        are_verbs = predicates.str.contains(r"^\p{Ll}").all()
+        return are_identifiers or (describes_twice and (are_verbs or predicates.n_unique() < rows))
     return are_identifiers and subjects.n_unique() <= MAX_DISTINCT_SUBJECTS * rows
 
 
 def _named_order(table: Cells) -> list[str] | None:
-    for header in HEADERS:
-        if {name.lower() for name in table.columns} == set(header):
-            return sorted(table.columns, key=lambda name: header.index(name.lower()))
+    headers = [(start, predicate, end) for start, end in ENDS for predicate in PREDICATES]
+    for header in (*headers, *(INITIALS if len(table.columns) == 3 else ())):
+        if len(found := [column for name in header if (column := table.named(name))]) == 3:
+            return found
     return None
 
 
 def triple_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Part]]:
     """The statements of a source's triple tables, which are judged together."""
-    frames = [_triples(table) for table in tables]
+    frames = [_triples(table, qualified=len(tables) > 1) for table in tables]
     if frames:
         relations = find_relations(pl.concat(frames))
         for table, triples in zip(tables, frames, strict=True):
@@ -78,16 +80,32 @@ def triple_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Pa
             table.file.notes = [note for note in table.file.notes if READS_AS_DATA not in note]
             sample = triples.head(table.file.sample or triples.height)
             yield table.file, triple_part(sample, pl.col("predicate").is_in(relations.implode()), mint)
+            if len(table.columns) > len(POSITIONS):
+                yield table.file, _attribute_part(table, sample, mint)
 
 
-def _triples(table: Cells) -> pl.DataFrame:
+def _triples(table: Cells, *, qualified: bool) -> pl.DataFrame:
+    """A triple with further cells, such as a confidence, is an edge, and they are its attributes."""
     triples = to_wide(table)[[*(_named_order(table) or table.columns), LINE]]
     triples.columns = [*POSITIONS, "line"]
-    is_placed = pl.col("subject").is_not_null() & pl.col("predicate").is_not_null()
-    for *cells, line in triples.filter(~is_placed).iter_rows():
-        text = "\t".join(cell or "" for cell in cells)
-        table.file.bad_row(line or 0, "a triple lacks its subject or predicate.", "Fill it in.", text)
-    return triples.drop_nulls(POSITIONS)
+    has_attributes = len(table.columns) > len(POSITIONS)
+    needed = POSITIONS if has_attributes else POSITIONS[:2]
+    problem = f"a triple lacks its {', '.join(needed[:-1])} or {needed[-1]}."
+    for *cells, line in triples.filter(pl.any_horizontal(pl.col(needed).is_null())).iter_rows():
+        table.file.bad_row(line or 0, problem, "Fill it in.", "\t".join(cell or "" for cell in cells))
+    graph = pl.lit(None, pl.String)
+    if has_attributes:
+        graph = EDGE + (f"{table.name}/" if qualified else "") + pl.lit(row_ids(table, "").sort("row")["id"])
+    return triples.with_columns(row=table.cells["row"].unique().sort(), graph=graph).drop_nulls(POSITIONS)
+
+
+def _attribute_part(table: Cells, triples: pl.DataFrame, mint: Mint) -> Part:
+    column = pl.col("column").cast(pl.String)
+    cells = table.cells.filter(~column.is_in(_named_order(table) or []))
+    cells = cells.join(triples["row", "graph"], on="row", maintain_order="left")
+    return mint.part(
+        cells.select("line", subject="graph", predicate=COLUMN + column, object=TEXT + pl.col("value"))
+    )
 
 
 def find_relations(triples: pl.DataFrame) -> pl.Series:
@@ -108,7 +126,7 @@ def find_relations(triples: pl.DataFrame) -> pl.Series:
 
 
 def triple_part(triples: pl.DataFrame, is_link: pl.Expr, mint: Mint) -> Part:
-    """Encode `subject`, `predicate`, `object` and `line`. A bare name is minted as a row or a column."""
+    """Encode `subject`, `predicate`, `object`, `line` and any `graph`. A bare name is a row or a column."""
 
     def term(name: str, tag: str) -> pl.Expr:
         return pl.when(_is_iri(pl.col(name))).then(IRI + _bare(pl.col(name))).otherwise(tag + pl.col(name))
@@ -118,7 +136,10 @@ def triple_part(triples: pl.DataFrame, is_link: pl.Expr, mint: Mint) -> Part:
     objects = pl.when(is_link & ~value.str.starts_with('"')).then(term("object", ROW)).otherwise(literal)
     return mint.part(
         triples.select(
-            "line", subject=term("subject", ROW), predicate=term("predicate", COLUMN), object=objects
+            pl.selectors.by_name("line", "graph", require_all=False),
+            subject=term("subject", ROW),
+            predicate=term("predicate", COLUMN),
+            object=objects,
         )
     )
 

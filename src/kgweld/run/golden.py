@@ -97,6 +97,7 @@ def _column(rows: pl.DataFrame, start: int, length: int) -> pl.Series:
         pl.format(f"{SEPARATOR}and {{}} more", pl.len() - MOST_VALUES)
     )
     joined = pl.col("text").sort().head(MOST_VALUES).str.join(SEPARATOR) + more.otherwise(pl.lit(""))
-    for part in rows.filter(~shared), rows.filter(shared).group_by("place").agg(joined):
+    # One text in two languages is shown once.
+    for part in rows.filter(~shared), rows.filter(shared).unique().group_by("place").agg(joined):
         column = column.scatter(part["place"] - start, part["text"])
     return column

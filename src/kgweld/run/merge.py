@@ -46,7 +46,7 @@ def merge(graph: Graph, values: Values, schema: Schema, entities: Entities) -> M
     )
     cells = fused_cells(graph, values, schema, uses)
     facts = _facts(graph, entities, uses, cells)
-    attributes = rank_names(attributes, facts)
+    attributes = rank_names(attributes, facts, cells)
     return Merged(
         graph, entities, facts, attributes, uses, cells, known_as(graph, entities, facts, attributes, cells)
     )

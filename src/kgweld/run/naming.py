@@ -13,32 +13,40 @@ MOST_NAMESAKES = 2
 _WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
 _SAYS_NAME = r"(?i)name|label|title"
 _IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
+_ADDRESS = r"^\S+@\S+$"
+_ROW_HASH = r"^[0-9a-f]{16}(?:-\d+)?$"
 
 
 def known_as(
     graph: Graph, entities: Entities, facts: pl.DataFrame, attributes: pl.DataFrame, cells: pl.DataFrame
 ) -> pl.Series:
-    """An entity's first value of the most name-like property that it has, else its first record's id."""
-    wordy = _wordy(facts)
+    """An entity's first value of the most name-like property that it has, else its first record's id.
+
+    The bare names of a file of triples yield only to a property that says it is a name.
+    """
+    wordy = _wordy(facts, cells)
     terms = cells["object"].gather(wordy["cell"])
     language = graph.terms["language"].gather(terms).cast(pl.String)
     candidates = wordy.select(
         "entity",
         "cell",
         rank=attributes["rank"].gather(wordy["attribute"]),
+        is_said=attributes["name"].str.contains(_SAYS_NAME).gather(wordy["attribute"]),
         foreign=~language.str.starts_with("en").fill_null(True),
     )
     chosen = candidates.drop_nulls("rank").sort("rank", "foreign", "cell").unique("entity", keep="first")
     names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)
     names = names.scatter(chosen["entity"], cells["claimed"].gather(chosen["cell"]))
+    bare = _bare_names(graph, entities).join(chosen.filter("is_said"), on="entity", how="anti")
+    names = names.scatter(bare["entity"], bare["id"])
     unnamed = names.is_null().arg_true()
     return names.scatter(unnamed, _from_ids(graph, entities, unnamed)).alias("name")
 
 
-def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     """Add `rank`, null for what is no name. A name tells records apart, and its property often says so."""
     told_apart = (
-        _wordy(facts)
+        _wordy(facts, cells)
         .group_by("attribute")
         .agg(
             count=pl.min_horizontal(pl.col("cell").n_unique(), pl.col("record").n_unique()),
@@ -61,8 +69,24 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     return counted.select(*attributes.columns, rank=score.rank("ordinal", descending=True))
 
 
-def _wordy(facts: pl.DataFrame) -> pl.DataFrame:
-    return facts.filter(pl.col("kind").is_in(_WORDY), pl.col("entity").is_not_null())
+def _wordy(facts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    wordy = facts.filter(pl.col("kind").is_in(_WORDY), pl.col("entity").is_not_null())
+    return wordy.filter(~cells["claimed"].str.contains(_ADDRESS).gather(wordy["cell"]))
+
+
+def _bare_names(graph: Graph, entities: Entities) -> pl.DataFrame:
+    """`entity` and its most used `id`, among rows whose id is neither a key's value nor a hash."""
+    keyed = graph.statements.filter(pl.col("predicate").is_in(sorted(graph.keys)))["source"].unique()
+    records = graph.records.with_columns(entity=entities.of_record).filter(
+        graph.terms["kind"].gather(graph.records["term"]) == Kind.ROW,
+        ~pl.col("source").is_in(keyed.implode()),
+    )
+    records = records.filter(pl.col("id").str.contains(r"\pL"), ~pl.col("id").str.contains(_ROW_HASH))
+    if records.is_empty():
+        return records
+    uses = pl.concat([graph.statements["subject"], graph.statements["object"]]).alias("term").value_counts()
+    ranked = records.join(uses, on="term").sort("count", "id", descending=[True, False])
+    return ranked.unique("entity", keep="first")
 
 
 def _from_ids(graph: Graph, entities: Entities, unnamed: pl.Series) -> pl.Series:

@@ -184,7 +184,9 @@ def _with_edges_judged(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
         return facts
     placed = facts.hstack(statements.select("subject", "graph").gather(facts["statement"]))
     edges = placed.filter(is_edge.gather(placed["graph"])).with_columns(
-        stands=pl.col("chosen").any().over("entity", "attribute", "target")
+        stands=pl.when(pl.col("target").is_null())
+        .then(pl.col("chosen") | (pl.col("status") == Status.ACCEPTED.value))
+        .otherwise(pl.col("chosen").any().over("entity", "attribute", "target"))
     )
     judged = (
         edges.sort("stands", "status")
