@@ -116,3 +116,22 @@ def test_unit_factors_agree_with_pint():
 def test_a_wrong_setting_is_refused_by_name(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
         ValueOptions(**wrong)
+
+
+@pytest.mark.parametrize("south", ["(32.6)", "32.6-", "32.6 S", "32,6S", "S 32.6", "−32.6"])
+@pytest.mark.parametrize("north", [[], ["10.5", "11.5", "12.5", "13.5"]])
+def test_a_coordinate_keeps_its_sign(column, south, north):
+    latitudes = column([south, *north], header="lat")
+    assert (latitudes.kind, latitudes.numbers[0]) == ("latitude", -32.6)
+
+
+def test_west_is_not_watts(column):
+    assert column(["32.6 W", "10.5 W"], header="lon").numbers == [-32.6, -10.5]
+
+
+def test_milliwatts_are_not_megawatts(column):
+    assert column(["5 mW", "5 MW", "5 kW"]).numbers == [0.005, 5e6, 5e3]
+
+
+def test_versions_are_not_decimals(column):
+    assert column(["3.10", "3.1"], header="version").keys == ["3.10", "3.1"]

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from kgweld.values.people import name_words, split_people
-from kgweld.values.text import any_of, plain, text_key
+from kgweld.values.text import EMAIL, any_of, plain, text_key
 
 RELATION = pl.Enum(["same", "rounding", "part", "short", "close", "alias", "near"])
 _SAME, _ROUNDING, _PART, _SHORT, _CLOSE, _ALIAS, _NEAR = (
@@ -41,7 +41,10 @@ _DATE_KEY = (
 _OPTIONAL_WORDS = """the and of le la les el los las il der die das inc incorporated corp corporation co
 company ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"""
 _TELLING_WORDS = """new old north south east west northern southern eastern western central upper lower
-not non no former vice deputy assistant junior senior jr sr ii iii iv"""
+not non no never without un anti ex former formerly partly partially
+vice deputy assistant junior senior jr sr ii iii iv pro max plus mini ultra lite bc bce"""
+# A range or a bound is not a longer name for one of its ends.
+_RANGE = r"^[0-9.,]{1,4} ?(?:-|to) ?[0-9.,]{1,4}$|^[<>≤≥]"
 
 
 def _side_by_side(values: pl.DataFrame, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -120,7 +123,8 @@ def _with_closeness(pairs: pl.DataFrame) -> pl.DataFrame:
     """How close two numbers are, against how close an attribute's nearest rivals usually come."""
     number, other = pl.col("number"), pl.col("number_")
     pairs = pairs.with_columns(gap=(number - other).abs() / pl.max_horizontal(number.abs(), other.abs()))
-    nearest = pairs.filter(pl.col("gap").is_finite()).group_by("attribute", "value").agg(pl.col("gap").min())
+    nearest = pairs.select("value", "attribute", "gap").filter(pl.col("gap").is_finite())
+    nearest = nearest.group_by("value").agg(pl.col("attribute").first(), pl.col("gap").min())
     widths = nearest.group_by("attribute").agg(
         (pl.col("gap").median() * _USUAL_GAPS).clip(_FLOAT_NOISE, _WIDEST_GAP)
     )
@@ -198,6 +202,7 @@ def _describe_people(values: pl.DataFrame) -> pl.DataFrame:
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` short for `John F. Kennedy Airport`."""
     text = plain(values["text"].str.replace_all(r"(\p{Ll}{3})(\p{Lu}\p{Ll})", "${1}, ${2}"))
+    email = text.str.contains(EMAIL)
     text = text.str.replace_all(r"\bl['’]|\*+$", "").str.replace_all(r"(\pL)['’.]", "${1}")
     core = text.str.replace_all(rf"\b{any_of(_OPTIONAL_WORDS.split())}\b|&", " ")
     # A code such as LA or CO is not an optional word.
@@ -205,16 +210,18 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     values = values.with_columns(words=core.str.extract_all(r"[\pL\pM0-9+#.]+"), core=text_key(core))
     values = values.with_columns(
         pl.col("key").str.head(_LONGEST_COMPARED),
-        telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len(),
+        telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len()
+        + text.str.contains(_RANGE),
         # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
         category=pl.len().over("attribute", "key") > 1,
         turned=text.str.contains(r"\pL(?:,| ?\()"),
         initialled=pl.col("text").str.contains(r"\b\p{Lu}\.") & pl.col("text").str.contains(r"\pL{2}"),
         forms=pl.col("words").list.concat(pl.col("words").list.eval(pl.element().str.head(1))),
+        email=email,
         extras=text.str.count_matches(r"\pL") - core.str.count_matches(r"\pL"),
     )
     columns = ("key", "words", "forms", "core", "telling", "category", "turned", "initialled", "extras")
-    pairs = _side_by_side(values, pairs, *columns)
+    pairs = _side_by_side(values, pairs, *columns, "email")
     similarity = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
     pairs = pairs.with_columns(
         closeness=(pl.Series(similarity, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
@@ -230,7 +237,9 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     longer_name = (extras > other_extras) | ((extras == other_extras) & (pl.col("value") < pl.col("other")))
     alike = (pl.col("core") == pl.col("core_")) | reordered | ungrouped | initials
     return pairs.with_columns(
-        relation=pl.when(alike, pl.col("extras") == 0)
+        relation=pl.when(pl.col("email") | pl.col("email_"))
+        .then(None)
+        .when(alike, pl.col("extras") == 0)
         .then(_SAME)
         .when(alike, pl.col("extras_") > 0)
         .then(pl.when(longer_name).then(_ALIAS))

@@ -12,6 +12,8 @@ _ANGLE = (
     rf"(?:(?<minutes>{_AMOUNT}) ?['′’:-]? ?)?"
     rf"""(?:(?<seconds>{_AMOUNT}) ?(?:"|′′|''|”)? ?)?(?<after>[nsew])?$"""
 )
+# Spreadsheets put a negative number in brackets, or its sign last.
+_ACCOUNTING = rf"^\(({_AMOUNT})\)$|^({_AMOUNT})-$"
 _SEXAGESIMAL = r"""[0-9][0-9.]* ?°[0-9 .'′’"”]*"""
 LATITUDE, LONGITUDE = rf"^{_SEXAGESIMAL}[ns]$", rf"^{_SEXAGESIMAL}[ew]$"
 _DECIMAL = r"-?[0-9]{1,3}\.[0-9]+"
@@ -20,6 +22,12 @@ POINTS = (
     rf"^(?:geo:|[(\[])?(?<north>{_DECIMAL})(?:[,;] ?| )(?<east>{_DECIMAL})[)\]]?$",
     rf"^(?<north>{_SEXAGESIMAL}[ns])[,; ]*(?<east>{_SEXAGESIMAL}[ew])$",
 )
+
+
+def size(text: pl.Expr) -> pl.Expr:
+    """The degrees of a decimal number, however its sign or hemisphere is written."""
+    bare = text.str.strip_chars("+-() °nsew").str.replace(",", ".", literal=True)
+    return bare.cast(pl.Float64, strict=False)
 
 
 def parse_angles(cells: pl.DataFrame) -> pl.DataFrame:
@@ -40,12 +48,13 @@ def parse_points(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _with_degrees(cells: pl.DataFrame, text: str, name: str) -> pl.DataFrame:
     decimal = pl.col(text).cast(pl.Float64, strict=False)
-    cells = cells.with_columns(angle=pl.when(decimal.is_null()).then(text).str.extract_groups(_ANGLE))
+    written = pl.when(decimal.is_null()).then(text).str.replace(_ACCOUNTING, "-${1}${2}")
+    cells = cells.with_columns(angle=written.str.extract_groups(_ANGLE))
     part = pl.col("angle").struct.field
     degrees, minutes, seconds = (
         part(field).str.replace(",", ".").cast(pl.Float64) for field in ("degrees", "minutes", "seconds")
     )
-    size = degrees + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
+    whole = degrees + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
     negative = part("minus").is_not_null() | pl.coalesce(part("before"), part("after")).is_in(["s", "w"])
-    angle = pl.coalesce(decimal, pl.when(negative).then(-size).otherwise(size))
+    angle = pl.coalesce(decimal, pl.when(negative).then(-whole).otherwise(whole))
     return cells.with_columns(pl.when(angle.is_finite()).then(angle.round(_DECIMALS)).alias(name))

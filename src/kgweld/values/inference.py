@@ -28,6 +28,7 @@ _HEADERS = {
     "north": "lat|latitude",
     "east": "lon|lng|long|longitude",
     "names_year": "year",
+    "names_version": "version",
     "names_date": "date|dob|birthday|birthdate",
     "lasts": "duration|length|runtime|elapsed",
     "names_people": "authors?|people|persons?|directors?|actors?|founders?|writers?|editors?|cast",
@@ -129,7 +130,7 @@ def _shapes(sample: pl.DataFrame) -> pl.DataFrame:
 
 
 def _size() -> pl.Expr:
-    return pl.col("lowered").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).abs()
+    return coordinates.size(pl.col("lowered"))
 
 
 def _most(*shapes: str) -> pl.Expr:
@@ -159,6 +160,7 @@ def _kind() -> pl.Expr:
             (share("colons") + share("duration") > 0.25) & _most("colons", "short_duration", "integer"),
         ),
         (ValueKind.CODE, _most("integer") & ((share("padded") > 0.01) | share("names_code"))),
+        (ValueKind.CODE, share("names_version") & _most("code")),
         (ValueKind.NUMBER, _most("quantity")),
         (ValueKind.CODE, _most("code")),
         (

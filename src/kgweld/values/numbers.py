@@ -11,6 +11,8 @@ PLAIN_NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?$"
 EXACT_DIGITS = 15
 # Converting a unit disturbs the last digits.
 _CONVERTED_DIGITS = 12
+# Units are looked up in lower case, where mW is MW.
+_MILLI_OVER_MEGA = 1e-9
 
 _DIGITS = r"(?:[0-9]{1,3}(?:[,.' ’][0-9]{3}|,[0-9]{2},[0-9]{3})+(?:[.,][0-9]+)?|[0-9]*[.,]?[0-9]+)"
 _PARTS = (
@@ -109,9 +111,11 @@ def _with_units(cells: pl.DataFrame) -> pl.DataFrame:
     among_scales = suffix.is_in(list(SCALES)).any().over("column")
     letter_scales = pl.col("money").is_not_null() | ((suffix == "m") & (capital | among_scales))
     is_unit = suffix.is_in(_MEASURES) & ~(suffix.is_in(list(SCALE_LETTERS)) & letter_scales)
+    scale = pl.when(~is_unit).then("scale").replace_strict(SCALES | SCALE_LETTERS, default=1.0)
+    milli = pl.when(suffix.is_in(["mw", "mwh"])).then("item").str.contains("mW", literal=True)
     cells = cells.with_columns(
         cell_unit=pl.coalesce("money", pl.when(is_unit).then(suffix).otherwise("name")),
-        power=pl.when(~is_unit).then("scale").replace_strict(SCALES | SCALE_LETTERS, default=1.0),
+        power=pl.when(milli).then(_MILLI_OVER_MEGA).otherwise(scale),
     )
     # A word that is no unit, but follows most of the column's numbers, names what is counted.
     noun = (suffix.str.len_chars() > 2) & (pl.len().over("column", "suffix") * 2 > pl.len().over("column"))

@@ -8,6 +8,7 @@ import polars as pl
 from anyascii import anyascii
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,9};|#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|nbsp)"
+EMAIL = r"^[^\s@]+@[^\s@]+\.\pL+$"
 _NOT_ASCII = r"[^\x00-\x7f]"
 # Latin letters that Unicode does not decompose, and typographic punctuation.
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
@@ -54,14 +55,15 @@ def _without_accents(text: pl.Series) -> pl.Series:
 def text_key(text: pl.Series) -> pl.Series:
     """Equal for texts that differ only in case, accents, spacing and punctuation.
 
-    Signs that carry meaning stay: `C++`, `C#`, `A-`, `-5`, and what stands between two digits.
+    Signs that carry meaning stay: `C++`, `C#`, `A-`, `-5`, what stands between two digits, and the
+    punctuation of an e-mail address.
     """
     lowered = plain(text)
     marked = rewrite(
         lowered.str.replace_all("&", "and", literal=True), r"[0-9][^a-z0-9]|-[0-9]|-$", _mark_signs
     )
     key = marked.str.replace_all(_SEPARATOR + "+", "").str.replace_many({_KEPT_MINUS: "-", _KEPT_POINT: "."})
-    return key.zip_with(key.fill_null("") != "", lowered)
+    return key.zip_with((key.fill_null("") != "") & ~lowered.str.contains(EMAIL), lowered)
 
 
 def _mark_signs(text: pl.Series) -> pl.Series:
