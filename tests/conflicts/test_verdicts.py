@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from kgweld.api.resolving import resolve
 from kgweld.conflicts import Policy, resolve_claims
 from kgweld.errors import InputError
 
@@ -209,3 +210,33 @@ def test_policies(settle, policy, expected):
 def test_a_policy_that_cannot_work_is_refused(settle, policy):
     with pytest.raises(InputError):
         settle("a x 1", policies={"a": policy()})
+
+
+@pytest.mark.parametrize(
+    ("true", "other"),
+    [
+        ("married", "never_married"),
+        ("iPhone_12", "iPhone_12_Pro"),
+        ("18", "18-25"),
+        ("a.b@example.org", "ab@example.org"),
+    ],
+)
+def test_values_that_only_look_alike_conflict(settle, true, other):
+    result = settle(f"a e {true}", f"b e {true}", f"c e {other}")
+    assert result.claims["status"].to_list() == ["accepted", "accepted", "rejected"]
+    assert set(result.conflicts["kind"]) == {"real"}
+
+
+def test_years_and_compact_dates_are_ordered_as_dates(settle):
+    assert settle("a e 10 2021", "b e 20 20200105").truths["value"].to_list() == ["10"]
+
+
+def test_an_older_value_that_agrees_is_as_likely_as_the_newer(settle):
+    claims = settle("a e 83240525 2010", "b e 83_million 2020").claims
+    assert set(claims["status"]) == {"accepted"} and claims["probability"].n_unique() == 1
+
+
+def test_spaces_around_names_make_no_new_fact():
+    claims = {"source": ["a", "b", "c"], "entity": ["e", "e ", " e"], "attribute": ["p", " p", "p"]}
+    truths = resolve(pl.DataFrame({**claims, "value": ["10", "20", "20"]})).truths
+    assert truths.select("entity", "attribute", "value").rows() == [("e", "p", "20")]

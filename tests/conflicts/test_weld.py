@@ -132,3 +132,30 @@ def test_the_order_of_rows_does_not_matter(planted, method):
     assert first.truths[decisions].equals(second.truths[decisions])
     assert (first.truths["probability"] - second.truths["probability"]).abs().max() < 1e-6
     assert first.conflicts[[*decisions, "reason"]].equals(second.conflicts[[*decisions, "reason"]])
+
+
+def test_known_truths_expose_loose_mirrors(planted):
+    task = planted()
+    for n in range(3):
+        task.observe(f"good{n}", 0.85)
+    task.observe("mirror", 0.55)
+    for n in range(10):
+        task.copy(f"mirror{n}", "mirror", 0.9)
+    known = pl.DataFrame({"entity": list(task.truth), "attribute": "a", "value": list(task.truth.values())})
+    result = resolve(task.claims, known=known.head(20))
+    assert task.right(result.truths).mean() > 0.9
+    assert result.copying.filter(pl.col("dependence") > 0.3)["source"].str.starts_with("mirror").all()
+
+
+def test_a_majority_is_doubted_where_sources_err_together(planted):
+    task = planted(1000, false_values=2)
+    misleading = set(list(task.truth)[:150])
+    for n in range(12):
+        said = {
+            e: true if task.chance.random() < (0.25 if e in misleading else 0.9) else task.wrong[e][0]
+            for e, true in task.truth.items()
+        }
+        task.say(f"s{n}", said)
+    truths = resolve(task.claims).truths
+    assert truths.filter(~task.right(truths))["probability"].mean() < 0.95
+    assert truths.filter(task.right(truths))["probability"].mean() > 0.95

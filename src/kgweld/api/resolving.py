@@ -104,7 +104,8 @@ def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | 
     }
     table = table.select(**columns, line=LINE)
     for name in required[:-1]:
-        blank = table[name].str.strip_chars().fill_null("") == ""
+        table = table.with_columns(pl.col(name).str.strip_chars())
+        blank = table[name].fill_null("") == ""
         if blank.any():
             raise InputError(
                 f"the {name} is empty.",

@@ -40,11 +40,13 @@ class Estimate:
     values: `value`, `probability` (an item's sum to 1 at most), and any columns of the method's own.
     copying: `source` < `other`, `attribute`, `dependence`.
     decisive: the best value must be this many times likelier than any that contradicts it.
+    calibrated: `value` and the `probability` to report, where that is not the one that decides.
     """
 
     values: pl.DataFrame
     copying: pl.DataFrame | None = None
     decisive: float = 2.0
+    calibrated: pl.DataFrame | None = None
 
 
 Method = Callable[[Ballot, Engine], Estimate]

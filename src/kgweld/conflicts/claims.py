@@ -15,6 +15,7 @@ from kgweld.values.cells import type_cells
 _READS_TWO_WAYS = (
     r"(?:^|[^0-9])(?:[0-9]{1,3}[.,][0-9]{3}(?:[^0-9]|$)|[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2})"
 )
+_YEAR_OR_DAY = r"^(?:19|20)[0-9]{2}(?:(?:0[1-9]|1[0-2])[0-3][0-9])?$"
 _MAY_HAVE_UNIT = r"^[^0-9]{0,8}[0-9][0-9., ]*[^0-9., ]|^(?:[A-Z]{3}|[^0-9]{0,3}\p{Sc}) ?[0-9]"
 
 
@@ -106,7 +107,10 @@ def with_times(
     )
     times = claims.select("source", attribute=pl.lit("time"), value="time")
     # Seconds since 1970 and version numbers order claims as well as dates do.
-    counting = claims["time"].drop_nulls().str.contains(r"^[0-9]+(?:\.[0-9]+)?$").all()
+    written = claims["time"].drop_nulls().unique().str.strip_chars()
+    counting = (
+        written.str.contains(r"^[0-9]+(?:\.[0-9]+)?$").all() and not written.str.contains(_YEAR_OR_DAY).all()
+    )
     options = ValueOptions(kind=ValueKind.NUMBER if counting else ValueKind.DATE, decimal=".", separator="")
     typed, columns = type_claims(times, {"time": options})
     if (unread := typed["key"].is_not_null() & typed["number"].is_null()).any():

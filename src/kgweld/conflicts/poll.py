@@ -19,6 +19,10 @@ _MATCHED_SUPPORT = 0.4
 # The most that a close value lends, in an attribute whose sources never agree exactly.
 _NEAR_SUPPORT = 0.7
 _LEAST_SUPPORT = 1e-3
+# Any more, and the plain votes could overturn the weighed ones.
+_MOST_DOUBT = 0.5
+# Only a value that looks certain is doubted. Heat has already flattened the closer contests.
+_LEAD_POWER = 8
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,23 @@ def believe(poll: Poll, weights: Table, attributes: Table) -> Table:
         values.with_columns(score=nw.col("score") / heat() + nw.col("prior")), unclaimed ** (1 / heat())
     )
     return with_known(values).select(*poll.values.collect_schema().names(), "probability")
+
+
+def doubted(beliefs: Table, poll: Poll, attributes: Table) -> Table:
+    """`value` and `probability`, allowing for items on which trust tells nothing and only the votes count.
+
+    Errors have a correlation of r if each source follows a common cause with a chance of its root.
+    The doubt shrinks with the best value's lead, so that it stays the best.
+    """
+    probability, claimed = nw.col("probability"), nw.col("claimed")
+    values = shares(poll).select("value", "item", "attribute", "witnesses", share="probability")
+    values = values.join(beliefs, on="value").join(attributes, on="attribute", how="left")
+    values = values.with_columns(best=probability.max().over("item"), claimed=probability.sum().over("item"))
+    lead = (2 * nw.col("best") - claimed).clip(lower_bound=0.0)
+    following = (nw.col("correlation").fill_null(0.0) ** 0.5).clip(upper_bound=_MOST_DOUBT)
+    # The first witness follows nobody.
+    doubt = following * (1 - 1 / nw.col("witnesses").clip(lower_bound=1.0)) * lead**_LEAD_POWER
+    return values.select("value", probability=(1 - doubt) * probability + doubt * nw.col("share") * claimed)
 
 
 def credited(beliefs: Table, supports: Table) -> Table:

@@ -54,7 +54,7 @@ def resolve_claims(
         advance()
         found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
         advance()
-        values = with_agreement(values, found.values, relations)
+        values = with_agreement(values, found, relations)
         trust = measure_trust(counted, ballot, values)
         del ballot
         values = values.with_columns(row=choose_spellings(counted, trust))

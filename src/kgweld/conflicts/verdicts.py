@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kgweld.conflicts.ballot import Estimate
 from kgweld.conflicts.cardinality import MEASURED
 from kgweld.conflicts.result import Status
 from kgweld.conflicts.tally import Tally, run_id, shared, starts
@@ -10,16 +11,24 @@ from kgweld.conflicts.trust import DIGITS, with_accuracy
 STATUS = pl.Enum([status.value for status in Status])
 
 
-def with_agreement(values: pl.DataFrame, found: pl.DataFrame, relations: pl.DataFrame) -> pl.DataFrame:
-    """Add `exact`, the method's probability, and `agreement`: that this or a value it agrees with is true."""
+def with_agreement(values: pl.DataFrame, found: Estimate, relations: pl.DataFrame) -> pl.DataFrame:
+    """Add `exact`, the method's probability, and `agreement`: that this or a value it agrees with is true.
+
+    `probability` is the agreement as it is reported.
+    """
+    kin = both_ways(relations).filter("follows")
+    exact, agreement = _chances(values, found.values, kin)
+    reported = agreement if found.calibrated is None else _chances(values, found.calibrated, kin)[1]
+    return values.with_columns(exact=exact.round(DIGITS), agreement=agreement, probability=reported)
+
+
+def _chances(values: pl.DataFrame, found: pl.DataFrame, kin: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     exact = pl.repeat(None, len(values), dtype=pl.Float64, eager=True).scatter(
         found["value"], found["probability"]
     )
     exact = values["known"].cast(pl.Float64).fill_null(exact)
-    kin = both_ways(relations).filter("follows")
     lent = kin.with_columns(lent=exact.gather(kin["other"])).group_by("value").agg(pl.col("lent").sum())
-    agreement = exact.clone().scatter(lent["value"], exact.gather(lent["value"]) + lent["lent"])
-    return values.with_columns(exact=exact.round(DIGITS), agreement=agreement.clip(0, 1))
+    return exact, exact.clone().scatter(lent["value"], exact.gather(lent["value"]) + lent["lent"]).clip(0, 1)
 
 
 def both_ways(relations: pl.DataFrame) -> pl.DataFrame:
@@ -42,13 +51,13 @@ def decide(
     relations: pl.DataFrame,
     decisive: float,
 ) -> pl.DataFrame:
-    """Add `probability`, `status` and `truth`; for a disputed value, the `winner` and if `listed` with it."""
+    """Fill `probability`. Add `status` and `truth`; for a dispute, the `winner` and if `listed` with it."""
     values = values.with_columns(
         vouched=_vouched(tally, trust), favoured=pl.col("value").is_in(favoured.implode())
     )
     values = values.with_columns(
         probability=pl.coalesce(
-            "agreement", pl.when("outdated").then(1 - pl.col("vouched")), "vouched"
+            "probability", pl.when("outdated").then(1 - pl.col("vouched")), "vouched"
         ).round(DIGITS),
         status=pl.lit(Status.ACCEPTED.value, STATUS),
         truth=True,
@@ -77,7 +86,9 @@ def _settle(
     tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame, decisive: float
 ) -> pl.DataFrame:
     values = values.with_columns(leads=pl.col("value").is_in(_winners(tally, values).implode()))
-    winners = values.filter("leads").select(winner="value", best="agreement", ruled="favoured")
+    winners = values.filter("leads").select(
+        winner="value", best="agreement", chance="probability", ruled="favoured"
+    )
     values = values.drop("winner").hstack(winners[values.select(run_id("item")).to_series()])
     agreeing = both_ways(relations).select("value", "follows", winner="other")
     values = values.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
@@ -96,6 +107,8 @@ def _settle(
     return values.with_columns(
         probability=pl.when("listed")
         .then(pl.max_horizontal("probability", "vouched"))
+        .when(outdated, "follows")
+        .then("chance")
         .otherwise("probability"),
         status=pl.when(pl.col("rival") | (holds & tied))
         .then(pl.lit(Status.UNRESOLVED.value, STATUS))

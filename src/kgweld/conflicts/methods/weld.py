@@ -12,7 +12,16 @@ import polars as pl
 
 from kgweld.conflicts import confusion, copying, reliability
 from kgweld.conflicts.ballot import Ballot, Estimate
-from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
+from kgweld.conflicts.poll import (
+    Poll,
+    believe,
+    credited,
+    doubted,
+    find_nearness,
+    open_poll,
+    shares,
+    supported,
+)
 from kgweld.conflicts.sampling import sample, witnesses
 from kgweld.engines import Engine, Table
 
@@ -28,6 +37,12 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     twins = engine.collect(copying.find_twins(pairs, engine.load(part.votes)))
 
     learner = _Learner(engine, _voices(ballot), open_poll(part, nearness, twins, engine))
+    if part.values["known"].count():
+        # Shared errors against known truths prove copying, which our own guesses might drown out.
+        proven = copying.find_copies(pairs, learner.known_verdicts())
+        twins = engine.collect(copying.strongest(engine.load(twins), proven))
+        learner = _Learner(engine, _voices(ballot), open_poll(part, nearness, twins, engine))
+        learner.start_from_known()
     learner.run(_ROUNDS_BEFORE_COPIES)
     copies = engine.materialise(copying.find_copies(pairs, learner.verdicts()))
     dependence = engine.collect(copying.strongest(engine.load(twins), copies))
@@ -36,8 +51,10 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     sampled = len(part.votes) < len(ballot.votes)
     whole = open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll
+    found = learner.apply(whole, confusion.find_labels(ballot))
+    calibrated = engine.collect(doubted(engine.load(found), whole, learner.attributes))
     # Twins that turned out right may be merely good, and are not reported.
-    return Estimate(learner.apply(whole, confusion.find_labels(ballot)), engine.collect(copies))
+    return Estimate(found, engine.collect(copies), calibrated=calibrated)
 
 
 class _Learner:
@@ -51,16 +68,29 @@ class _Learner:
         self.beliefs = engine.materialise(shares(poll))
         self.consensus = engine.materialise(reliability.consensus(self.beliefs))
 
+    def known_verdicts(self) -> Table:
+        """As `verdicts`, for the items whose truth the user gave."""
+        return credited(self.beliefs, self.poll.supports).filter(~nw.col("known").is_null())
+
+    def start_from_known(self) -> None:
+        """Judge the sources on the known truths alone."""
+        self._round(self.poll.votes.join(self.known_verdicts().select("value"), on="value"))
+
     def run(self, rounds: int) -> None:
-        keep, poll = self.engine.materialise, self.poll
         for _ in range(rounds):
-            attributes = keep(reliability.false_values(self.beliefs).join(self.consensus, on="attribute"))
-            verdicts = credited(self.beliefs, poll.supports)
-            self.weights = keep(reliability.source_weights(poll.votes, verdicts, self.voices, attributes))
-            self.beliefs = keep(believe(poll, self.weights, attributes.with_columns(correlation=nw.lit(0.0))))
-        rightly = supported(self.beliefs, "count", poll.supports)
-        correlation = reliability.correlation(poll.votes, rightly, self.weights)
-        self.attributes = keep(attributes.join(correlation, on="attribute"))
+            self._round(self.poll.votes)
+        rightly = supported(self.beliefs, "count", self.poll.supports)
+        correlation = reliability.correlation(self.poll.votes, rightly, self.weights)
+        self.attributes = self.engine.materialise(self.attributes.join(correlation, on="attribute"))
+
+    def _round(self, judged: Table) -> None:
+        """Weigh the sources by their `judged` votes, and then the values by their sources."""
+        keep, poll = self.engine.materialise, self.poll
+        self.attributes = keep(reliability.false_values(self.beliefs).join(self.consensus, on="attribute"))
+        verdicts = credited(self.beliefs, poll.supports)
+        self.weights = keep(reliability.source_weights(judged, verdicts, self.voices, self.attributes))
+        independent = self.attributes.with_columns(correlation=nw.lit(0.0))
+        self.beliefs = keep(believe(poll, self.weights, independent))
 
     def verdicts(self) -> Table:
         """The chance that a vote for each value is right, with correlated errors allowed for."""
@@ -77,11 +107,11 @@ class _Learner:
         engine = self.engine
         weights = engine.materialise(reliability.hedged(self.weights))
         found = engine.collect(believe(whole, weights, self.attributes).select("value", "probability"))
-        if labels.is_empty():
-            return found
-        confusions = confusion.learn_confusions(self.poll.votes, self.beliefs, engine.load(labels), engine)
-        labelled = confusion.label_probabilities(whole.votes, whole.values, confusions, self.attributes)
-        return found.update(engine.collect(labelled), on="value")
+        if len(labels):
+            learned = confusion.learn_confusions(self.poll.votes, self.beliefs, engine.load(labels), engine)
+            labelled = confusion.label_probabilities(whole.votes, whole.values, learned, self.attributes)
+            found = found.update(engine.collect(labelled), on="value")
+        return found
 
 
 def _voices(ballot: Ballot) -> pl.DataFrame:
