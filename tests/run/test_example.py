@@ -60,7 +60,7 @@ def test_the_frames_are_the_files(demo):
 
 def test_a_converted_value_sits_beside_its_original(demo):
     fact = demo.facts.filter(source_value="19551").row(0, named=True)
-    assert (fact["value"], fact["source_property"], fact["line"]) == ("5959.1", "Height (ft)", 21)
+    assert (fact["value"], fact["source_property"], fact["line"]) == ("5959", "Height (ft)", 21)
 
 
 def test_align_agrees_with_fuse(demo, example, tmp_path):

@@ -93,12 +93,12 @@ def _converted(cells: pl.LazyFrame) -> pl.LazyFrame:
     magnitude = 10.0 ** exact.abs().log10().floor()
     # A number that now starts lower needs one more digit to be as precise.
     lower = exact.abs() / magnitude < significant.str.head(1).cast(pl.Float64, strict=False)
-    step = magnitude / 10.0 ** (
-        significant.str.len_bytes().cast(pl.Int32).clip(LEAST_DIGITS, EXACT_DIGITS)
-        - 1
-        + lower.fill_null(False)
-    )
-    rounded = converted((exact / step).round() * step).fill_nan(0.0)
+    places = significant.str.len_bytes().cast(pl.Int32).clip(LEAST_DIGITS, EXACT_DIGITS) - 1
+    step = magnitude / 10.0 ** (places + lower.fill_null(False))
+    fine, coarse = ((exact / size).round() * size for size in (step, 10 * step))
+    # 170.9 lb is 77.5 kg: that converts back to it, and 77.52 would pass for the more precise figure.
+    doubt = pl.col("scale").abs() * 10.0 ** (number.abs().log10().floor() - places) / 2
+    rounded = converted(pl.when((coarse - exact).abs() < doubt).then(coarse).otherwise(fine)).fill_nan(0.0)
     cells = cells.with_columns(rescaled=rescaled, number=pl.when(rescaled).then(rounded).otherwise(number))
     spelled = number_key(pl.when("rescaled").then(number))
     unit = pl.when(~pl.col("bare")).then(pl.col("base"))
