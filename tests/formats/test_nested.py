@@ -36,11 +36,11 @@ XML = '<r id="a"><n>1.50</n><geo town="Lima"/></r>\n<{0} id="b"><n>2</n><geo><to
     ],
 )
 def test_the_main_list_is_found(read, name, text):
-    assert read(name, text).facts == FACTS
+    assert {fact for fact in read(name, text).facts if fact[0] != "file/t"} == FACTS
 
 
 def test_what_is_outside_the_records_is_named(read):
-    assert "not read: count" in read("t.json", f'{{"count": 2, "data": {ITEMS}}}').notes
+    assert "about the file: count" in read("t.json", f'{{"count": 2, "data": {ITEMS}}}').notes
 
 
 def test_lists_side_by_side_keep_their_own_ids(read):

@@ -212,3 +212,36 @@ def test_text_stays_text_in_the_report_and_the_config(hostile):
     for markup in "<script", "<img", "<u>", "<b>a", "=name<i>":
         assert markup not in page
     assert tomllib.loads(result.config)["sources"]["=b"]["values"]["<u>note</u>"]
+
+
+def test_what_stands_outside_the_records_is_kept(write, tmp_path):
+    people = ",".join(f'{{"id": {number}, "name": "P{number}"}}' for number in range(30))
+    text = f'{{"draft": false, "offices": [{{"city": "Oslo"}}, {{"city": "Rome"}}], "people": [{people}]}}'
+    source = write("staff.json", text)
+    run = kgweld.fuse([source], tmp_path / "out")
+    assert run.clusters.height == 30
+    about = run.facts.filter("chosen", entity="https://example.org/kgweld/staff/file/staff")
+    assert sorted(about["source_property", "value"].rows()) == [
+        ("document.draft", "false"),
+        ("document.offices.city", "Oslo"),
+        ("document.offices.city", "Rome"),
+    ]
+    assert '"Rome"' in (tmp_path / "out" / "graph.nt").read_text()
+    assert kgweld.fuse([source], config=tmp_path / "out" / "kgweld.toml").facts.equals(run.facts)
+
+
+def test_a_converted_number_does_not_pass_for_the_more_precise(write):
+    weights = {f"Crate {name}": 60 + 3.5 * place for place, name in enumerate("ABCDEFGHIJ")}
+    sources = [
+        write(
+            f"{unit}.csv",
+            f"name,weight_{unit}\n" + "".join(f"{n},{w * by:.1f}\n" for n, w in weights.items()),
+        )
+        for unit, by in (("kg", 1), ("lb", 2.20462))
+    ]
+    seeds = write(
+        "seeds.csv",
+        "left_source,left_id,right_source,right_id\n" + "".join(f"kg,{n},lb,{n}\n" for n in weights),
+    )
+    entities = kgweld.fuse(sources, seeds=seeds).entities
+    assert list(map(float, entities["weight_kg"])) == list(weights.values())

@@ -10,26 +10,38 @@ import polars as pl
 
 from kgweld.formats.files import File
 from kgweld.formats.tables import Cells, filled
-from kgweld.formats.trees import KEY, Node, Number, find_records, id_name, joined
+from kgweld.formats.trees import KEY, Node, Number, find_records, id_name, joined, node_at, outside
 
 # An object is a map if its keys are at least this many, and each is in at most this share of the objects.
 MIN_MAP_KEYS, MAX_MAP_FILL = 20, 0.2
 # Past this many keys it is a map whatever its values are.
 MAX_COLUMNS_PER_OBJECT = 1000
 TUPLE_LENGTHS = (2, 3, 4)
+# The start of the path of what stands outside the records.
+DOCUMENT = "document"
+MOST_NOTED = 20
 
 # The row that a value belongs to, its line, and the value.
 Placed = tuple[int, int, Any]
 
 
 def tables_of(root: Any, file: File) -> list[Cells]:
-    """A table for each list of records in the tree, and for each kind of record nested in them."""
+    """A table for each list of records in the tree, and for each kind of record nested in them.
+
+    What stands outside the records describes the file, and is a last table of one row.
+    """
     lists = find_records(root, file)
     tables: list[Cells] = []
     maps: list[str] = []
     for path, items in lists.items():
         name = path.rpartition(".")[2] if len(lists) > 1 else file.stem
         _Table(file, name, None, tables, maps).fill(items)
+    if any(table.height for table in tables) and (rest := dict(outside(root, "", set(lists)))):
+        file.notes.append(
+            f"Outside the records, and kept as facts about the file: {', '.join(list(rest)[:MOST_NOTED])}."
+        )
+        fields = node_at(root.line, {joined(DOCUMENT, path): value for path, value in rest.items()})
+        _Table(file, file.stem, None, tables, maps, is_document=True).fill([fields])
     if maps:
         file.infer(maps=tuple(maps))
     return [table for table in tables if table.columns]
@@ -46,6 +58,7 @@ class _Table:
     maps: list[str]
     columns: dict[str, list[Placed]] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
+    is_document: bool = False
 
     def fill(self, items: Sequence[Node]) -> None:
         position = len(self.tables)
@@ -60,6 +73,7 @@ class _Table:
                 "row", "column", filled(pl.col("value")), pl.col("line").replace(0, None)
             )
             table = Cells(self.file, self.name, names, cells.drop_nulls("value"), self.nested, self.links)
+            table.is_document = self.is_document
             self.tables.insert(position, table)
 
     def _fields(self, nodes: list[Placed], path: str) -> None:
@@ -99,7 +113,7 @@ class _Table:
             self._nodes(nodes, path)
 
     def _nodes(self, nodes: list[Placed], path: str) -> None:
-        ids = [id_name(node) for *_, node in nodes]
+        ids = [None if self.is_document else id_name(node) for *_, node in nodes]
         if records := [(row, node, name) for (row, _, node), name in zip(nodes, ids, strict=True) if name]:
             self.links[path] = full = joined(self.nested or "", path)
             self.columns.setdefault(path, []).extend(

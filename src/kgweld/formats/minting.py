@@ -10,16 +10,18 @@ from kgweld.graph import Kind
 from kgweld.graph.parts import Part, batch_of, part_of
 
 # A token is one of these letters and then the name as written, or a literal as N-Triples writes it.
-ROW, COLUMN, EDGE, CLASS, IRI, TEXT = "r", "p", "e", "c", "i", "t"
+ROW, COLUMN, EDGE, FILE, CLASS, IRI, TEXT = "r", "p", "e", "f", "c", "i", "t"
 _KINDS = {
     ROW: Kind.ROW,
     COLUMN: Kind.COLUMN,
     EDGE: Kind.EDGE,
+    # Like an edge, a file is described without being a record.
+    FILE: Kind.EDGE,
     CLASS: Kind.IRI,
     IRI: Kind.IRI,
     TEXT: Kind.LITERAL,
 }
-_FOLDERS = {ROW: "", COLUMN: "column/", EDGE: "edge/", CLASS: "class/"}
+_FOLDERS = {ROW: "", COLUMN: "column/", EDGE: "edge/", FILE: "file/", CLASS: "class/"}
 
 
 @dataclass(frozen=True)

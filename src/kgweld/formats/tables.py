@@ -21,6 +21,7 @@ class Cells:
     nested: for the records inside another's, the path that leads to them.
     links: the columns known to hold the ids of nested records, with those records' path.
     key, entity, classes: where the format says so, the id column, its id space and the column of classes.
+    is_document: the one row is no record, and holds what the file says outside its records.
     """
 
     file: File
@@ -32,6 +33,7 @@ class Cells:
     key: str | None = None
     entity: str | None = None
     classes: str | None = None
+    is_document: bool = False
 
     @cached_property
     def height(self) -> int:

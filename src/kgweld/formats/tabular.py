@@ -7,7 +7,7 @@ import polars as pl
 from kgweld.formats.files import File
 from kgweld.formats.id_spaces import Keyed, Space, find_spaces
 from kgweld.formats.keys import row_ids
-from kgweld.formats.minting import CLASS, COLUMN, EDGE, IRI, ROW, TEXT, Mint
+from kgweld.formats.minting import CLASS, COLUMN, EDGE, FILE, IRI, ROW, TEXT, Mint
 from kgweld.formats.property_graphs import Edges, plain_edges, split_edges
 from kgweld.formats.references import find_links, share_found
 from kgweld.formats.tables import Cells
@@ -20,6 +20,8 @@ _COLUMN, _VALUE = pl.col("column"), pl.col("value")
 
 def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Part]]:
     """The statements of the tables, each batch with the file that it came from."""
+    yield from ((table.file, _document_part(table, mint)) for table in tables if table.is_document)
+    tables = [table for table in tables if not table.is_document]
     # `source,relation,target` beside a table of those nodes is their edge list.
     triples = [table for table in tables if is_triple_table(table) and not plain_edges(table, tables)]
     yield from triple_parts(triples, mint)
@@ -36,6 +38,17 @@ def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Par
                 _report_choices(keyed, space, links, several=len(nodes) > 1)
     for table in edges:
         yield table.table.file, _edge_part(table, spaces, mint, qualified=len(edges) > 1)
+
+
+def _document_part(table: Cells, mint: Mint) -> Part:
+    return mint.part(
+        table.cells.select(
+            "line",
+            subject=pl.lit(FILE + table.name),
+            predicate=COLUMN + _COLUMN.cast(pl.String),
+            object=TEXT + _VALUE,
+        )
+    )
 
 
 def _report_choices(keyed: Keyed, space: Space, links: dict[str, Space], *, several: bool) -> None:

@@ -83,8 +83,6 @@ def find_records(root: Any, file: File) -> dict[str, list[Node]]:
         is_list = path in lists and (id_name(items[0]) or len(items) >= MIN_SIDE_LIST * len(lists[main]))
         if is_alike or is_list:
             kept[path] = items
-    if outside := list(_outside(root, "", set(kept))):
-        file.notes.append(f"Outside the records, and not read: {', '.join(outside[:20])}.")
     if len(kept) == 1:
         file.infer(records=main)
     return {path: items for path, items in kept.items() if items}
@@ -180,11 +178,12 @@ def _siblings(root: Any, main: str) -> Iterator[tuple[str, list[Node]]]:
         )
 
 
-def _outside(value: Any, path: str, kept: set[str]) -> Iterator[str]:
-    if path in kept or not value:
+def outside(value: Any, path: str, kept: set[str]) -> Iterator[tuple[str, Any]]:
+    """The values that lie in none of the `kept` lists, with their paths."""
+    if path in kept or value in (None, "", [], {}):
         return
     if isinstance(value, Node) and any(not path or other.startswith(path + ".") for other in kept):
         for name, child in value.items():
-            yield from _outside(child, joined(path, name), kept)
+            yield from outside(child, joined(path, name), kept)
     else:
-        yield path
+        yield path, value
