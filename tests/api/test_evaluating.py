@@ -127,3 +127,17 @@ def test_seeds_and_gold_may_use_another_normal_form(ours, theirs):
     clusters = kgweld.align(sources, seeds=pair).clusters
     assert ours in clusters["id"]
     assert kgweld.evaluate(clusters, pair)["f1"] == 1
+
+
+def test_what_a_verb_returned_can_be_scored(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("id,name\n1,Ada Lovelace\n2,Alan Turing\n")
+    pairs = pl.DataFrame(
+        {"left_source": "a", "left_id": ["1", "2"], "right_source": "b", "right_id": ["1", "2"]}
+    )
+    for verb in kgweld.align, kgweld.fuse:
+        assert kgweld.evaluate(verb(tmp_path.glob("*.csv")), pairs)["f1"] == 1
+    claims = pl.DataFrame(
+        {"source": ["a", "b", "c"], "entity": "e", "attribute": "n", "value": ["x", "x", "y"]}
+    )
+    assert kgweld.evaluate(kgweld.resolve(claims), claims.head(1))["accuracy"] == 1

@@ -1,6 +1,6 @@
 """`align`: which records are one thing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -80,7 +80,7 @@ class Aligned:
 
 
 def align(
-    sources: Sources,
+    sources: Sources | Iterator[SourceLike],
     output: PathLike | None = None,
     *,
     seeds: SourceLike | None = None,
@@ -104,6 +104,7 @@ def align(
         text_model: a sentence encoder, by name or folder, whose evidence is added.
         skip_bad_rows: set malformed rows aside instead of stopping.
     """
+    sources = list(sources) if isinstance(sources, Iterator) else sources
     require_aligner(method)
     settings = gather_settings(
         config, min_probability=min_probability, hide=hide, text_model=text_model, skip_bad_rows=skip_bad_rows

@@ -27,14 +27,14 @@ def evaluate(
 ) -> Evaluation:
     """Score a result against gold. What kind of result it is shows in its columns.
 
-    `result` is a run folder, or a file or frame of clusters, mappings or truths. Pairs in `seeds` are left
-    out. `partial` says that the gold lists only some of the true pairs of records.
+    `result` is what another verb returned, a run folder, or a file or frame of clusters, mappings or truths.
+    Pairs in `seeds` are left out. `partial` says that the gold lists only some of the true pairs of records.
     """
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
     if isinstance(result, str | os.PathLike) and Path(result).is_dir():
         return _evaluate_run(Path(result), gold, seeds, partial)
-    table = _table(result)
+    table = _table(_answers(result))
     if _has(table, _CLUSTERS):
         return _evaluate_clusters(_clusters(table, _name(result, "result")), gold, seeds, partial)
     if partial:
@@ -52,6 +52,12 @@ def evaluate(
         remedy=f"Give a run folder, clusters ({','.join(_CLUSTERS)}), truths ({','.join(_TRUTHS)}) "
         "or mappings (SSSOM or Alignment API).",
     )
+
+
+def _answers(result: SourceLike) -> SourceLike:
+    """The frame to score, if this is what a verb returned."""
+    frames = (getattr(result, name, None) for name in ("clusters", "truths", "mappings"))
+    return next((frame for frame in frames if isinstance(frame, pl.DataFrame)), result)
 
 
 def _evaluate_run(folder: Path, gold: SourceLike, seeds: SourceLike | None, partial: bool) -> Evaluation:

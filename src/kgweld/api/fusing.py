@@ -1,7 +1,7 @@
 """`fuse`: the main job."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -120,7 +120,7 @@ class Fused(Aligned):
 
 
 def fuse(
-    sources: Sources,
+    sources: Sources | Iterator[SourceLike],
     output: PathLike | None = None,
     *,
     seeds: SourceLike | None = None,
@@ -139,6 +139,7 @@ def fuse(
         base_iri: the start of every IRI that kgweld makes.
         dry_run: work on a sample, and write only kgweld.toml.
     """
+    sources = list(sources) if isinstance(sources, Iterator) else sources
     settings = gather_settings(
         config,
         base_iri=base_iri,
