@@ -240,3 +240,22 @@ def test_spaces_around_names_make_no_new_fact():
     claims = {"source": ["a", "b", "c"], "entity": ["e", "e ", " e"], "attribute": ["p", " p", "p"]}
     truths = resolve(pl.DataFrame({**claims, "value": ["10", "20", "20"]})).truths
     assert truths.select("entity", "attribute", "value").rows() == [("e", "p", "20")]
+
+
+def test_known_truths_about_nothing_claimed_are_refused(settle):
+    known = pl.DataFrame({"entity": ["E"], "attribute": ["A"], "value": ["x"]})
+    with pytest.raises(InputError, match="no known truth"):
+        settle("a e x", "b e y", known=known)
+
+
+@pytest.mark.parametrize(
+    ("records", "policies", "truths"),
+    [([0, 0], {}, 2), ([0, 0, 1], {}, 1), ([0, 0], {"a": Policy(many_valued=False)}, 1)],
+)
+def test_numbers_that_one_record_lists_are_kept_unless_another_speaks(records, policies, truths):
+    numbers = pl.Series([10, 20, 10][: len(records)])
+    claims = pl.DataFrame({"record": records, "value": numbers.cast(str), "number": numbers.cast(float)})
+    claims = claims.with_columns(
+        source=pl.lit("s"), entity=0, attribute=pl.lit("a"), key="value", kind=pl.lit("number")
+    )
+    assert len(resolve_claims(claims, policies=policies).truths) == truths

@@ -62,9 +62,7 @@ def resolve(
     table = with_times(_read(claims, ("source", *_FACT), options), dates or {}, _name(claims))
     _refuse_unknown_attributes([*(policies or {}), *(values or {})], table)
     if known is not None:
-        table = pl.concat(
-            [table, _read(known, _FACT, None).select(*_FACT, source=pl.lit(KNOWN))], how="diagonal"
-        )
+        table = pl.concat([table, _read_known(known, table)], how="diagonal")
     typed, columns = type_claims(table, values)
     _report_ambiguities(columns)
     told = pl.col("source") == KNOWN
@@ -114,6 +112,17 @@ def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | 
                 remedy="Fill it in, or remove the row.",
             )
     return table
+
+
+def _read_known(known: SourceLike, claims: pl.DataFrame) -> pl.DataFrame:
+    truths = _read(known, _FACT, None).select(*_FACT, source=pl.lit(KNOWN))
+    if len(truths) and truths.join(claims, on=["entity", "attribute"], how="semi").is_empty():
+        raise InputError(
+            "no known truth has the entity and attribute of a claim.",
+            file=_name(known),
+            remedy="Spell them as the claims do.",
+        )
+    return truths
 
 
 def _refuse_unknown_attributes(names: list[str], table: pl.DataFrame) -> None:

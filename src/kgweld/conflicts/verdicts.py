@@ -136,14 +136,18 @@ def _winners(tally: Tally, values: pl.DataFrame) -> pl.Series:
 
 
 def _listed_with_winner(tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
-    """Most countries have one capital, but a record that lists three is not contradicting itself."""
+    """Most countries have one capital, but a record that lists three is not contradicting itself.
+
+    A second number or date is mostly a rival, so it is kept only where no other record speaks.
+    """
     if "record" not in tally.rows.columns:
         return values["value"].clear()
-    listable = attributes.select(
-        (pl.col("basis") == "learned") & (pl.col("rule") == "evidence") & ~pl.col("kind").is_in(MEASURED)
-    )
+    listable = attributes.select((pl.col("basis") == "learned") & (pl.col("rule") == "evidence"))
     values = values.filter(listable.to_series().gather(values["attribute"]))
     rows = tally.rows.filter(pl.col("value").is_in(values["value"].implode())).drop_nulls("record")
+    shared_items = rows.filter(starts("source", "record") & ~starts("item"))["item"]
+    measured = attributes["kind"].is_in(MEASURED).gather(rows["attribute"])
+    rows = rows.filter(~(measured & pl.col("item").is_in(shared_items.implode())))
     rows = rows.filter(pl.col("record").is_duplicated())
     winning = rows.filter(pl.col("value").is_in(values["winner"].implode()))
     return rows.join(winning, on=["item", "source", "record"], how="semi")["value"]
