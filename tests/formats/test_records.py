@@ -1,5 +1,6 @@
 """Sources, their names, and the ids and links of their rows."""
 
+import os
 import random
 
 import pytest
@@ -256,3 +257,23 @@ def test_an_edge_list_with_relations_keeps_its_nodes(read):
     result = read({"n.csv": "id,name\n1,Ada\n2,Bob\n", "e.csv": "source,relation,target\n1,knows,2\n"})
     assert result.ids == ["1", "2"]
     assert ("1", "knows", ">2") in result.facts
+
+
+def test_triples_beside_a_list_of_their_entities_link_to_them(read):
+    entities = '[{"name": "Ada Lovelace", "type": "Person"}, {"name": "London", "type": "Place"}]'
+    triples = '[{"subject": "Ada Lovelace", "predicate": "born in", "object": "London"}]'
+    result = read("t.json", f'{{"entities": {entities}, "triples": {triples}}}')
+    assert ("Ada Lovelace", "born in", ">London") in result.facts
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_as_one(read, tmp_path):
+    os.mkfifo(tmp_path / "t.csv")
+    with pytest.raises(InputError, match="pipe"):
+        read(tmp_path / "t.csv")
+
+
+def test_source_and_target_among_other_columns_are_triples_only_if_they_join(read):
+    header = "id,source,relationship,target\n"
+    assert read("t.csv", header + "1,web,partner,500\n2,mail,client,900\n").ids == ["1", "2"]
+    assert read("t.csv", header + "1,Ada,knows,Bob\n2,Bob,knows,Cy\n").ids == ["Ada", "Bob", "Cy"]

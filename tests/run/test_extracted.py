@@ -46,3 +46,10 @@ def test_an_entity_is_not_known_by_its_e_mail_address():
 def test_one_name_in_two_languages_is_shown_once(write):
     graph = write("g.ttl", ':a rdfs:label "Paris"@en, "Paris"@fr, "Parigi"@it .')
     assert kgweld.fuse([graph]).entities["label"].to_list() == ["Parigi | Paris"]
+
+
+def test_the_config_of_nodes_and_edges_in_one_file_can_be_passed_back(write, tmp_path):
+    nodes, edges = [{"name": "Ada"}, {"name": "Bob"}], [{"source": "Ada", "type": "knows", "target": "Bob"}]
+    source = write("drawn.json", json.dumps({"entities": nodes, "relations": edges}))
+    run = kgweld.fuse([source], tmp_path / "out")
+    assert kgweld.fuse([source], config=tmp_path / "out" / "kgweld.toml").facts.equals(run.facts)

@@ -20,6 +20,8 @@ _FIXED_ROLES = {
 }
 _PLAIN_ENDS = (
     ("source", "target"),
+    ("subject", "object"),
+    ("head", "tail"),
     ("from", "to"),
     ("src", "dst"),
     ("start", "end"),
@@ -127,7 +129,12 @@ def plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
     """Columns such as `source` and `target` are an edge's ends only if they hold another table's ids."""
     for names in _PLAIN_ENDS:
         start, end = (table.named(name) for name in names)
-        if not (start and end) or table.nested or table.file.options.key:
+        if (
+            not (start and end)
+            or table.nested
+            or table.file.options.key
+            or table.file.options.format == "triples"
+        ):
             continue
         others = [t for t in tables if t is not table and not all(map(t.named, names))]
         ids = [

@@ -59,6 +59,10 @@ def _halves(name: str, content: Any) -> list[Named]:
 def require(path: Path) -> None:
     if not path.exists():
         raise InputError("no such file or folder.", file=path, remedy="Check the path.")
+    if path.is_fifo():
+        raise InputError(
+            "this is a pipe, which can be read only once.", file=path, remedy="Save it to a file."
+        )
 
 
 def _split_name(source: SourceLike) -> tuple[str, Any]:

@@ -32,7 +32,7 @@ def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Par
             links = find_links(keyed, spaces)
             yield keyed.table.file, _row_part(keyed, space, links, mint)
             if (
-                sum(t.file is keyed.table.file and not t.nested for t in nodes) == 1
+                sum(t.file is keyed.table.file and not t.nested for t in tables) == 1
                 and not keyed.table.nested
             ):
                 _report_choices(keyed, space, links, several=len(nodes) > 1)

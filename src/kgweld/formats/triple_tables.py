@@ -36,8 +36,11 @@ def is_triple_table(table: Cells) -> bool:
         return True
     if table.nested or table.links or options.key is not None:
         return False
-    if _named_order(table):
-        return True
+    if order := _named_order(table):
+        # Among other columns, `source` and `target` may well mean something else.
+        is_vague = len(table.columns) > 3 and order[0].lower() == "source"
+        starts, ends = (table.column(name)["value"] for name in order[::2])
+        return not is_vague or ends.is_in(starts.implode()).sum() >= MIN_JOINED * table.height
     if len(table.columns) != 3 or options.header != 0 or options.columns:
         return False
     if table.cells.height < 2.9 * table.height:
