@@ -236,10 +236,10 @@ def test_an_older_value_that_agrees_is_as_likely_as_the_newer(settle):
     assert set(claims["status"]) == {"accepted"} and claims["probability"].n_unique() == 1
 
 
-def test_spaces_around_names_make_no_new_fact():
-    claims = {"source": ["a", "b", "c"], "entity": ["e", "e ", " e"], "attribute": ["p", " p", "p"]}
+def test_spaces_and_split_accents_make_no_new_fact():
+    claims = {"source": ["a", "b", "c"], "entity": ["é", "e\u0301 ", " é"], "attribute": ["p", " p", "p"]}
     truths = resolve(pl.DataFrame({**claims, "value": ["10", "20", "20"]})).truths
-    assert truths.select("entity", "attribute", "value").rows() == [("e", "p", "20")]
+    assert truths.select("entity", "attribute", "value").rows() == [("é", "p", "20")]
 
 
 def test_known_truths_about_nothing_claimed_are_refused(settle):

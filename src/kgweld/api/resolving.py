@@ -18,6 +18,7 @@ from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
 from kgweld.run.config_reader import read_claims_config
 from kgweld.run.output import check_output, replacing
 from kgweld.values import ValueOptions
+from kgweld.values.text import tidy
 
 _FACT = ("entity", "attribute", "value")
 _OPTIONAL = {"time": ("time", "date", "timestamp"), "language": ("language",)}
@@ -102,7 +103,7 @@ def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | 
     }
     table = table.select(**columns, line=LINE)
     for name in required[:-1]:
-        table = table.with_columns(pl.col(name).str.strip_chars())
+        table = table.with_columns(tidy(table[name]))
         blank = table[name].fill_null("") == ""
         if blank.any():
             raise InputError(

@@ -37,6 +37,11 @@ def unescape(text: pl.Series) -> pl.Series:
     return rewrite(text, _ENTITY, _each_distinct(html.unescape))
 
 
+def tidy(text: pl.Series) -> pl.Series:
+    """The same text to a reader: without outer spaces, and with accents composed."""
+    return rewrite(text.str.strip_chars(), _NOT_ASCII, lambda accented: accented.str.normalize("NFC"))
+
+
 def fold(text: pl.Series) -> pl.Series:
     """Unescape, transliterate to ASCII and lower-case. Different words may fold alike."""
     return rewrite(unescape(text), _NOT_ASCII, _each_distinct(anyascii)).str.to_lowercase()
