@@ -259,3 +259,8 @@ def test_numbers_that_one_record_lists_are_kept_unless_another_speaks(records, p
         source=pl.lit("s"), entity=0, attribute=pl.lit("a"), key="value", kind=pl.lit("number")
     )
     assert len(resolve_claims(claims, policies=policies).truths) == truths
+
+
+def test_a_telephone_number_may_lack_its_country_code(settle):
+    claims = settle("a e +44_20_7946_0000", "b e 020_7946_0000", "c e 020_7946_0001").claims
+    assert claims["status"].to_list() == ["accepted", "accepted", "rejected"]

@@ -218,10 +218,11 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         initialled=pl.col("text").str.contains(r"\b\p{Lu}\.") & pl.col("text").str.contains(r"\pL{2}"),
         forms=pl.col("words").list.concat(pl.col("words").list.eval(pl.element().str.head(1))),
         email=email,
+        dialled=text.str.starts_with("+"),
         extras=text.str.count_matches(r"\pL") - core.str.count_matches(r"\pL"),
     )
     columns = ("key", "words", "forms", "core", "telling", "category", "turned", "initialled", "extras")
-    pairs = _side_by_side(values, pairs, *columns, "email")
+    pairs = _side_by_side(values, pairs, *columns, "email", "dialled")
     similarity = cpdist(pairs["key"].to_list(), pairs["key_"].to_list(), scorer=Indel.normalized_similarity)
     pairs = pairs.with_columns(
         closeness=(pl.Series(similarity, dtype=pl.Float64) - _TYPING_ERROR) / (1 - _TYPING_ERROR)
@@ -239,7 +240,7 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     return pairs.with_columns(
         relation=pl.when(pl.col("email") | pl.col("email_"))
         .then(None)
-        .when(alike, pl.col("extras") == 0)
+        .when((alike & (pl.col("extras") == 0)) | _lacks_country_code())
         .then(_SAME)
         .when(alike, pl.col("extras_") > 0)
         .then(pl.when(longer_name).then(_ALIAS))
@@ -248,6 +249,13 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         .when(pl.col("closeness") >= _LEAST_CLOSENESS, ~categories)
         .then(_NEAR)
     )
+
+
+def _lacks_country_code() -> pl.Expr:
+    """`020 7946 0000` beside `+44 20 7946 0000`."""
+    national = pl.col("key").str.extract(r"^[0-9]{7,}$", 0)
+    country = pl.col("key_").str.strip_suffix(national).str.contains(r"^[0-9]{1,3}$")
+    return pl.col("dialled_") & ~pl.col("dialled") & country
 
 
 def _subset(small: str, large: str) -> pl.Expr:
