@@ -138,3 +138,8 @@ def test_no_cell_is_lost_or_fatal_under_any_kind(cells):
         claims.with_columns(source=pl.lit("s")), {str(kind): ValueOptions(kind) for kind in ValueKind}
     )
     assert set(typed["record"]) == set(range(len(claims)))
+
+
+def test_a_note_with_a_semicolon_is_no_list(column):
+    assert column(["Called, no answer; retry"]).items == ["Called, no answer; retry"]
+    assert column(["oak; ash"]).items == ["oak", "ash"]

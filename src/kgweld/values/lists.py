@@ -11,6 +11,7 @@ NAMES = "names"
 _BRACKETED = r"""^\[\s*(?:["'].*["']|[0-9, ]+)\s*\]$"""
 _LEAST_SHARE = 0.03
 _MOST_WORDS = 4
+_MOST_CLAUSES = 0.25
 # In a list, the items that come later also come first in other cells. In `Paris, Texas` they do not.
 _LEAST_RECURRENCE = 0.3
 
@@ -43,7 +44,10 @@ def _listing_groups(cells: pl.DataFrame, separator: str) -> pl.DataFrame:
     codes = item.str.contains(r"^(?:[A-Z]{2,4}|[a-z]{2,3}(?:-[A-Z]{2})?|https?://\S+|\S+@\S+)$").mean() > 0.9
     evident = recurring | codes | (pl.col("bracketed").mean() > 0.5)
     if separator != ",":
-        evident |= pl.col("cell").filter(later).n_unique() * 4 >= pl.col("cell").n_unique()
+        usual = pl.col("cell").filter(later).n_unique() * 4 >= pl.col("cell").n_unique()
+        # Sentences have semicolons too.
+        prose = item.str.contains(r", \p{Ll}").mean() > _MOST_CLAUSES if separator == ";" else pl.lit(False)
+        evident |= usual & ~prose
     groups = items.group_by("group").agg(lists=short & evident & later.any() & (broken.mean() < 0.05))
     return groups.filter("lists").select("group")
 
