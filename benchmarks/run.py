@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import Figure
 
-SUITES = ("reading", "alignment", "scaling", "schema", "conflicts", "fusion")
+SUITES = ("reading", "alignment", "peers", "scaling", "schema", "conflicts", "fusion")
 
 
 def line(figure: Figure) -> str:

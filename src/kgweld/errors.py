@@ -19,7 +19,7 @@ class InputError(KgweldError):
         remedy: str = "",
     ) -> None:
         self.problem, self.file, self.line, self.remedy = problem, file, line, remedy
-        place = ", ".join(filter(None, [file and str(file), line and f"line {line}"]))
+        place = ", ".join(filter(None, [str(file or ""), f"line {line}" if line else ""]))
         super().__init__(f"{place}{': ' if place else ''}{problem}\n{remedy}".rstrip())
 
 

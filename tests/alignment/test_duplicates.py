@@ -46,3 +46,23 @@ def test_a_graph_that_names_one_thing_twice_is_deduplicated(world, aligned, tmp_
     edges = world.edges(200) + [(f"x{node}", 9, 100 + node) for node in range(30)]
     outcome = aligned([world.graph(tmp_path / "a.nt", edges, labels)])
     assert (outcome.precision, outcome.recall) == (1, 1)
+
+
+def test_orders_of_the_same_size_are_not_duplicates(aligned):
+    shops = ["North Depot", "Harbour Store", "Old Mill Market", "Station Kiosk"]
+    rows = [
+        (f"2024-01-0{1 + n // 3}", shops[n % 4], ["Widget", "Gadget"][n % 2], 1 + n % 3, 9.5 * (1 + n % 3))
+        for n in range(14)
+    ]
+    assert not aligned(
+        {"a": pl.DataFrame(rows, ["date", "shop", "product", "qty", "total"], orient="row")}
+    ).joined
+
+
+def test_names_that_serve_as_ids_are_one_whatever_their_case(aligned, tmp_path):
+    triples = tmp_path / "facts.csv"
+    triples.write_text(
+        "subject,predicate,object\nRadium,decays to,Radon\nradium,found in,Pitchblende\n"
+        "The Alps,lie in,Europe\nAlps,hold,Mont Blanc\nRadon,lighter than,Radium\nEurope,holds,Mont Blanc\n"
+    )
+    assert aligned([triples]).joined == {("facts Radium", "facts radium"), ("facts Alps", "facts The Alps")}

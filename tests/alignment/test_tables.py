@@ -112,3 +112,17 @@ def test_sources_with_next_to_nothing_in_them_get_a_row_for_each_record(aligned,
     outcome = aligned({"a": pl.DataFrame({"id": ["7"], "name": ["Mango"]}), "b": pl.DataFrame(right)})
     assert len(outcome.clusters) == 1 + len(pl.DataFrame(right))
     assert not outcome.joined
+
+
+def test_in_a_tiny_table_a_shared_address_does_not_outweigh_everything_else(aligned):
+    trades = ["Anvil", "Barley", "Copper", "Dune", "Ember", "Fjord", "Granite", "Heron"]
+    towns = ["Leeds", "Ghent", "Porto", "Turin", "Graz", "Lund", "Split", "Brno"]
+    rows = [
+        (f"r{n}", trade, f"info@{trade.lower()}.example", town, str(1100 * n + 1037), str(3**n + 4))
+        for n, (trade, town) in enumerate(zip(trades, towns, strict=True))
+    ]
+    neighbour = ("r8", "Willow", "post@willow.example", *rows[3][3:5], "900")
+    left = pl.DataFrame(rows, ["id", "company", "email", "city", "zip", "staff"], orient="row")
+    right = pl.DataFrame([*rows[:3], *rows[4:], neighbour], ["id", *"abcde"], orient="row")
+    outcome = aligned({"a": left.with_columns(pl.col("company") + " Works"), "b": right})
+    assert (outcome.precision, outcome.recall) == (1, 1)

@@ -15,6 +15,7 @@ from kgweld.alignment.confidence import belonging, estimates
 from kgweld.alignment.content import Content, gather_content
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.alignment.loop import match_sides
+from kgweld.alignment.respelled import respelled_ids
 from kgweld.alignment.result import Alignment
 from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side, make_side
@@ -27,9 +28,6 @@ from kgweld.values import Values
 BATCH = 6
 # Up to this many statements, several comparisons fit in memory at once.
 SMALL_JOB = 2_000_000
-_NO_EVIDENCE = pl.DataFrame(
-    schema={"left": pl.Int32, "right": pl.Int32, "evidence": pl.String, "weight": float}
-)
 
 
 def align_records(
@@ -52,6 +50,7 @@ def align_records(
     job = _Job(content, groups, bans, min_probability, encoder, len(graph.statements) <= SMALL_JOB)
     # The work is spread over threads already, and sums must not depend on how many there are.
     with threadpool_limits(1, "blas"):
+        job.join_inside(respelled_ids(graph))
         sides = job.without_duplicates(members)
         while len(sides) > 1:
             sides = job.joined_in_batches(sides)
@@ -59,10 +58,8 @@ def align_records(
     stated = pl.concat([bans.with_columns(probability=0.0), certain.with_columns(probability=1.0)])
     stated = stated.unique(["left", "right"], keep="first", maintain_order=True)
     scored = pl.concat([stated, *(part.pairs for part in job.scored)], how="diagonal")
-    if "score" not in scored.columns:
-        scored = scored.with_columns(score=pl.lit(None, pl.Float64))
     pairs = scored.unique(["left", "right"], keep="first", maintain_order=True)
-    evidence = pl.concat([_NO_EVIDENCE, *(part.evidence for part in job.scored)])
+    evidence = pl.concat(part.evidence for part in job.scored)
     evidence = evidence.join(stated, on=["left", "right"], how="anti", maintain_order="left")
     clusters = belonging(pairs, job.groups, groups)
     return Alignment(clusters, pairs, evidence, *estimates(clusters, pairs))
@@ -87,6 +84,10 @@ class _Job:
     def side(self, records: Ints) -> Side:
         return make_side(self.content, records, self.groups[records])
 
+    def join_inside(self, found: Scored) -> None:
+        self.scored.append(found)
+        self.groups = join_duplicates(found.pairs, self.groups, self.bans, self.least, duplicates.CANDIDATES)
+
     def without_duplicates(self, members: Sequence[Ints]) -> list[Side]:
         everything = len(np.unique(self.groups))
 
@@ -101,10 +102,7 @@ class _Job:
         before = self.groups
         for _, found in searched:
             if found:
-                self.scored.append(found)
-                self.groups = join_duplicates(
-                    found.pairs, self.groups, self.bans, self.least, duplicates.CANDIDATES
-                )
+                self.join_inside(found)
         changed = self.groups != before
         return [self.side(side.records) if changed[side.records].any() else side for side, _ in searched]
 

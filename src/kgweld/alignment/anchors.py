@@ -12,6 +12,7 @@ MARGIN = 0.95
 LEAST_OF_USUAL = 0.4
 LEAST_AMONG_COINCIDENCES = 0.7
 ANCHOR_SCORE = 9.0
+RIVALS = 2
 
 
 def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
@@ -36,3 +37,9 @@ def anchor(candidates: Candidates, likeness: Likeness) -> None:
         candidates.update([likeness])
         clear = clear_pairs(candidates, likeness)
         candidates.settle(np.where(clear, ANCHOR_SCORE, -np.inf).astype(np.float32))
+        # Costlier evidence is measured only among the open nodes, and for each node's closest few.
+        left, right = candidates.outside(candidates.pairs[clear])
+        candidates.scores = candidates.measured[likeness][:, 0]
+        candidates.keep(
+            candidates.best(RIVALS) | (left[candidates.pairs.left] & right[candidates.pairs.right])
+        )

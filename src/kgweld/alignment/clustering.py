@@ -10,6 +10,9 @@ from kgweld.alignment.arrays import Floats, Ints, ranks
 # Pairs below this say nothing that their absence would not.
 LEAST_PROBABILITY = 0.01
 TIE_BREAK = 0.001
+# A pair that was not found is this much of a vote against: a record that fails one comparison for want of
+# data tends to fail the others too.
+SILENCE = 0.35
 
 # Given the clusters, links between them, and each pair's link: how many votes each link could have had.
 Votes = Callable[[Ints, Ints, Ints, Ints], Floats]
@@ -22,15 +25,18 @@ def join_sides(pairs: pl.DataFrame, groups: Ints, side: Ints, bans: pl.DataFrame
     """
     pairs = pairs.filter(pl.col("probability") > LEAST_PROBABILITY)
     left, right, p = (pairs[name].to_numpy() for name in ("left", "right", "probability"))
-    rates = _closure_rates(pairs, side)
-    # A pair that was found always has its full say.
-    extra = np.maximum(p - rates[side[left], side[right]], 0)
+    against = SILENCE * _closure_rates(pairs, side)
+    withheld = 1 - against[side[left], side[right]]
     nodes = np.flatnonzero(side >= 0)
 
     def votes(clusters: Ints, a: Ints, b: Ints, link: Ints) -> Floats:
-        members = np.zeros((len(clusters), len(rates)), bool)
+        members = np.zeros((len(clusters), len(against)), bool)
         members[clusters[nodes], side[nodes]] = True
-        possible = ((members[a] @ rates) * members[b]).sum(axis=1) + np.bincount(link, extra, len(a))
+        # The best pair of a link has a full vote; each other pair has one as far as it was found.
+        full = np.where(ranks(link, p) == 0, 1, p)
+        possible = ((members[a] @ against) * members[b]).sum(axis=1) + np.bincount(
+            link, full * withheld, len(a)
+        )
         return np.where((members[a] & members[b]).any(axis=1), np.inf, possible)
 
     return _average_link(pairs, groups, bans, least, votes)

@@ -50,7 +50,7 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
     labels = properties.filter(pl.Series(name_of.values(), dtype=pl.String).str.contains(_LABEL))
     named = cells.filter(pl.col("property").is_in(labels.implode()))["record"]
     cells = pl.concat([cells, _iri_names(graph, named)])
-    name_of[OWN_IRI] = "IRI"
+    name_of[OWN_IRI] = "id"
 
     steps = [f"step{depth}" for depth in range(HELPER_DEPTH)]
     helpers = _helper_edges(graph, edges, named)
@@ -118,9 +118,12 @@ def _cells(graph: Graph, values: Values, statements: pl.DataFrame) -> pl.DataFra
 def _iri_names(graph: Graph, named: pl.Series) -> pl.DataFrame:
     """The end of an unlabelled record's IRI, where that reads as a name and not as a serial number."""
     end = pl.col("end")
-    terms = graph.terms[graph.records["term"]].with_columns(record=row_number())
+    terms = graph.terms[graph.records["term"]].with_columns(term=graph.records["term"], record=row_number())
+    # A row's id is in its key column, unless it came from a file of plain triples.
+    keyed = graph.statements.filter(pl.col("predicate").is_in(list(graph.keys)))["subject"]
+    bare = (pl.col("kind") == Kind.ROW) & ~pl.col("term").is_in(keyed.implode())
     ends = (
-        terms.filter(pl.col("kind") == Kind.IRI, ~pl.col("record").is_in(named.implode()))
+        terms.filter((pl.col("kind") == Kind.IRI) | bare, ~pl.col("record").is_in(named.implode()))
         .select("record", end=pl.col("text").str.extract(r"([^/#:]+)[/#]?$"))
         .with_columns(letters=end.str.replace_all(r"%[0-9A-F]{2}", "xx").str.replace_all(r"[\d\W_]", ""))
         .filter(pl.col("letters").str.contains("(?i)[^a-f]"), pl.col("letters").str.len_bytes() > 2)

@@ -6,15 +6,13 @@ below it. And they differ at random, where look-alikes all differ in the same co
 """
 
 import numpy as np
-import polars as pl
 from scipy.special import expit
 
-from kgweld.alignment.arrays import Floats, Ints, Pairs, entry_rows, matrix
+from kgweld.alignment.arrays import Floats, Ints, Pairs
 from kgweld.alignment.candidates import Candidates
-from kgweld.alignment.cells import entropies
-from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.evidence.columns import DIFFERENT, Columns
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
-from kgweld.alignment.products import best_rows, slot_dots
+from kgweld.alignment.products import best_rows
 from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side
 from kgweld.alignment.weights import Model
@@ -29,68 +27,12 @@ PEAK_OVER_VALLEY = 6
 # Fewer records than this in the peak show no pattern, so each pair must be convincing on its own.
 FEW = 12
 LIKENESS_OF_FEW, LIKENESS_OF_FEW_ALONE = 0.9, 0.55
-MOST_COLUMNS = 24
-# A column differs in a pair when the cosine of its two cells is below this.
-DIFFERENT = 0.5
 # Duplicates may always differ in this share of the rest: a time stamp in a wide table, say.
 MOST_ALWAYS_DIFFERENT = 0.25
-# What a pair must have in common: more than a name, unless its source is given alone.
-NEEDED, NEEDED_ALONE = 1.3, 0.5
-SINGLE_VALUED = 1.2
+# What a pair must have in common, where 1 singles out a record and 2 a pair: more than a name, unless its
+# source is given alone.
+NEEDED, NEEDED_ALONE = 2.6, 1.7
 TRUST = 1500
-
-
-class Columns(Evidence):
-    """Each column against itself. A relation with one object for each subject is a column too."""
-
-    def __init__(self, side: Side, likeness: Likeness) -> None:
-        cells, node = side.cells, pl.col("node")
-        # A key differs between any two rows, duplicates included.
-        worth = cells.entropy * ~np.isin(cells.columns, side.content.keys)
-        best, group = cells.grouped(worth, min(MOST_COLUMNS, int(np.count_nonzero(worth))))
-        own = group[cells.column] < len(best)
-        unit = likeness.unit(cells.tokens[own])
-        edges = side.edges.filter(
-            pl.col("relation") % 2 == 0, (pl.len() <= SINGLE_VALUED * node.n_unique()).over("relation")
-        ).filter(pl.len().over("node", "relation") == 1)
-        relations = edges["relation"].value_counts().sort("count", "relation", descending=True)
-        relations = relations.head(MOST_COLUMNS).with_row_index("slot", len(best))
-        edges = edges.join(relations, on="relation").sort("node", "slot")
-        names = [side.content.names[column] for column in (*best, *relations["relation"] // 2)]
-        self.width = len(names)
-
-        nodes = np.concatenate([cells.node[own][entry_rows(unit)], edges["node"].to_numpy()])
-        slots = np.concatenate([group[cells.column[own]][entry_rows(unit)], edges["slot"].to_numpy()])
-        tokens = np.concatenate([unit.indices, edges["neighbour"].to_numpy()])
-        codes, places = np.unique(slots.astype(np.int64) << 32 | tokens, return_inverse=True)
-        values = np.concatenate([unit.data, np.ones(len(edges))])
-        self._vectors = matrix(nodes, places, (side.size, len(codes)), values)
-        self._slots = (codes >> 32).astype(np.int8)[self._vectors.indices]
-        self._filled = np.zeros((side.size, self.width), bool)
-        self._filled[nodes, slots] = True
-        varied = entropies(edges.select(column="slot", text="neighbour"), side.size)
-        self.worth = np.concatenate([worth[np.searchsorted(cells.columns, best)], varied])
-        self.features = [
-            Feature(f"values of {name}", f"{slot} {part}", prior, 1.0)
-            for part, prior in (("agree", 0.0), ("differ", 2.0))
-            for slot, name in enumerate(names)
-        ]
-
-    def compare(self, pairs: Pairs) -> Floats:
-        """The cosine in each column; NaN where either cell is empty."""
-        cosines = slot_dots(self._vectors, self._slots, self.width, self._vectors, pairs)
-        return np.where(self._filled[pairs.left] & self._filled[pairs.right], cosines, np.nan)
-
-    def agreement(self, pairs: Pairs) -> Floats:
-        """How much a pair has in common, where a column that tells all records apart counts as one."""
-        return np.asarray(np.nan_to_num(self.compare(pairs)) @ self.worth)
-
-    def learn(self, matches: Matches) -> None:
-        """All that there is to learn is in the weights."""
-
-    def measure(self, pairs: Pairs) -> Floats:
-        cosines = self.compare(pairs)
-        return np.asarray(np.nan_to_num(np.hstack([cosines, np.minimum(cosines / DIFFERENT - 1, 0)])))
 
 
 def find_duplicates(side: Side, *, alone: bool) -> Scored | None:
@@ -145,7 +87,7 @@ def _valley(pairs: Pairs, cosines: Floats, asking: Ints) -> float | None:
 
 
 def _differ_in_one_way(columns: Columns, peak: Pairs) -> bool:
-    cosines = columns.compare(peak)
+    cosines = columns.strictly(peak)
     compared, different = (~np.isnan(cosines)).sum(axis=0), (cosines < DIFFERENT).sum(axis=0)
     always = different > 0.75 * compared + 1
     weight = compared * columns.worth

@@ -25,6 +25,7 @@ INTERCEPT = -3.2
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
 LIKENESS_WEIGHT = 4.5
+LARGE, MOSTLY = 80_000, 0.5
 # Distant matches are weighed again only after a round that changed this much.
 FAR_CHANGE = 0.05
 NEARLY_SETTLED, SETTLED = 0.03, 0.01
@@ -42,13 +43,18 @@ def corroboration(comparison: Comparison) -> float:
 
 def grow(
     comparison: Comparison, likeness: Likeness | None, others: Sequence[Evidence], corroborated: float
-) -> list[Evidence]:
-    """Returns the kinds of evidence that change with every match."""
+) -> tuple[list[Evidence], list[Evidence]]:
+    """Returns the kinds of evidence that change with every match, and those that change slowly."""
     candidates = comparison.candidates
     comparison.linked = True
     structure: list[Evidence] = [Neighbours(*comparison.sides), Surroundings(*comparison.sides)]
-    names: list[Evidence] = [likeness, Translation(*comparison.sides)] if likeness else []
-    weights = {likeness.features[0]: LIKENESS_WEIGHT} if likeness else {}
+    names: list[Evidence] = [likeness] if likeness else []
+    weights = {}
+    # A dictionary takes much memory, which large graphs are spared when most names match without one.
+    if likeness and (max(candidates.sizes) < LARGE or comparison.overlap < MOSTLY):
+        names.append(Translation(*comparison.sides))
+        weights[likeness.features[0]] = LIKENESS_WEIGHT
+    slow = [*names[1:], *others]
     learned_from, refreshed, change = -1, False, 1.0
     for round_ in range(MOST_ROUNDS):
         # The other kinds change slowly: they learn when the matches have doubled, and once near the end.
@@ -57,7 +63,7 @@ def grow(
         if relearn := confident > 2 * learned_from or last_refresh:
             learned_from, refreshed = confident, refreshed or last_refresh
         nearby = structure if change > FAR_CHANGE else structure[:1]
-        candidates.update([*structure, *names[1:], *others] if relearn else nearby)
+        candidates.update([*structure, *slow] if relearn else nearby)
         intercept = INTERCEPT - (CAUTION[round_] if round_ < len(CAUTION) else 0)
         if names and confident:
             # Where matches have like names and the edges confirm few of them, unlike names count against.
@@ -69,4 +75,4 @@ def grow(
         candidates.keep(rivals | (candidates.probabilities > KEPT_PROBABILITY))
         if refreshed and not relearn and round_ >= len(CAUTION) and change < SETTLED:
             break
-    return structure
+    return structure, slow

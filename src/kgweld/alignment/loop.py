@@ -16,9 +16,8 @@ from kgweld.alignment.sides import Side
 
 # How many matches a job's own labels count as. In a graph they support each other, so they count as fewer.
 TRUST_IN_TABLES, TRUST_IN_GRAPHS = 1500, 200
-ROUNDS_AFTER_MEANING = 3
 MOST_ROUNDS, SETTLED = 3, 0.005
-KEPT_PROBABILITY, KEPT_RIVALS = 1e-4, 3
+KEPT_SCORE = -8.0
 
 
 def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None = None) -> Comparison:
@@ -27,10 +26,11 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
     if likeness:
         anchor(comparison.candidates, likeness)
     traits = Traits(left, right)
-    changing: list[Evidence] = []
+    after_meaning: list[list[Evidence]] = []
     if (corroborated := corroboration(comparison)) > LEAST_CORROBORATION:
         others = [traits, Attributes(left, right, spelled=False)] if likeness else [traits]
-        changing = grow(comparison, likeness, others, corroborated)
+        structure, slow = grow(comparison, likeness, others, corroborated)
+        after_meaning = [structure, [*structure, *slow], structure, structure]
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
             Learner(comparison, likeness, TRUST_IN_GRAPHS).from_matches()
@@ -40,8 +40,8 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
     if encoder and likeness:
         comparison.candidates.update([Meaning(left, right, likeness, encoder)])
         comparison.settle()
-        for _ in range(ROUNDS_AFTER_MEANING if changing else 0):
-            comparison.candidates.update(changing)
+        for kinds in after_meaning:
+            comparison.candidates.update(kinds)
             comparison.settle()
     return comparison
 
@@ -57,7 +57,7 @@ def _learn_from_text(comparison: Comparison, likeness: Likeness, others: list[Ev
     candidates, learner = comparison.candidates, Learner(comparison, likeness, TRUST_IN_TABLES)
     candidates.update([*others, *_coverage(*comparison.sides, likeness)])
     learner.from_anchors()
-    candidates.keep((candidates.probabilities > KEPT_PROBABILITY) | candidates.best(KEPT_RIVALS))
+    candidates.keep((candidates.scores > KEPT_SCORE) | candidates.best(1))
     learner.from_matches()
     for round_ in range(MOST_ROUNDS):
         candidates.update(others if round_ else [likeness, *others])

@@ -8,6 +8,7 @@ import polars as pl
 from kgweld.alignment.arrays import (
     Floats,
     Ints,
+    Mask,
     Pairs,
     Sparse,
     column_counts,
@@ -15,6 +16,7 @@ from kgweld.alignment.arrays import (
     row_sums,
     scaled,
     unit_rows,
+    with_data,
 )
 from kgweld.alignment.cells import NAME_TOKENS
 from kgweld.alignment.products import dots
@@ -23,13 +25,17 @@ from kgweld.alignment.sides import Side
 # The tolerances that are tried, each as the share of strangers that agree as well.
 TOLERANCES = 0.5 ** np.arange(21)
 _DENSITIES = np.tril(np.ones((len(TOLERANCES),) * 2)) / TOLERANCES
-# This share of true pairs is taken to disagree, however few have been seen to.
-ALWAYS_WRONG = 0.002
+# This many true pairs, and this share more, are taken to disagree, however few have been seen to.
+UNSEEN_WRONG, ALWAYS_WRONG = 0.5, 0.002
 # Columns of one name start as if this many matches had agreed in them.
 NAMESAKE_MATCHES = 10
 STRANGERS = 500
 # Values that are spelled alike are at least this many times as common as equal ones.
 ALIKE = 4
+LEAST_TEXTS = 64
+# A few letters in common beat most strangers, and still mean nothing.
+LEAST_COSINE = 0.2
+MISPLACED = 0.8
 
 
 class Column:
@@ -71,7 +77,7 @@ class Column:
 
 
 class Agreement:
-    """Values are compared for equality, then by spelling; or, given the `scale` from left to right, as numbers."""
+    """Compares for equality and then by spelling or, given the `scale` from left to right, as numbers."""
 
     def __init__(self, left: Column, right: Column, scale: float | None = None) -> None:
         self.left, self.right, self.scale = left, right, scale
@@ -85,15 +91,29 @@ class Agreement:
         if self._spellings:
             left, right, strangers = self._spellings
             unequal = chance > 0.99
-            as_alike = len(strangers) - np.searchsorted(strangers, dots(left, right, pairs[unequal]) - 1e-4)
+            cosines = dots(left, right, pairs[unequal])
+            as_alike = len(strangers) - np.searchsorted(strangers, cosines * (cosines > LEAST_COSINE) - 1e-4)
             chance[unequal] = np.maximum((as_alike + 1) / (len(strangers) + 1), ALIKE / self._kinds).clip(
                 0, 1
             )
+            unlike = np.flatnonzero(unequal)[cosines <= LEAST_COSINE]
+            chance[unlike[self._elsewhere(left, right, pairs[unlike])]] = np.nan
         return chance
+
+    def _elsewhere(self, left: Sparse, right: Sparse, pairs: Pairs) -> Mask:
+        """Whether either value is in another column of the other record: misplaced, not different."""
+        wholes = self.right.side.cells.whole, self.left.side.cells.whole
+        shares = [
+            dots(with_data(unit, unit.data**2), whole, ends)
+            for unit, whole, ends in zip((left, right), wholes, (pairs, pairs.flipped()), strict=True)
+        ]
+        return np.asarray(np.maximum(*shares) > MISPLACED)
 
     @cached_property
     def _kinds(self) -> int:
-        return max(column.facts["key"].n_unique() for column in (self.left, self.right))
+        """How many different values there are; a tiny column shows few of the texts that it could hold."""
+        seen = max(column.facts["key"].n_unique() for column in (self.left, self.right))
+        return max(seen, LEAST_TEXTS) if self._spellings else seen
 
     @cached_property
     def _spellings(self) -> tuple[Sparse, Sparse, Floats] | None:
@@ -136,8 +156,11 @@ class Agreement:
         """Learn the tolerances that matches keep to, as a mixture of uniform densities, by EM."""
         chance = self.chance(matches)
         counts = np.bincount(_level(chance[~np.isnan(chance)]), minlength=len(TOLERANCES))
+        # A pair that disagrees is judged by the others: among a few matches it would excuse itself.
+        if len(worst := np.flatnonzero(counts[:2])):
+            counts[worst[0]] -= 1
         assumed = np.zeros(len(TOLERANCES))
-        assumed[0] = 1 + ALWAYS_WRONG * counts.sum()
+        assumed[0] = UNSEEN_WRONG + ALWAYS_WRONG * counts.sum()
         if namesakes:
             assumed[_level(np.array(min(1, (ALIKE if self._spellings else 1) / self._kinds)))] += (
                 NAMESAKE_MATCHES

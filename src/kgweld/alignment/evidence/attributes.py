@@ -6,22 +6,23 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, column_counts
+from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts, unit_rows
 from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.products import Search, nearest
+from kgweld.alignment.products import Search, dots, nearest
 from kgweld.alignment.sides import Side
 
 SAMPLE = 2000
 MOST_ATTRIBUTES = 16
 MOST_NUMERIC_COLUMNS = 20
+MOST_ALIKE = 4
 # Two columns are one attribute when matches agree in them this much more often than strangers.
 LEAST_GAIN = 0.3
 LEAST_WORTH = 3
 SHARED_VOCABULARY = 0.4
 # An attribute that typically tells this much is also searched by.
 SHARP = 2
-CONTRADICTED, CONTRADICTION = -1.0, 1.0
+CONTRADICTED, CONTRADICTION = -1.0, 0.3
 CANDIDATES, BUDGET = 3, 10
 # The text counts agreement too, so only part of its likelihood ratio is added. The ratios are learned
 # already; weights free to move would let false matches that share a key explain their disagreement away.
@@ -45,6 +46,7 @@ class Attributes(Evidence):
     def learn(self, matches: Matches) -> None:
         sample = matches.sample(SAMPLE)
         found = [*self._numeric(sample), *self._equal(sample), *self._namesakes]
+        found += self._alike(sample, {column for a in found for column in (a.left, a.right)})
         self._fit(found, sample)
         self._attributes: list[Agreement] = []
         taken: set[Column] = set()
@@ -101,6 +103,19 @@ class Attributes(Evidence):
             attribute = Agreement(self._columns[0][a], self._columns[1][b])
             if gain >= LEAST_GAIN * np.count_nonzero(~np.isnan(attribute.chance(sample))):
                 yield attribute
+
+    def _alike(self, sample: Pairs, taken: set[Column]) -> Iterator[Agreement]:
+        """Columns whose values are seldom equal but mostly spelled alike: "Acme Corp", "Acme Corporation"."""
+
+        def spelled(found: dict[int, Column], nodes: Ints) -> list[tuple[Column, Sparse]]:
+            fullest = sorted((c for c in found.values() if c not in taken), key=lambda c: -len(c.facts))
+            texts = ((c, c.spelling) for c in fullest[:MOST_ATTRIBUTES])
+            return [(c, unit_rows(tokens[nodes])) for c, tokens in texts if tokens is not None][:MOST_ALIKE]
+
+        rows = Pairs(np.arange(len(sample)), np.arange(len(sample)))
+        for (left, x), (right, y) in product(*map(spelled, self._columns, (sample.left, sample.right))):
+            if (dots(x, y, rows) - dots(x, y, rows.shuffled())).sum() > LEAST_GAIN * (len(sample) + 1):
+                yield Agreement(left, right)
 
     def _numeric(self, sample: Pairs) -> Iterator[Agreement]:
         def numeric(found: dict[int, Column]) -> list[Column]:

@@ -11,7 +11,7 @@ from kgweld.alignment.threads import in_parallel
 # A text has several grams for each word, so the other families are raised.
 FAMILY_WEIGHTS = np.array([1.0, 1.5, 1.5, 0.7], np.float32)
 CANDIDATES = 5
-BUDGET = 2000
+BUDGET = 1500
 SAMPLE = 2000
 # A column counts as repeated when it is at least this much so as the best one.
 REPEATED = 0.25
@@ -30,8 +30,13 @@ class Likeness(Evidence):
         self._emphasis = self.rarity * FAMILY_WEIGHTS[left.cells.family]
         # Whether the matches agree in so little, a town and a year say, that strangers would too.
         self.coincidental = False
-        self._carried = in_parallel(self._shared_vocabulary, range(2))
-        self.vectors = in_parallel(self._vectors, range(2))
+        self._carried: list[Floats]
+        if left is right:
+            self._carried = [np.ones(len(left.cells.columns))] * 2
+            self.vectors = [self._vectors(0)] * 2
+        else:
+            self._carried = in_parallel(self._shared_vocabulary, range(2))
+            self.vectors = in_parallel(self._vectors, range(2))
 
     @property
     def can_learn(self) -> bool:

@@ -21,9 +21,9 @@ COLUMNS = 2
 LONGEST_TEXT = 200
 CANDIDATES = 5
 BLOCK = 1000
-LEAST_MARGIN = -0.05
-WEIGHT = 12.0
-OFFSET = 0.1
+WEIGHT = 16.0
+# A pair that is this much less close than the nodes' nearest few has no evidence from the encoder.
+NEAR = 0.3
 
 
 class Meaning(Evidence):
@@ -69,7 +69,7 @@ class Meaning(Evidence):
         return Pairs.union(found[0], found[1].flipped())
 
     def measure(self, pairs: Pairs) -> Floats:
-        """How much closer a pair is than the two nodes' near misses; zero unless both were in doubt."""
+        """How close a pair is beside the two nodes' nearest few; zero unless both were in doubt."""
         rows = Pairs(self._rows[0][pairs.left], self._rows[1][pairs.right])
         both, values = (rows.left >= 0) & (rows.right >= 0), np.zeros((len(pairs), 1), np.float32)
         if self._searched:
@@ -77,7 +77,7 @@ class Meaning(Evidence):
             usual = (self._nearest[0][1][rows.left] + self._nearest[1][1][rows.right]) / 2
             margin = dense_dots(self._vectors[0], self._vectors[1], rows) - usual
             # An encoder that does not know a name says nothing against it.
-            values[both, 0] = np.maximum(margin + OFFSET, LEAST_MARGIN)
+            values[both, 0] = np.maximum(margin + NEAR, 0)
         return values
 
 

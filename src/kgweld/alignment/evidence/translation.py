@@ -1,10 +1,13 @@
 """Names in another language, script or house style, through a dictionary learned from the matches."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
 from kgweld.alignment.arrays import (
     Floats,
+    Ints,
     Pairs,
     Sparse,
     binary,
@@ -22,64 +25,71 @@ from kgweld.alignment.sides import Side
 from kgweld.alignment.threads import in_parallel
 
 FOLDS = 4
+BLOCK = 50_000
 SAMPLE = 40_000
 LONGEST_NAME = 100
 # A word predicts a token of the partner's name when it raises its chance by this much.
 LEAST_RATE = 0.12
 # What a name's own spelling counts for beside its translation: most names are not translated.
 OWN_SPELLING = 0.3
+LEAST_GUESS = 0.08
 CANDIDATES = 3
 BUDGET = 600
 
 
-def _translated(source: Sparse, target: Sparse, matches: Pairs) -> Sparse:
-    """For each source node, how strongly its words predict each of the target's tokens.
-
-    A node is translated by the matches outside its own fold, so that no match vouches for itself.
-    """
-    x, y = source[matches.left], target[matches.right]
+def _dictionaries(x: Sparse, y: Sparse, folds: Ints) -> Iterator[Sparse]:
+    """For each fold, how strongly each word of `x` predicts each token of `y`, by the matches outside it."""
     together, seen = (x.T @ y).tocsr(), column_counts(x)
-    usual = column_counts(y) / max(len(matches), 1)
+    usual = column_counts(y) / max(len(folds), 1)
     together = kept(together, together.data >= LEAST_RATE / 2 * seen[entry_rows(together)])
-    parts = []
     for fold in range(FOLDS):
-        inside = matches.left % FOLDS == fold
+        inside = folds == fold
         counts = together - (x[inside].T @ y[inside]).tocsr()
         rate = counts.data / (seen - column_counts(x[inside]) + 1)[entry_rows(counts)] - usual[counts.indices]
         table = kept(with_data(counts, rate), rate > LEAST_RATE)
-        parts.append(source[fold::FOLDS] @ with_data(table, table.data**1.5))
-    order = np.argsort(np.arange(source.shape[0]) % FOLDS, kind="stable")
-    guess = sparse.vstack(parts, format="csr")[np.argsort(order)]
-    return with_data(guess, np.minimum(guess.data, 1))
+        yield with_data(table, table.data**1.5)
 
 
 class Translation(Evidence):
     def __init__(self, left: Side, right: Side) -> None:
         tokens = left.content.tokens
         short = (tokens.texts.str.len_chars() <= LONGEST_NAME).to_numpy()
-        self._words, self._pieces = [], []
+        self._words, self._rarity, self._written = [], [], []
         for side in left, right:
             node, text = side.texts["node"].to_numpy(), side.texts["text"].to_numpy()
             holds = matrix(node[short[text]], text[short[text]], (side.size, len(short)))
+            pieces = binary(holds @ tokens.pieces)
             self._words.append(binary(holds @ tokens.units))
-            self._pieces.append(binary(holds @ tokens.pieces))
-        self._rarity = [np.log((p.shape[0] + 1) / (column_counts(p) + 1)) for p in self._pieces]
-        self._written = [
-            unit_rows(scaled(p, columns=r)) for p, r in zip(self._pieces, self._rarity, strict=True)
-        ]
+            self._rarity.append(np.log((side.size + 1) / (column_counts(pieces) + 1)))
+            self._written.append(unit_rows(scaled(pieces, columns=self._rarity[-1])))
         self.features = [Feature("translated names", way, 4.5, 0.7) for way in ("forward", "backward")]
+
+    def _guess(self, side: int, matches: Pairs) -> Sparse:
+        """What each node's partner is likely to be called.
+
+        A node is translated by the matches outside its own fold, so that no match vouches for itself.
+        """
+        words, spelling = self._words[side], self._written[side]
+        x, y = words[matches.left], binary(self._written[1 - side][matches.right])
+        dictionaries, parts = sparse.vstack(list(_dictionaries(x, y, matches.left % FOLDS)), format="csr"), []
+        # Each fold has its own copy of the words, so that one product serves them all.
+        places = words.indices + entry_rows(words) % FOLDS * words.shape[1]
+        words = sparse.csr_matrix(
+            (words.data, places, words.indptr), (words.shape[0], FOLDS * words.shape[1])
+        )
+        for start in range(0, words.shape[0], BLOCK):
+            guess = words[start : start + BLOCK] @ dictionaries
+            guess = kept(with_data(guess, np.minimum(guess.data, 1)), guess.data > LEAST_GUESS)
+            guess = guess.maximum(binary(spelling[start : start + BLOCK]) * np.float32(OWN_SPELLING))
+            parts.append(unit_rows(scaled(guess, columns=self._rarity[1 - side])))
+        return sparse.vstack(parts, format="csr")
 
     def learn(self, matches: Matches) -> None:
         sample = matches.sample(SAMPLE)
-
-        def guessed(side: int) -> Sparse:
-            guess = _translated(
-                self._words[side], self._pieces[1 - side], sample.flipped() if side else sample
-            )
-            guess = guess.maximum(self._pieces[side] * np.float32(OWN_SPELLING))
-            return unit_rows(scaled(guess, columns=self._rarity[1 - side]))
-
-        self._guessed = in_parallel(guessed, range(2))
+        self._guessed: list[Sparse] = []  # frees the last guesses before the next are made
+        self._guessed = in_parallel(
+            lambda side: self._guess(side, sample.flipped() if side else sample), range(2)
+        )
 
     def propose(self, search: Search) -> Pairs:
         ways = (self._guessed[0], self._written[1]), (self._written[0], self._guessed[1])

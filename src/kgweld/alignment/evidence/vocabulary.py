@@ -50,9 +50,9 @@ class Vocabulary(Evidence):
     def __init__(self, left: Side, right: Side) -> None:
         self._sides = _Words(left.cells, right.cells), _Words(right.cells, left.cells)
         self.features = [
-            Feature("words that matching records share", f"{side} {part}", 0.5, 1.0)
+            Feature("words that matching records share", f"{side} {part}", prior)
             for side in ("left", "right")
-            for part in ("kept", "lost")
+            for part, prior in (("kept", 0.2), ("lost", 0.5))
         ]
 
     def learn(self, matches: Matches) -> None:
