@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
 from kgweld.alignment.tokens import Tokens
@@ -27,6 +28,7 @@ class Cells:
         texts = texts.with_columns(cell=pl.struct("node", "column").rle_id())
         cells = texts.filter(pl.col("cell").is_first_distinct())
         self.node = cells["node"].to_numpy()
+        self._starts = np.searchsorted(self.node, np.arange(size + 1))
         self.columns, self.column = np.unique(cells["column"].to_numpy(), return_inverse=True)
         shape = len(cells), tokens.pieces.shape[0]
         self.tokens = binary(
@@ -42,8 +44,8 @@ class Cells:
 
     def summed(self, rows: Sparse, weights: Floats) -> Sparse:
         """Each node's cells added up, weighted by column."""
-        cells = np.arange(len(self.node))
-        return matrix(self.node, cells, (self.size, len(cells)), weights[self.column]) @ rows
+        parts = weights[self.column].astype(np.float32), np.arange(len(self.node)), self._starts
+        return sparse.csr_matrix(parts, (self.size, len(self.node))) @ rows
 
     def mean(self, values: Floats, cells: Mask | slice, prior: Floats | float = 0.0) -> Floats:
         """Each column's mean of a value that some cells have, drawn toward `prior` where they are few."""

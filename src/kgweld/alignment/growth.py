@@ -20,7 +20,8 @@ from kgweld.alignment.weights import Model
 # Below this share of edges in common, the edges say nothing, and growing along them would invent matches.
 LEAST_CORROBORATION = 0.15
 MOST_ROUNDS = 18
-INTERCEPT = -3.2
+# Names only ever add to a score, so pairs start lower where there are names.
+INTERCEPT, NAMED_INTERCEPT = -2.5, -3.3
 # The first rounds are stricter by this much: every later match builds on them.
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
@@ -64,7 +65,8 @@ def grow(
             learned_from, refreshed = confident, refreshed or last_refresh
         nearby = structure if change > FAR_CHANGE else structure[:1]
         candidates.update([*structure, *slow] if relearn else nearby)
-        intercept = INTERCEPT - (CAUTION[round_] if round_ < len(CAUTION) else 0)
+        intercept = NAMED_INTERCEPT if names else INTERCEPT
+        intercept -= CAUTION[round_] if round_ < len(CAUTION) else 0
         if names and confident:
             # Where matches have like names and the edges confirm few of them, unlike names count against.
             named = Model(weights, 0).weighed(candidates, names)[candidates.probabilities > CONFIDENT]

@@ -23,7 +23,7 @@ USUAL_OVERLAP = 0.2
 LEAN_AWAY = 0.4
 # When the first fit disowns this share of its own anchors, the sources are as blurred as they get.
 FULLY_BLURRED = 0.25
-EXCUSE, MOST_EXCUSE = 3.0, 0.95
+EXCUSE, MOST_EXCUSE = 3.0, 0.98
 LEAN_TO_MATCH = 6.0
 
 

@@ -34,7 +34,7 @@ STRANGERS = 500
 ALIKE = 4
 LEAST_TEXTS = 64
 # A few letters in common beat most strangers, and still mean nothing.
-LEAST_COSINE = 0.2
+LEAST_COSINE = 0.13
 MISPLACED = 0.8
 
 
@@ -57,6 +57,10 @@ class Column:
         if tokens.nnz <= NAME_TOKENS * len(own) or self.facts["number"].count() > len(self.facts) / 2:
             return None
         return matrix(cells.node[own], np.arange(len(own)), (self.side.size, len(own))) @ tokens
+
+    @cached_property
+    def kinds(self) -> int:
+        return len(np.unique(self.facts["key"].to_numpy()))
 
     @cached_property
     def values(self) -> Sparse:
@@ -112,7 +116,7 @@ class Agreement:
     @cached_property
     def _kinds(self) -> int:
         """How many different values there are; a tiny column shows few of the texts that it could hold."""
-        seen = max(column.facts["key"].n_unique() for column in (self.left, self.right))
+        seen = max(self.left.kinds, self.right.kinds)
         return max(seen, LEAST_TEXTS) if self._spellings else seen
 
     @cached_property
@@ -152,9 +156,8 @@ class Agreement:
         both = np.sqrt(share(self.right.ordered, x) * share(self.left.ordered * scale, y))
         return np.where(np.isnan(gap), np.nan, both)
 
-    def fit(self, matches: Pairs, *, namesakes: bool) -> None:
-        """Learn the tolerances that matches keep to, as a mixture of uniform densities, by EM."""
-        chance = self.chance(matches)
+    def fit(self, chance: Floats, *, namesakes: bool) -> None:
+        """From the `chance` of matches, learn their tolerances: a mixture of uniform densities, by EM."""
         counts = np.bincount(_level(chance[~np.isnan(chance)]), minlength=len(TOLERANCES))
         # A pair that disagrees is judged by the others: among a few matches it would excuse itself.
         if len(worst := np.flatnonzero(counts[:2])):
@@ -174,8 +177,7 @@ class Agreement:
         self.worth = float((counts + assumed) @ self._log_ratios)
         self.typical = self.worth / (counts + assumed).sum()
 
-    def log_ratio(self, pairs: Pairs) -> Floats:
-        chance = self.chance(pairs)
+    def log_ratio(self, chance: Floats) -> Floats:
         return np.where(np.isnan(chance), 0, self._log_ratios[_level(np.nan_to_num(chance, nan=1))])
 
 

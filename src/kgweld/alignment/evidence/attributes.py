@@ -1,6 +1,7 @@
 """Columns that hold the same attribute: equal or near values count for a pair, others against it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -41,33 +42,40 @@ class Attributes(Evidence):
         """With `spelled`, unequal texts are compared by spelling: wrong where they may be translations."""
         self._sides = left, right
         self._columns = _columns(left, spelled), _columns(right, spelled)
+        # Preparing two columns for comparison is costly, and the same ones come up in each round.
+        self._agreement = cache(Agreement)
         self._namesakes = list(self._same_names())
 
     def learn(self, matches: Matches) -> None:
         sample = matches.sample(SAMPLE)
         found = [*self._numeric(sample), *self._equal(sample), *self._namesakes]
         found += self._alike(sample, {column for a in found for column in (a.left, a.right)})
-        self._fit(found, sample)
+        chances = {attribute: attribute.chance(sample) for attribute in found}
+        self._fit(chances.items())
         self._attributes: list[Agreement] = []
         taken: set[Column] = set()
-        for attribute in sorted(found, key=lambda attribute: -round(attribute.worth, 3)):
+        for attribute in sorted(chances, key=lambda attribute: -round(attribute.worth, 3)):
             if attribute.worth > LEAST_WORTH and taken.isdisjoint(ends := (attribute.left, attribute.right)):
                 self._attributes.append(attribute)
                 taken.update(ends)
         del self._attributes[MOST_ATTRIBUTES:]
         # Pairs that share one value by accident would make disagreement in all the others look usual.
         for _ in range(2):
-            self._fit(self._attributes, sample[self.measure(sample)[:, -1] > CONTRADICTED])
+            sound = (
+                _contradiction([a.log_ratio(chances[a]) for a in self._attributes], len(sample))
+                > CONTRADICTED
+            )
+            self._fit((a, chances[a][sound]) for a in self._attributes)
         self.features = [
             Feature(f"values of {attribute.name}", part, prior, SPREAD)
             for attribute in self._attributes
             for part, prior in (("agree", AGREEMENT), ("differ", DISAGREEMENT))
-        ] + [Feature("only one of their values agrees", "log ratio", CONTRADICTION, SPREAD)]
+        ] + [Feature("several of their values differ", "log ratio", CONTRADICTION, SPREAD)]
 
-    def _fit(self, attributes: list[Agreement], matches: Pairs) -> None:
+    def _fit(self, chances: Iterable[tuple[Agreement, Floats]]) -> None:
         namesakes = {(a.left, a.right) for a in self._namesakes}
-        for attribute in attributes:
-            attribute.fit(matches, namesakes=(attribute.left, attribute.right) in namesakes)
+        for attribute, chance in chances:
+            attribute.fit(chance, namesakes=(attribute.left, attribute.right) in namesakes)
 
     def _same_names(self) -> Iterator[Agreement]:
         """Columns of one name that draw on the same vocabulary: an attribute until matches say otherwise."""
@@ -80,7 +88,7 @@ class Attributes(Evidence):
                 if a is None or b is None:
                     a, b = left.values, right.values
                 if (column_counts(b) > 0)[a.indices].mean() > SHARED_VOCABULARY:
-                    yield Agreement(left, right)
+                    yield self._agreement(left, right)
 
     def _equal(self, sample: Pairs) -> Iterator[Agreement]:
         def held(side: Side, nodes: Ints) -> pl.DataFrame:
@@ -100,7 +108,7 @@ class Attributes(Evidence):
         gains = gains.filter(pl.col("gain") > 1).sort("gain", *on, descending=True)
         gains = gains.filter(pl.col("column").is_first_distinct()).head(2 * MOST_ATTRIBUTES)
         for a, b, gain in gains.iter_rows():
-            attribute = Agreement(self._columns[0][a], self._columns[1][b])
+            attribute = self._agreement(self._columns[0][a], self._columns[1][b])
             if gain >= LEAST_GAIN * np.count_nonzero(~np.isnan(attribute.chance(sample))):
                 yield attribute
 
@@ -115,7 +123,7 @@ class Attributes(Evidence):
         rows = Pairs(np.arange(len(sample)), np.arange(len(sample)))
         for (left, x), (right, y) in product(*map(spelled, self._columns, (sample.left, sample.right))):
             if (dots(x, y, rows) - dots(x, y, rows.shuffled())).sum() > LEAST_GAIN * (len(sample) + 1):
-                yield Agreement(left, right)
+                yield self._agreement(left, right)
 
     def _numeric(self, sample: Pairs) -> Iterator[Agreement]:
         def numeric(found: dict[int, Column]) -> list[Column]:
@@ -129,7 +137,7 @@ class Attributes(Evidence):
                 continue
             # A ratio far from one is another unit.
             ratio = float(np.median(y[usable] / x[usable]))
-            attribute = Agreement(left, right, ratio if ratio > 0 and not 0.7 < ratio < 1.4 else 1.0)
+            attribute = self._agreement(left, right, ratio if ratio > 0 and not 0.7 < ratio < 1.4 else 1.0)
             if np.nanmedian(attribute.chance(sample)) < 0.5 - LEAST_GAIN:
                 yield attribute
 
@@ -144,11 +152,14 @@ class Attributes(Evidence):
         return Pairs.union(Pairs.none(), *found)
 
     def measure(self, pairs: Pairs) -> Floats:
-        ratios = [attribute.log_ratio(pairs) for attribute in self._attributes]
+        ratios = [attribute.log_ratio(attribute.chance(pairs)) for attribute in self._attributes]
         parts = [part(ratio, 0) for ratio in ratios for part in (np.maximum, np.minimum)]
-        # One odd value is a typing error, and one equal value may be chance: both are set aside.
-        ordered = np.sort([np.zeros(len(pairs)), *ratios], axis=0)
-        return columns(pairs, *parts, np.minimum(ordered[1:-1].sum(axis=0), 0))
+        return columns(pairs, *parts, _contradiction(ratios, len(pairs)))
+
+
+def _contradiction(ratios: list[Floats], count: int) -> Floats:
+    """What speaks against a pair without its worst value, a typing error, and its best, a coincidence."""
+    return np.asarray(np.minimum(np.sort([np.zeros(count), *ratios], axis=0)[1:-1].sum(axis=0), 0))
 
 
 def _closest(attributes: list[Agreement], offered: tuple[Mask, Mask]) -> Pairs:

@@ -9,8 +9,8 @@ from kgweld.alignment.evidence.relations import relate
 from kgweld.alignment.products import Search, dots, nearest
 from kgweld.alignment.sides import Side
 
-CANDIDATES = 8
-BUDGET = 300
+# Candidates for each node, and the look-ups it may spend on them: fewer on large graphs.
+SEARCH, LARGE_SEARCH, LARGE = (12, 1000), (5, 200), 50_000
 # Added to each length in a cosine, so that one common neighbour is not a perfect score.
 DAMPING = 5
 # Matches here support each other, so weights fitted to them would feed on their own errors.
@@ -41,6 +41,7 @@ class _Links:
 class Neighbours(Evidence):
     def __init__(self, left: Side, right: Side) -> None:
         self._sides, self._links = (left, right), (_Links(left), _Links(right))
+        self._effort = LARGE_SEARCH if max(left.size, right.size) > LARGE else SEARCH
         self.features = [
             Feature("matched neighbours", "cosine", 3.0, SPREAD),
             Feature("matched neighbours", "amount", 0.6, SPREAD),
@@ -94,7 +95,7 @@ class Neighbours(Evidence):
         found = []
         for vectors, masses in (self._plain, self._plain_mass), (self._typed, self._typed_mass):
             left, right = (scaled(v, rows=(m + 1) ** -0.5) for v, m in zip(vectors, masses, strict=True))
-            found.append(nearest(left, right, search, CANDIDATES, BUDGET))
+            found.append(nearest(left, right, search, *self._effort))
         return Pairs.union(*found)
 
     def measure(self, pairs: Pairs) -> Floats:
