@@ -1,6 +1,6 @@
 """kgweld beside Splink, in one run on the same files. Needs the `peers` extra.
 
-Splink is configured for each case with comparisons, blocking rules and training passes; kgweld gets no settings.
+Splink gets comparisons, blocking rules and training passes for each case; kgweld gets no settings.
 """
 
 import sys

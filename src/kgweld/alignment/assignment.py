@@ -6,7 +6,7 @@ from kgweld.alignment.arrays import Floats, Ints, Pairs
 
 # Past this the sums below lose the "no partner" term to rounding.
 LARGEST_SCORE = 28.0
-ROUNDS = 25
+ROUNDS = 15
 TOLERANCE = 0.01
 
 

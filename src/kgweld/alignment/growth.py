@@ -11,7 +11,7 @@ import numpy as np
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT, Evidence
 from kgweld.alignment.evidence.likeness import Likeness
-from kgweld.alignment.evidence.neighbours import Neighbours
+from kgweld.alignment.evidence.neighbours import LARGE, Neighbours
 from kgweld.alignment.evidence.relations import relate
 from kgweld.alignment.evidence.surroundings import Surroundings
 from kgweld.alignment.evidence.translation import Translation
@@ -26,10 +26,12 @@ INTERCEPT, NAMED_INTERCEPT = -2.5, -3.3
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
 LIKENESS_WEIGHT = 4.5
-LARGE, MOSTLY = 80_000, 0.5
+MOSTLY = 0.5
 # Distant matches are weighed again only after a round that changed this much.
 FAR_CHANGE = 0.05
-NEARLY_SETTLED, SETTLED = 0.03, 0.01
+# The share of matches that may still change: before the last refresh, and at the end. Large graphs have many
+# doubtful pairs that flip back and forth for ever, at a high price for each round.
+PATIENCE, LARGE_PATIENCE = (0.03, 0.005), (0.06, 0.04)
 KEPT_PROBABILITY, KEPT_SCORE, KEPT_RIVALS = 0.01, -5.0, 3
 
 
@@ -47,20 +49,21 @@ def grow(
 ) -> tuple[list[Evidence], list[Evidence]]:
     """Returns the kinds of evidence that change with every match, and those that change slowly."""
     candidates = comparison.candidates
-    comparison.linked = True
+    comparison.linked, large = True, max(candidates.sizes) > LARGE
     structure: list[Evidence] = [Neighbours(*comparison.sides), Surroundings(*comparison.sides)]
     names: list[Evidence] = [likeness] if likeness else []
     weights = {}
     # A dictionary takes much memory, which large graphs are spared when most names match without one.
-    if likeness and (max(candidates.sizes) < LARGE or comparison.overlap < MOSTLY):
+    if likeness and (not large or comparison.overlap < MOSTLY):
         names.append(Translation(*comparison.sides))
         weights[likeness.features[0]] = LIKENESS_WEIGHT
     slow = [*names[1:], *others]
+    nearly_settled, settled = LARGE_PATIENCE if large else PATIENCE
     learned_from, refreshed, change = -1, False, 1.0
     for round_ in range(MOST_ROUNDS):
         # The other kinds change slowly: they learn when the matches have doubled, and once near the end.
         confident = len(candidates.matches.confident)
-        last_refresh = change < NEARLY_SETTLED and not refreshed
+        last_refresh = change < nearly_settled and not refreshed
         if relearn := confident > 2 * learned_from or last_refresh:
             learned_from, refreshed = confident, refreshed or last_refresh
         nearby = structure if change > FAR_CHANGE else structure[:1]
@@ -75,6 +78,6 @@ def grow(
         change = comparison.settle()
         rivals = candidates.best(KEPT_RIVALS) & (candidates.scores > KEPT_SCORE)
         candidates.keep(rivals | (candidates.probabilities > KEPT_PROBABILITY))
-        if refreshed and not relearn and round_ >= len(CAUTION) and change < SETTLED:
+        if refreshed and not relearn and round_ >= len(CAUTION) and change < settled:
             break
     return structure, slow
