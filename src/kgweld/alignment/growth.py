@@ -26,7 +26,8 @@ INTERCEPT, NAMED_INTERCEPT = -2.5, -3.3
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
 LIKENESS_WEIGHT = 4.5
-MOSTLY = 0.5
+HUGE, MOSTLY = 500_000, 0.5
+UNTRANSLATED_DOUBT = 0.4
 # Distant matches are weighed again only after a round that changed this much.
 FAR_CHANGE = 0.05
 # The share of matches that may still change: before the last refresh, and at the end. Large graphs have many
@@ -49,16 +50,18 @@ def grow(
 ) -> tuple[list[Evidence], list[Evidence]]:
     """Returns the kinds of evidence that change with every match, and those that change slowly."""
     candidates = comparison.candidates
-    comparison.linked, large = True, max(candidates.sizes) > LARGE
+    comparison.linked = True
     structure: list[Evidence] = [Neighbours(*comparison.sides), Surroundings(*comparison.sides)]
     names: list[Evidence] = [likeness] if likeness else []
     weights = {}
-    # A dictionary takes much memory, which large graphs are spared when most names match without one.
-    if likeness and (not large or comparison.overlap < MOSTLY):
+    # A dictionary takes much memory, which huge graphs are spared when most names match without one.
+    if likeness and (max(candidates.sizes) <= HUGE or comparison.overlap < MOSTLY):
         names.append(Translation(*comparison.sides))
         weights[likeness.features[0]] = LIKENESS_WEIGHT
     slow = [*names[1:], *others]
-    nearly_settled, settled = LARGE_PATIENCE if large else PATIENCE
+    nearly_settled, settled = LARGE_PATIENCE if max(candidates.sizes) > LARGE else PATIENCE
+    # Unlike names count against a pair where the edges confirm few anchors, or names need no translating.
+    doubt = max((1 - corroborated) ** 2, UNTRANSLATED_DOUBT if len(names) == 1 else 0)
     learned_from, refreshed, change = -1, False, 1.0
     for round_ in range(MOST_ROUNDS):
         # The other kinds change slowly: they learn when the matches have doubled, and once near the end.
@@ -71,9 +74,8 @@ def grow(
         intercept = NAMED_INTERCEPT if names else INTERCEPT
         intercept -= CAUTION[round_] if round_ < len(CAUTION) else 0
         if names and confident:
-            # Where matches have like names and the edges confirm few of them, unlike names count against.
             named = Model(weights, 0).weighed(candidates, names)[candidates.probabilities > CONFIDENT]
-            intercept -= 1.0 * (1 - corroborated) ** 2 * float(np.quantile(named, 0.25))
+            intercept -= doubt * float(np.quantile(named, 0.25))
         comparison.model = Model(weights, intercept)
         change = comparison.settle()
         rivals = candidates.best(KEPT_RIVALS) & (candidates.scores > KEPT_SCORE)

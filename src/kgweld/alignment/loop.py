@@ -16,7 +16,9 @@ from kgweld.alignment.sides import Side
 
 # How many matches a job's own labels count as. In a graph they support each other, so they count as fewer.
 TRUST_IN_TABLES, TRUST_IN_GRAPHS = 1500, 200
-MOST_ROUNDS, SETTLED = 3, 0.005
+MOST_ROUNDS = 3
+# The evidence is learned again only from matches that differ by this share from the last it saw.
+WORTH_LEARNING = 0.02
 KEPT_SCORE = -8.0
 
 
@@ -55,14 +57,17 @@ def _coverage(left: Side, right: Side, likeness: Likeness) -> list[Evidence]:
 
 def _learn_from_text(comparison: Comparison, likeness: Likeness, others: list[Evidence]) -> None:
     candidates, learner = comparison.candidates, Learner(comparison, likeness, TRUST_IN_TABLES)
+    learned_from = candidates.matches.confident
     candidates.update([*others, *_coverage(*comparison.sides, likeness)])
     learner.from_anchors()
     candidates.keep((candidates.scores > KEPT_SCORE) | candidates.best(1))
     learner.from_matches()
     for round_ in range(MOST_ROUNDS):
+        matches = candidates.matches.confident
+        fewer = min(len(learned_from), len(matches))
+        if len(Pairs.union(learned_from, matches)) - fewer <= WORTH_LEARNING * fewer:
+            break
+        learned_from = matches
         candidates.update(others if round_ else [likeness, *others])
-        before = comparison.matched
         comparison.settle()
         learner.from_matches()
-        if abs(comparison.matched - before) <= SETTLED * before:
-            break

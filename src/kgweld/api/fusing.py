@@ -124,6 +124,7 @@ def fuse(
     output: PathLike | None = None,
     *,
     seeds: SourceLike | None = None,
+    known: SourceLike | None = None,
     config: PathLike | None = None,
     base_iri: str | None = None,
     min_probability: float | None = None,
@@ -136,6 +137,7 @@ def fuse(
 
     Args:
         output: the run folder to write or replace. Without it nothing is written.
+        known: true values, as `entity`, `property` and `value`, spelled as in conflicts.csv.
         base_iri: the start of every IRI that kgweld makes.
         dry_run: work on a sample, and write only kgweld.toml.
     """
@@ -150,14 +152,14 @@ def fuse(
     )
     written = None if output is None else Path(output)
     if written:
-        check_folder(written, input_paths(sources, seeds))
-    run = fuse_sources(sources, seeds, settings, sample=dry_run)
+        check_folder(written, input_paths(sources, seeds, known))
+    run = fuse_sources(sources, seeds, settings, known=known, sample=dry_run)
     tables = Tables(run)
     kept: list[Path] = []
     if written and dry_run:
         written, kept = write_config(run, written)
     elif written:
-        kept = write_run(tables, written, input_paths(seeds))
+        kept = write_run(tables, written, input_paths(seeds, known))
     return Fused(
         run.graph, run.alignment, tables.merged.entities, run.check, written, tables, dry_run, tuple(kept)
     )

@@ -76,6 +76,9 @@ def fuse(
         Path, Option("--output", "-o", metavar="DIR", help="The run folder to write or replace.")
     ],
     seeds: Seeds = None,
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="True values: rows copied from conflicts.csv.")
+    ] = None,
     config: Config = None,
     base_iri: Annotated[
         str | None, Option(metavar="IRI", help="The start of every IRI that kgweld makes.")
@@ -92,6 +95,7 @@ def fuse(
             sources,
             output,
             seeds=seeds,
+            known=known,
             config=config,
             base_iri=base_iri,
             min_probability=min_probability,

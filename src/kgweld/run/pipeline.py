@@ -57,10 +57,15 @@ class Run:
 
 
 def fuse_sources(
-    sources: Sources, seeds: SourceLike | None, settings: Settings, *, sample: bool = False
+    sources: Sources,
+    seeds: SourceLike | None,
+    settings: Settings,
+    *,
+    known: SourceLike | None = None,
+    sample: bool = False,
 ) -> Run:
     """Run every stage but the writing, on all rows or on a `sample` from the start of each file."""
-    sample = sample and _can_sample(seeds, settings)
+    sample = sample and known is None and _can_sample(seeds, settings)
     clock = Clock()
     with clock.stage("read"):
         graph = read_graph(sources, settings, SAMPLE_ROWS if sample else None)
@@ -73,7 +78,7 @@ def fuse_sources(
     with clock.stage("merge"):
         merged = merge(graph, values, schema, identify(graph, alignment))
     with clock.stage("resolve"):
-        verdicts = resolve_conflicts(merged, settings)
+        verdicts = resolve_conflicts(merged, settings, known)
     return Run(
         settings,
         source_places(sources),

@@ -7,12 +7,14 @@ import polars as pl
 
 from kgweld.conflicts import Policy, Status, resolve_claims
 from kgweld.errors import InputError
+from kgweld.formats import SourceLike
 from kgweld.graph import Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS, TYPE
 from kgweld.run.cardinality import declared_many
 from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
+from kgweld.run.known import known_claims
 from kgweld.run.merge import Merged
 from kgweld.run.naming import known_as
 from kgweld.run.settings import Settings
@@ -41,7 +43,7 @@ class Verdicts:
     attributes: pl.DataFrame
 
 
-def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
+def resolve_conflicts(merged: Merged, settings: Settings, known: SourceLike | None = None) -> Verdicts:
     """Weigh what the sources claim of each entity. What is not a claim, such as an ontology, is kept."""
     weighed = merged.facts.select(
         pl.col("entity").is_not_null()
@@ -52,12 +54,13 @@ def resolve_conflicts(merged: Merged, settings: Settings) -> Verdicts:
         merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
     }
     policies = _policies(merged, settings, declared)
+    claims = _claims(merged, merged.facts.filter(weighed), settings)
+    truths = None if known is None else known_claims(known, merged, claims)
     try:
-        resolution = resolve_claims(
-            _claims(merged, merged.facts.filter(weighed), settings), policies=policies
-        )
+        resolution = resolve_claims(claims, policies=policies, known=truths)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
+    del claims
     verdicts = resolution.claims.select(pl.col("status").cast(STATUS), pl.col("probability"), "chosen")
     place = pl.select(pl.when(weighed).then(weighed.cum_sum() - 1)).to_series()
     facts = _with_edges_judged(
