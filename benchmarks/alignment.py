@@ -35,6 +35,7 @@ CASES = {
 NOISY_GOLD = {"amazon-google"}
 THINNED = {"abt-buy": 0.90, "dblp-acm": 0.98}
 DRAWS = 5
+TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
@@ -52,6 +53,12 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
                 )
         if not only or "strangers" in only:
             yield from _strangers(cases, scratch)
+        if "text-model" in only:  # only on request: it needs the `text` extra and downloads the model
+            case = cases / "dbp15k-zh-en"
+            cost = _align(list((case / "sources").iterdir()), scratch, "--text-model", TEXT_MODEL)
+            f1 = score(data, "links", case, scratch / "clusters.csv")["f1"]
+            yield Figure(case.name, "F1 with a text model", f1, 0.96)
+            yield Figure(case.name, "seconds with a text model", round(cost.seconds, 1))
 
 
 def _align(sources: Collection[Path], scratch: Path, *options: object):

@@ -6,6 +6,7 @@ The exit status is 3 when a target is missed.
 """
 
 import argparse
+import compileall
 import importlib
 import os
 import sys
@@ -31,6 +32,8 @@ def main() -> int:
     if not os.environ.get("KGWELD_DATA"):
         parser.error("set KGWELD_DATA to the folder of benchmark data")
     data = Path(os.environ["KGWELD_DATA"]).resolve()
+    # As pip does on installing, so that no time includes compiling the source.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     missed = 0
     for suite in [arguments.suite] if arguments.suite else SUITES:
         print(f"\n{suite}")
