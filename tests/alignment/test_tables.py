@@ -11,9 +11,10 @@ def test_tables_of_any_size_are_matched(world, aligned, rows):
     assert outcome.recall > 0.98
 
 
-def test_tables_that_share_nothing_stay_apart(world, aligned):
-    firms = world.firms(800)
-    outcome = aligned({"a": world.table(firms, range(400)), "b": world.table(firms, range(400, 800))})
+@pytest.mark.parametrize("rows", [400, 2000])
+def test_tables_that_share_nothing_stay_apart(world, aligned, rows):
+    firms = world.firms(2 * rows)
+    outcome = aligned({"a": world.table(firms, range(rows)), "b": world.table(firms, range(rows, 2 * rows))})
     assert not outcome.joined
     assert outcome.result.precision is None
 

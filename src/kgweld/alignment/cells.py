@@ -7,7 +7,7 @@ from scipy import sparse
 from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
 from kgweld.alignment.tokens import Tokens
 
-NAME_TOKENS = 7
+NAME_TOKENS, NAMESAKES = 7, 2
 
 
 def entropies(texts: pl.DataFrame, size: int) -> Floats:
@@ -37,10 +37,14 @@ class Cells:
         self.whole = binary(self.summed(self.tokens, np.ones(len(self.columns))))
         self.counts = column_counts(self.whole)
         self.entropy = entropies(texts, size)
-        unique = texts.select("column", unique=pl.len().over("column", "text") == 1).group_by("column").mean()
+        rare = (
+            texts.select("column", rare=pl.len().over("column", "text") <= NAMESAKES)
+            .group_by("column")
+            .mean()
+        )
         long = self.mean(np.diff(self.tokens.indptr), slice(None), NAME_TOKENS) > NAME_TOKENS
-        # Long values that are mostly unique: these coincide far less often than their number suggests.
-        self.names = long & (unique.sort("column")["unique"].to_numpy() > 0.5)
+        # Long values that few nodes share: these coincide far less often than their number suggests.
+        self.names = long & (rare.sort("column")["rare"].to_numpy() > 0.5)
 
     def summed(self, rows: Sparse, weights: Floats) -> Sparse:
         """Each node's cells added up, weighted by column."""

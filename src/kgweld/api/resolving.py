@@ -15,7 +15,6 @@ from kgweld.conflicts.resolution import find_method
 from kgweld.conflicts.tally import KNOWN
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
-from kgweld.run.config_reader import read_claims_config
 from kgweld.run.output import check_output, replacing
 from kgweld.values import ValueOptions
 from kgweld.values.text import tidy
@@ -54,6 +53,9 @@ def resolve(
     if output is not None:
         check_output(output, claims, known, config)
     if config is not None:
+        # Imported here because it loads SciPy, which takes a tenth of a small job's time.
+        from kgweld.run.config_reader import read_claims_config
+
         settings = read_claims_config(Path(config))
         policies, dates = {**settings.policies, **(policies or {})}, {**settings.dates, **(dates or {})}
         values, options = (

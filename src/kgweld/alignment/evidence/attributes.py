@@ -154,7 +154,8 @@ class Attributes(Evidence):
     def measure(self, pairs: Pairs) -> Floats:
         ratios = [attribute.log_ratio(attribute.chance(pairs)) for attribute in self._attributes]
         parts = [part(ratio, 0) for ratio in ratios for part in (np.maximum, np.minimum)]
-        return columns(pairs, *parts, _contradiction(ratios, len(pairs)))
+        second_worst = np.sort([np.zeros(len(pairs))] * 2 + ratios, axis=0)[1]
+        return columns(pairs, *parts, np.minimum(second_worst, _contradiction(ratios, len(pairs))))
 
 
 def _contradiction(ratios: list[Floats], count: int) -> Floats:
