@@ -12,6 +12,7 @@ from kgweld.alignment.arrays import Floats, Mask
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT
 from kgweld.alignment.evidence.likeness import Likeness
+from kgweld.alignment.evidence.neighbours import LARGE
 from kgweld.alignment.weights import Model
 
 FITS = 4
@@ -33,7 +34,9 @@ class Learner:
     def __init__(self, comparison: Comparison, likeness: Likeness, trust: float) -> None:
         self._comparison, self._likeness, self._trust = comparison, likeness, trust
         self._prior = comparison.model
-        self._blur = 1.0
+        # Until a first fit measures it. Large sides hold so many look-alikes that leaning toward a match
+        # pairs up their leftovers.
+        self._blur = float(max(comparison.candidates.sizes) <= LARGE)
 
     def _fit(self, labels: Floats, importance: Floats, scarcity: float) -> float:
         comparison, prior = self._comparison, Model(self._prior.weights, self._prior.intercept - scarcity)
