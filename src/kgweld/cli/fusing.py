@@ -1,0 +1,74 @@
+"""`fuse` and `align`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import kgweld
+from kgweld.cli.options import Config, Hide, Method, MinProbability, Seeds, SkipBadRows, Sources, TextModel
+from kgweld.cli.shell import say, working
+
+
+def fuse(
+    sources: Sources,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The run folder to write or replace.")
+    ],
+    seeds: Seeds = None,
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="True values: rows copied from conflicts.csv.")
+    ] = None,
+    config: Config = None,
+    base_iri: Annotated[
+        str | None, Option(metavar="IRI", help="The start of every IRI that kgweld makes.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Read a sample, and write only kgweld.toml.")] = False,
+    skip_bad_rows: SkipBadRows = False,
+    min_probability: MinProbability = None,
+    hide: Hide = None,
+    text_model: TextModel = None,
+) -> None:
+    """Fuse sources into one graph, with a report: the main job."""
+    with working(writes=True):
+        result = kgweld.fuse(
+            sources,
+            output,
+            seeds=seeds,
+            known=known,
+            config=config,
+            base_iri=base_iri,
+            min_probability=min_probability,
+            hide=hide,
+            text_model=text_model,
+            skip_bad_rows=skip_bad_rows or None,
+            dry_run=dry_run,
+        )
+    say(result.summary())
+
+
+def align(
+    sources: Sources,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV.")],
+    seeds: Seeds = None,
+    method: Method = "weld",
+    config: Config = None,
+    skip_bad_rows: SkipBadRows = False,
+    min_probability: MinProbability = None,
+    hide: Hide = None,
+    text_model: TextModel = None,
+) -> None:
+    """Find which records are one thing."""
+    with working(writes=True):
+        result = kgweld.align(
+            sources,
+            output,
+            seeds=seeds,
+            method=method,
+            config=config,
+            min_probability=min_probability,
+            hide=hide,
+            text_model=text_model,
+            skip_bad_rows=skip_bad_rows or None,
+        )
+    say(result.summary())

@@ -1,0 +1,40 @@
+"""The options that several verbs share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Sources = Annotated[
+    list[str],
+    Argument(
+        metavar="SOURCE...", help="A file, or a folder of files that form one source. NAME=PATH names it."
+    ),
+]
+Seeds = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Pairs known to be the same: CSV, owl:sameAs, SSSOM or Alignment API."),
+]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Settings, as in the kgweld.toml that fuse writes.")
+]
+Method = Annotated[str, Option(metavar="NAME", help="See `kgweld methods`.")]
+MinProbability = Annotated[
+    float | None,
+    Option(
+        metavar="P", help="Join records only when at least this sure (0.5). Higher: fewer wrong, more missed."
+    ),
+]
+Hide = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN", help="Do not use this shared key, and score the result against it. May be repeated."
+    ),
+]
+TextModel = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="Add a sentence encoder's evidence. Needs kgweld[text], and may download it."
+    ),
+]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Set malformed rows aside instead of stopping.")]

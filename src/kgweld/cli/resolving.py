@@ -1,0 +1,29 @@
+"""`resolve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import kgweld
+from kgweld.cli.options import Method
+from kgweld.cli.shell import say, working
+
+
+def resolve(
+    claims: Annotated[
+        Path, Argument(metavar="CLAIMS", help="A table of source, entity, attribute and value.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The truths, as CSV.")],
+    method: Method = "weld",
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="True values: entity, attribute, value.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Policies, value types and sources' dates.")
+    ] = None,
+) -> None:
+    """Find which of the claimed values is true."""
+    with working(writes=True):
+        result = kgweld.resolve(claims, output, method=method, known=known, config=config)
+    say(f"{result.summary()}\nWrote {output}.")
