@@ -14,7 +14,18 @@ from pathlib import Path
 
 from harness import Figure
 
-SUITES = ("reading", "alignment", "peers", "scaling", "schema", "conflicts", "fusion")
+SUITES = (
+    "reading",
+    "alignment",
+    "peers",
+    "scaling",
+    "schema",
+    "matchers",
+    "conflicts",
+    "fusion",
+    "reasoning",
+    "qualitative",
+)
 
 
 def line(figure: Figure) -> str:
