@@ -70,7 +70,7 @@ def _mappings(accepted: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
             "right_source",
             pl.col("right_term").alias("right"),
             kind="left_kind",
-            relation=pl.lit("="),
+            relation="relation",
             inverse="inverse",
             scale=(pl.col("right_scale") / pl.col("left_scale")).round_sig_figs(9),
             confidence="confidence",

@@ -10,10 +10,12 @@ from kgweld.graph.vocabulary import local_name
 BELIEVED = 0.5
 
 # What every matcher proposes. `left` < `right` are elements; the strongest proposals are accepted first.
+# `relation` is "=", "<" (left is a kind of right), ">" or "%" (they share nothing).
 PROPOSALS = pl.Schema(
     {
         "left": pl.Int32,
         "right": pl.Int32,
+        "relation": pl.String,
         "inverse": pl.Boolean,
         "scale": pl.Float64,
         "strength": pl.Float64,
@@ -22,11 +24,12 @@ PROPOSALS = pl.Schema(
         "reason": pl.String,
     }
 )
+_DEFAULTS = {"relation": "=", "inverse": False, "scale": 1.0}
 
 
 def proposals(frame: pl.DataFrame, **constants: object) -> pl.DataFrame:
     """Give a matcher's findings the common shape."""
-    defaults = {name: value for name, value in (("inverse", False), ("scale", 1.0)) if name not in frame}
+    defaults = {name: value for name, value in _DEFAULTS.items() if name not in frame}
     filled = frame.with_columns(pl.lit(value).alias(name) for name, value in (defaults | constants).items())
     return filled.select(PROPOSALS.names()).cast(PROPOSALS)
 

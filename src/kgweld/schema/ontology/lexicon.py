@@ -1,14 +1,18 @@
 """Every name of every declared term, weighed by where it comes from."""
 
+import re
+from collections.abc import Callable
+
 import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import LABEL, local_name
-from kgweld.schema.elements import PROPERTY, statements_of, term
+from kgweld.schema.elements import statements_of, term
 from kgweld.schema.words import name_words
 
 _LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
+_DEFINING = re.compile(r"(definition|description|comment|scopeNote|IAO_0000115)$", re.IGNORECASE)
 _WEIGHTS = {"label": 1.0, "exact synonym": 0.97, "local name": 0.95, "synonym": 0.93}
 _SUBSTITUTED, _PER_SIGHTING, _MOST_SIGHTINGS = 0.91, 0.01, 4
 _IMPLIED, _FEWEST_STARTS = 0.8, 3
@@ -17,28 +21,39 @@ _LONGEST_NAME = 200
 _MOST_NAMES = 50
 
 
-def read_names(graph: Graph, elements: pl.DataFrame, declared: pl.DataFrame) -> pl.DataFrame:
-    """`element`, `source`, `kind`, `text`, `origin`, `weight`, `words` (a list) for the declared terms."""
-    origins = {iri: origin for iri in elements.filter(kind=PROPERTY)["iri"] if (origin := _origin(iri))}
+def _texts(graph: Graph, terms: pl.DataFrame, origin_of: Callable[[str], str | None]) -> pl.DataFrame:
+    """`element`, `text`, `language`, `origin` of what the terms have under the predicates with an origin."""
+    predicates = graph.terms["text"].gather(graph.statements["predicate"].unique())
+    origins = {iri: origin for iri in predicates if (origin := origin_of(iri))}
     stated = statements_of(graph, *origins).join(
-        declared.select("element", "source", subject="term"), on=["source", "subject"]
+        terms.select("element", "source", subject="term"), on=["source", "subject"]
     )
-    # A synonym may be a node of its own, with the text as its label.
-    labels = statements_of(graph, LABEL, _LITERAL_FORM)
-    stated = (
-        stated.join(
-            labels.select("source", object="subject", label="object"), on=["source", "object"], how="left"
-        )
+    # A synonym or a definition may be a node of its own, with the text as its label.
+    labels = statements_of(graph, LABEL, _LITERAL_FORM).select("source", object="subject", label="object")
+    return (
+        stated.join(labels, on=["source", "object"], how="left")
         .with_columns(object=pl.coalesce("label", "object"))
         .filter(term(graph, "object", "kind") == Kind.LITERAL)
         .select(
             "element",
             text=term(graph, "object"),
+            language=term(graph, "object", "language"),
             origin=term(graph, "predicate").replace_strict(origins, return_dtype=pl.String),
         )
     )
+
+
+def read_definitions(graph: Graph, terms: pl.DataFrame) -> pl.DataFrame:
+    found = _texts(graph, terms, lambda iri: "definition" if _DEFINING.search(iri) else None)
+    return found.drop("origin").unique().sort(pl.all())
+
+
+def read_names(graph: Graph, declared: pl.DataFrame) -> pl.DataFrame:
+    stated = _texts(graph, declared, _origin)
     ends = pl.Series([local_name(iri) for iri in declared["iri"]], dtype=pl.String)
-    local = declared.select("element", text=ends, origin=pl.lit("local name"))
+    local = declared.select(
+        "element", text=ends, language=pl.lit(None, pl.String), origin=pl.lit("local name")
+    )
     # A serial number is no name: two ontologies may both have a C_0001.
     names = pl.concat([stated, local.filter(~pl.col("text").str.contains(r"\d{3}"))])
     names = names.filter(pl.col("text").str.len_chars() <= _LONGEST_NAME)

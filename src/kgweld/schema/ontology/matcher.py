@@ -6,9 +6,10 @@ import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import OWL, TYPE
-from kgweld.schema.elements import CLASS, PROPERTY, statements_of, term, with_sides
+from kgweld.schema.elements import CLASS, PROPERTY, list_elements, statements_of, term, with_sides
 from kgweld.schema.ontology.lexical import best_of, equal_names, similar_names
 from kgweld.schema.ontology.lexicon import read_names, with_subject_implied, with_substitutes
+from kgweld.schema.ontology.model import Ontologies
 from kgweld.schema.ontology.structure import Structure, linked, read_structure
 from kgweld.schema.result import PROPOSALS, proposals
 
@@ -25,7 +26,7 @@ def match_declared(graph: Graph, elements: pl.DataFrame) -> pl.DataFrame:
     found = [pl.DataFrame(schema=PROPOSALS)]
     if declared["source"].n_unique() < 2:
         return found[0]
-    names = read_names(graph, elements, declared)
+    names = read_names(graph, declared)
     variants = with_subject_implied(with_substitutes(names))
     structure = read_structure(graph, declared)
     for left, right in combinations(declared["source"].unique().sort(), 2):
@@ -43,6 +44,11 @@ def match_declared(graph: Graph, elements: pl.DataFrame) -> pl.DataFrame:
         properties = _judge_properties(pairs.filter(kind=PROPERTY), structure, _anchors(classes))
         found += [_proposals(classes), _proposals(properties)]
     return pl.concat(found)
+
+
+def match_terms(ontologies: Ontologies) -> pl.DataFrame:
+    """The default matcher's proposals between the terms of each two sources."""
+    return match_declared(ontologies.graph, list_elements(ontologies.graph))
 
 
 def holds_instances(graph: Graph, elements: pl.DataFrame) -> bool:
