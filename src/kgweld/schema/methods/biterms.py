@@ -1,0 +1,95 @@
+"""A biterm topic model over two languages.
+
+A biterm is an unordered pair of words from one pair of passages: both in one language, or one in each. It has a
+topic, and each of its words is drawn from that topic's distribution for the word's language. So a topic is the
+same in both languages.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from kgweld.schema.matrices import Floats, Integers, batches, scrambled
+
+_ROUNDS = 40
+_SMOOTHING = 1e-3
+# A text keeps its rarest words. Beyond the other limit, the biterms that are seen least are left out.
+_WORDS_PER_TEXT, _MOST_BITERMS = 24, 500_000
+
+
+@dataclass(frozen=True)
+class Topics:
+    """`shares` is each topic's probability. `words` has a row for each word: its probability in each topic."""
+
+    shares: Floats
+    words: Floats
+
+    def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Floats | None = None) -> Floats:
+        """For each text, the sum over its biterms of P(topic | biterm), under its own prior if it has one."""
+        total = np.zeros((texts, len(self.shares)), np.float32)
+        for part in _parts(biterms, len(self.shares)):
+            text, one, other = (part[column].to_numpy() for column in ("text", "word", "other"))
+            joint = self.words[one] * self.words[other] * (self.shares if priors is None else priors[text])
+            weights = 1 / np.maximum(joint.sum(axis=1), 1e-30)
+            total += sparse.csr_array((weights, (text, np.arange(len(text)))), (texts, len(text))) @ joint
+        return total
+
+
+def biterms_of(words: pl.DataFrame, alone: bool = False) -> pl.DataFrame:
+    """`text`, `word`, `other` from `text`, `word`. With `alone` a word also pairs with itself."""
+    kept = (
+        words.unique()
+        .sort("text", pl.len().over("word"), "word")
+        .filter(pl.int_range(pl.len()).over("text") < _WORDS_PER_TEXT)
+    )
+    pairs = kept.join(kept.rename({"word": "other"}), on="text")
+    return pairs.filter(pl.col("word") < pl.col("other") + alone).sort(pl.all())
+
+
+def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topics:
+    """Expectation-maximisation on the counts of distinct biterms. `languages` is each word's: 0 or 1."""
+    counts = biterms.group_by("word", "other").len()
+    counts = counts.sort(-pl.col("len").cast(pl.Int64), scrambled("word"), "other").head(_MOST_BITERMS)
+    counts = counts.sort("word", "other")
+    one, other, seen = (counts[column].to_numpy() for column in ("word", "other", "len"))
+    shape = len(languages), len(languages)
+    together = sparse.csr_array((seen.astype(np.float32), (one, other)), shape)
+    model = _maximised(_first_guess(together + together.T, topics), languages)
+    for _ in range(_ROUNDS):
+        weighted = model.words * model.shares
+        chances = np.concatenate(
+            [
+                np.einsum("ij,ij->i", weighted[part["word"]], model.words[part["other"]])
+                for part in _parts(counts, topics)
+            ]
+        )
+        together.data = (seen / np.maximum(chances, 1e-30)).astype(np.float32)
+        model = _maximised(weighted * (together @ model.words + together.T @ model.words), languages)
+    return model
+
+
+def _first_guess(together: Floats, topics: int) -> Floats:
+    """Each topic starts as the company of one word, the frequent words that no topic has yet coming first."""
+    random = np.random.default_rng(0)
+    sizes = np.asarray(together.sum(axis=1))
+    guess = random.uniform(0.005, 0.015, (len(sizes), topics)).astype(np.float32)
+    unexplained = sizes.copy()
+    for topic in range(topics):
+        word = int(np.argmax(unexplained))
+        company = together[[word]].toarray()[0]
+        company[word] = company.max()
+        guess[:, topic] += company
+        unexplained *= 1 - np.minimum(company / np.maximum(company.max(), 1), 0.99)
+    return guess
+
+
+def _maximised(expected: Floats, languages: Integers) -> Topics:
+    words = expected + np.float32(_SMOOTHING)
+    totals = np.stack([words[languages == language].sum(axis=0) for language in (0, 1)])
+    return Topics(totals.sum(axis=0) / totals.sum(), words / totals[languages])
+
+
+def _parts(biterms: pl.DataFrame, topics: int) -> list[pl.DataFrame]:
+    return [biterms[part] for part in batches(np.full(len(biterms), topics), 1_000_000)] or [biterms]
