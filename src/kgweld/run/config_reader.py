@@ -114,7 +114,7 @@ class _Reader:
             raise InputError(listed if count == 1 else f"{count} problems.\n{listed}", file=path)
 
     def settings(self, document: Table, file: str) -> Settings:
-        top = self.build(_Top, document, "", others=("sources", "mappings", "policies")) or _Top()
+        top = self.build(_Top, document, "", others=("sources", "mappings", "policies", "match")) or _Top()
         reading: dict[str, ReadOptions] = {}
         files: dict[tuple[str, str], ReadOptions] = {}
         columns: dict[tuple[str, str], ValueOptions] = {}
@@ -131,9 +131,12 @@ class _Reader:
                 (name, column): o for column, o in self.each(ValueOptions, source, "values", place).items()
             }
         groups = [self.group(table, place) for place, table in self.array(document, "mappings", "")]
+        if not isinstance(match := document.get("match", {}), dict):
+            self.problems.append("match must be a table, as in [match].")
         try:
             return Settings(
                 file=file,
+                match=match,
                 reading=reading,
                 files=files,
                 columns=columns,

@@ -25,6 +25,7 @@ class Settings:
     columns: by source name and column.
     as_of: by source name, the date of its values or the column that dates each record.
     policies: by the name or IRI of a fused property.
+    match: the table `[match]` as it was written, for `kgweld match` to check.
     """
 
     file: str | None = None
@@ -39,6 +40,7 @@ class Settings:
     as_of: Mapping[str, datetime.date | str] = field(default_factory=dict)
     mappings: tuple[FixedGroup, ...] = ()
     policies: Mapping[str, Policy] = field(default_factory=dict)
+    match: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 < self.min_probability <= 1:
