@@ -1,5 +1,6 @@
 """What relational logic needs from a back end beyond Narwhals."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 import narwhals as nw
@@ -19,3 +20,11 @@ class Engine(Protocol):
 
     def collect(self, table: Table) -> pl.DataFrame:
         """Bring a table back."""
+
+    def count(self, table: Table) -> int:
+        """The number of rows of a materialised table."""
+        return int(self.collect(table.select(nw.len())).item())
+
+    def index(self, table: Table, column: str) -> Callable[[Table], Table]:
+        """Prepare a materialised table for many look-ups of the rows whose Int32 `column` is in a few keys."""
+        return lambda keys: table.join(keys, on=column, how="semi")

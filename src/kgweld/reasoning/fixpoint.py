@@ -1,0 +1,224 @@
+"""Apply the rules until nothing more follows: semi-naive, with the schema closed first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from enum import IntEnum
+
+import narwhals as nw
+import polars as pl
+
+from kgweld.engines import Engine, Table
+from kgweld.errors import InputError
+from kgweld.graph.vocabulary import SAME_AS
+from kgweld.reasoning import equality
+from kgweld.reasoning.equality import ROOT, TERM, Equalities
+from kgweld.reasoning.joining import Joiner, TooManyError, facts_of
+from kgweld.reasoning.literals import RELATIONS, Literals
+from kgweld.reasoning.patterns import Patterns, Source
+from kgweld.reasoning.rules import TRIPLE, UNLIKE, Rule, Term
+from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, union
+from kgweld.reasoning.terms import Terms
+
+# Unless told otherwise, the facts and the rules' working tables may grow to the larger of these.
+DEFAULT_LIMIT, LIMIT_PER_STATEMENT = 30_000_000, 20
+
+
+class Stratum(IntEnum):
+    """A stratum runs only when those before it have nothing left to do."""
+
+    SCHEMA = 0
+    DATA = 1
+    # A user's `!=` must not see two names before it is known that they are the same thing.
+    DISTINCT = 2
+    CONSTRAINTS = 3
+
+
+def stratum_of(rule: Rule) -> Stratum:
+    if rule.is_constraint:
+        return Stratum.CONSTRAINTS
+    if tells_apart(rule):
+        return Stratum.DISTINCT
+    return Stratum.SCHEMA if rule.schema == len(rule.body) else Stratum.DATA
+
+
+def tells_apart(rule: Rule) -> bool:
+    return rule.place is not None and any(each.relation in ("!=", UNLIKE) for each in rule.conditions)
+
+
+class Fixpoint:
+    """The facts of a closure as codes, and how far each stratum of rules has got with them."""
+
+    def __init__(
+        self,
+        rules: Sequence[Rule],
+        known: Literals,
+        terms: Terms,
+        engine: Engine,
+        limit: int | None,
+        *,
+        merges: bool,
+    ) -> None:
+        self.engine, self.literals, self._limit = engine, known, limit
+        self._written = [rule for rule in rules if rule.body]
+        self._given = Store(engine)
+        facts = defaultdict[str, list[tuple[Term, ...]]](list)
+        for rule in rules:
+            if not rule.body:
+                facts[rule.head.relation].append(rule.head.terms)
+        for relation, rows in facts.items():
+            frame = pl.DataFrame(rows, dict.fromkeys(columns(len(rows[0])), pl.Int32), orient="row")
+            self._given.add(relation, engine.load(frame), step=0, born=0)
+        self._same_as = terms.iri(SAME_AS) if merges else None
+        self.clear()
+
+    def clear(self) -> None:
+        self.live, self.retired = self._given.copy(), Store(self.engine)
+        self.equalities, self.same_as = Equalities(self.engine), self._same_as
+        # The rules as they are run, and as they were before their constants were merged.
+        self.rules, self.former_rules = self._written, list[Rule]()
+        self.step = self._statements = 0
+        self._cursors = dict.fromkeys(Stratum, -1)
+        self._output = Counter[Rule]()
+
+    def copy(self) -> "Fixpoint":
+        """Chunks never change, so this is cheap."""
+        twin = copy(self)
+        twin.live, twin.retired = self.live.copy(), self.retired.copy()
+        twin._cursors, twin._output = dict(self._cursors), Counter()
+        return twin
+
+    @property
+    def joiner(self) -> Joiner:
+        limit = self._limit or max(DEFAULT_LIMIT, LIMIT_PER_STATEMENT * self._statements)
+        return Joiner(self.engine, self.literals, limit)
+
+    def asserted(self) -> list[Table]:
+        """The asserted triples, under their own names."""
+        chunks = (*self.live[TRIPLE], *self.retired[TRIPLE])
+        return [chunk.rows().filter(nw.col(STEP) == 0).select(columns(3)) for chunk in chunks]
+
+    def state(self, triples: Chunk) -> None:
+        """Assert triples. One that was inferred before is asserted from now on."""
+        self.step += 1
+        table = triples.table
+        if old := self.retired.remove(TRIPLE, triples):
+            stated = self.engine.materialise(old.table.with_columns(nw.lit(0, nw.Int32).alias(STEP)))
+            self.retired.append(TRIPLE, Chunk(self.engine, stated, old.size))
+            table = table.join(stated, on=old.key, how="anti")
+        known = self.live.find(TRIPLE, triples)
+        if known and (inferred := chunk_of(self.engine, known.table.filter(nw.col(STEP) > 0))):
+            self.live.remove(TRIPLE, inferred)
+        new = self.live.add(TRIPLE, table, step=0, born=self.step)
+        self._statements += new.size if new else 0
+        forest = self.equalities.forest
+        if new and forest and (stale := equality.stale([new], forest)):
+            self.step += 1
+            equality.rewrite(self.live, self.retired, TRIPLE, stale, forest, self.step)
+        self._merge(new.born if new else self.step + 1)
+
+    def derive(self, facts: dict[str, list[Table]]) -> None:
+        """Add the facts of one round."""
+        self.step += 1
+        for relation, tables in facts.items():
+            self.live.add(relation, union(tables), step=self.step, born=self.step)
+        self._merge(self.step)
+        if self.live.size > self.joiner.limit and self._output:
+            raise self.too_large(self._output.most_common(1)[0][0])
+
+    def saturate(self) -> None:
+        while (stratum := self._next_stratum()) is not None:
+            seen, self._cursors[stratum] = self._cursors[stratum], self.step
+            facts = defaultdict[str, list[Table]](list)
+            for rule in self.rules:
+                if stratum_of(rule) == stratum:
+                    for matches in self._fire(rule, seen):
+                        facts[rule.head.relation].append(facts_of(rule.head, matches.table))
+                        self._output[rule] += matches.size
+            if facts:
+                self.derive(facts)
+                self.live.compact(list(self._cursors.values()))
+        self.retired.compact()
+
+    def match(self, rule: Rule, sources: Sequence[Source], keep: Sequence[str] = ()) -> Chunk | None:
+        try:
+            return self.joiner.matches(sources, rule.conditions, keep or rule.head.variables, rule.least)
+        except TooManyError:
+            raise self.too_large(rule) from None
+
+    def too_large(self, rule: Rule, remedy: str = "") -> InputError:
+        file, line = rule.place or (None, None)
+        culprit = "this rule" if rule.place else f"the rule {rule.name}"
+        usual = "Check that its patterns share variables" if rule.place else f"Pass --skip-rule {rule.name}"
+        return InputError(
+            f"the closure passes the limit of {self.joiner.limit:,} facts, and {culprit} is to blame.",
+            file=file,
+            line=line,
+            remedy=f"{remedy or usual}, or raise --limit.",
+        )
+
+    def _next_stratum(self) -> Stratum | None:
+        newest = max((chunk.born for chunks in self.live.relations.values() for chunk in chunks), default=-1)
+        return next((stratum for stratum in Stratum if self._cursors[stratum] < newest), None)
+
+    def _fire(self, rule: Rule, seen: int) -> Iterator[Chunk]:
+        """The matches that use a fact born after `seen`, each once: by the first pattern that has one."""
+        patterns = Patterns(rule, [self.live], self.literals)
+        fresh = [[chunk for chunk in patterns.stored(atom) if chunk.born > seen] for atom in rule.body]
+        if not any(fresh) or not patterns.is_possible():
+            return
+        if not any(map(patterns.filtered, rule.body, fresh)) or not (sources := patterns.sources()):
+            return
+        for index, source in enumerate(sources):
+            if source.atom.relation in RELATIONS:
+                continue
+            new = replace(source, chunks=[chunk for chunk in source.chunks if chunk.born > seen])
+            old = replace(source, chunks=[chunk for chunk in source.chunks if chunk.born <= seen])
+            if new.chunks:
+                ordered = [new, *sources[:index], *sources[index + 1 :]]
+                if index < rule.schema < len(sources):
+                    # The data is already filtered by the schema, and is the better start.
+                    ordered.sort(key=lambda each: each is not sources[rule.schema])
+                if matches := self.match(rule, ordered):
+                    yield matches
+            if not old.chunks:
+                return
+            sources[index] = old
+
+    def _merge(self, born: int) -> None:
+        """Act on the owl:sameAs facts born since a step."""
+        while self.same_as is not None:
+            newest = (chunk for chunk in self.live[TRIPLE] if chunk.born >= born)
+            links = [
+                part.rows() for chunk in newest if (part := chunk.where("c1", frozenset([self.same_as])))
+            ]
+            if not links:
+                return
+            self.equalities, trees = self.equalities.joined(union(links))
+            if trees is None:
+                return
+            born = self.step = self.step + 1
+            for relation, chunks in list(self.live.relations.items()):
+                if stale := equality.stale(chunks, trees):
+                    equality.rewrite(self.live, self.retired, relation, stale, trees, self.step)
+            if self._rename_constants(trees):
+                born = 0
+
+    def _rename_constants(self, trees: Chunk) -> bool:
+        constants = {self.same_as, *(term for rule in self.rules for term in rule.constants)}
+        moved = self.engine.collect(
+            trees.table.filter(nw.col(TERM).is_in(list(constants))).select(TERM, ROOT)
+        )
+        if moved.is_empty():
+            return False
+        roots = dict(moved.iter_rows())
+        self.former_rules = [
+            *self.former_rules,
+            *(rule for rule in self.rules if rule.constants & set(roots)),
+        ]
+        self.rules = [rule.substituted(roots) for rule in self.rules]
+        self.same_as = roots.get(self.same_as, self.same_as)
+        # Under its new name a constant matches old facts too.
+        self._cursors = dict.fromkeys(Stratum, -1)
+        return True

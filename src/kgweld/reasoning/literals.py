@@ -1,0 +1,131 @@
+"""What rules can know of literals, as relations of codes. Each is worked out when a rule first needs it.
+
+known(v)               v is a well-formed literal of a standard datatype
+illFormed(v)           v has a standard datatype, which does not allow its text
+outOfRange(v)          v is a floating-point number that was rounded to infinity or to zero
+twin(v, w)             v and w are different spellings of one value
+order(v, scale, n)     v compares with others on its scale as the number n does
+sort(v, sort)          `sort` has a bit for each datatype that holds v's value
+within(sort, name)     the datatype so named is one of the sort's; outside(sort, name): it is not
+family(name, family)   two datatypes of different families share no value
+numbered(p)            p is one of rdf:_1, rdf:_2...
+"""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from kgweld.engines import Engine
+from kgweld.graph import Kind
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import RDF
+from kgweld.reasoning.datatypes import DATATYPES, TEXT, VALUE, values_of
+from kgweld.reasoning.store import Chunk, chunk_of, column, compacted
+from kgweld.reasoning.terms import Terms
+
+TWIN, KNOWN, ORDER = "twin", "known", "order"
+RELATIONS = (TWIN, KNOWN, ORDER, "illFormed", "outOfRange", "sort", "within", "outside", "family", "numbered")
+_FLOATS = ("float", "double")
+_SCALES = {"number": 0, "float": 0, "double": 0, "instant": 1, "date": 1, "year": 1}
+_FAMILY, _CODE = pl.col("family"), pl.col("code")
+
+
+class Literals:
+    """The relations grow with the terms. No rule need see that, as a new literal comes only in a new fact."""
+
+    def __init__(self, terms: Terms, engine: Engine) -> None:
+        self._terms, self._engine = terms, engine
+        self._chunks: dict[str, list[Chunk]] = {name: [] for name in RELATIONS}
+        self._done = dict.fromkeys(RELATIONS, 0)
+        self._valued, self._values = 0, values_of(terms.frame.clear().with_columns(code=row_number()))
+        self._makers: dict[str, Callable[[int], pl.DataFrame]] = {
+            KNOWN: lambda start: self._since(start).filter(VALUE.is_not_null()).select("code"),
+            "illFormed": lambda start: self._since(start).filter(VALUE.is_null()).select("code"),
+            "outOfRange": self._out_of_range,
+            TWIN: self._twins,
+            ORDER: self._order,
+            "sort": self._sorts,
+            "within": lambda start: self._holders(start).filter("holds").drop("holds"),
+            "outside": lambda start: self._holders(start).filter(~pl.col("holds")).drop("holds"),
+            "family": self._families,
+            "numbered": self._numbered,
+        }
+
+    def chunks(self, relation: str) -> list[Chunk]:
+        start, stop = self._done[relation], self._terms.frame.height
+        if start < stop:
+            frame = self._makers[relation](start)
+            frame.columns = [column(position) for position in range(frame.width)]
+            if chunk := chunk_of(self._engine, self._engine.load(frame)):
+                self._chunks[relation] = compacted([*self._chunks[relation], chunk])
+            self._done[relation] = stop
+        return self._chunks[relation]
+
+    def spellings(self, code: int) -> frozenset[int]:
+        """A literal and its twins."""
+        parts = (chunk.where(column(0), frozenset([code])) for chunk in self.chunks(TWIN))
+        return frozenset([code]).union(*(part.values(column(1)) or () for part in parts if part))
+
+    def _since(self, start: int) -> pl.DataFrame:
+        """The values of the literals from an id on."""
+        new = self._terms.frame.slice(self._valued).with_columns(code=-1 - self._valued - row_number())
+        if new.height:
+            self._values = pl.concat([self._values, values_of(new.filter(pl.col("kind") == Kind.LITERAL))])
+            self._valued += new.height
+        return self._values.filter(-start > _CODE) if start else self._values
+
+    def _out_of_range(self, start: int) -> pl.DataFrame:
+        floats = self._since(start).filter(_FAMILY.is_in(_FLOATS))
+        is_limit = VALUE.str.strip_prefix("-").is_in(["inf", "0.0"])
+        return floats.filter(is_limit, TEXT.str.contains("^[^eE]*[1-9]")).select("code")
+
+    def _twins(self, start: int) -> pl.DataFrame:
+        new = self._since(start).select("family", "value", "code")
+        others = self._values.filter(VALUE.is_in(new["value"].implode())) if start else self._values
+        pairs = new.join(others.select("family", "value", other="code"), on=["family", "value"])
+        pairs = pairs.filter(pl.col("other") != _CODE).select("code", "other")
+        return pl.concat([pairs, pairs.select(code="other", other="code")]).unique()
+
+    def _order(self, start: int) -> pl.DataFrame:
+        ordered = self._since(start).filter(_FAMILY.is_in(list(_SCALES)))
+        number = VALUE.str.strip_suffix("Z").cast(pl.Float64, strict=False).fill_nan(None)
+        # A float is compared as written, so that "0.1" is not more than 0.1.
+        return ordered.select(
+            "code", _FAMILY.replace_strict(_SCALES, return_dtype=pl.Int32), number
+        ).drop_nulls()
+
+    def _sorts(self, start: int) -> pl.DataFrame:
+        parts = [pl.DataFrame(schema={"code": pl.Int32, "sort": pl.Int64})]
+        for (family,), own in (
+            self._since(start).drop_nulls("value").partition_by("family", as_dict=True).items()
+        ):
+            bits = [
+                datatype.has.cast(pl.Int64) * (1 << bit)
+                for bit, datatype in enumerate(DATATYPES.values())
+                if datatype.family in (family, "")
+            ]
+            parts.append(own.select("code", sort=pl.sum_horizontal(bits)))
+        return pl.concat(parts)
+
+    def _holders(self, start: int) -> pl.DataFrame:
+        sorts = pl.DataFrame(schema={"sort": pl.Int64})
+        for chunk in self.chunks("sort"):
+            sorts.vstack(
+                pl.DataFrame({"sort": list(chunk.values(column(1)) or ())}, sorts.schema), in_place=True
+            )
+        names = self._names().with_columns(bit=pl.Series([1 << bit for bit in range(len(DATATYPES))]))
+        pairs = sorts.unique().join(names, how="cross")
+        return pairs.select("sort", "name", holds=(pl.col("sort") & pl.col("bit")) != 0)
+
+    def _families(self, start: int) -> pl.DataFrame:
+        families = pl.Series([datatype.family or None for datatype in DATATYPES.values()])
+        return self._names().with_columns(family=families.rank("dense").cast(pl.Int32)).drop_nulls()
+
+    def _names(self) -> pl.DataFrame:
+        """Rules know a datatype by its IRI as a literal, which no equality can rename."""
+        return self._terms.encode(self._terms.parse([f'"{iri}"' for iri in DATATYPES])).to_frame("name")
+
+    def _numbered(self, start: int) -> pl.DataFrame:
+        terms = self._terms.frame.slice(start).with_columns(code=row_number() + start)
+        own = terms.filter(pl.col("kind") == Kind.IRI, TEXT.str.starts_with(RDF + "_"))
+        return own.filter(TEXT.str.contains("#_[1-9][0-9]*$")).select("code")
