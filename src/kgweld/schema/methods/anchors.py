@@ -4,25 +4,22 @@ import polars as pl
 
 from kgweld.schema.methods.job import Job
 from kgweld.schema.methods.measure import PAIR, scored
+from kgweld.schema.methods.names import same_names
 from kgweld.schema.methods.settling import settle
+from kgweld.schema.result import BELIEVED
+
+_SAME_NAME = 0.95
 
 
 def with_namesakes(job: Job, given: pl.DataFrame) -> pl.DataFrame:
     """The alignment, and the pairs of its unmatched terms that have the same IRI or the same name."""
-    ours, theirs = (job.names.filter(source=source) for source in (0, 1))
-    named = ours.join(theirs, on=["kind", "letters"]).select(
-        left="element",
-        right="element_right",
-        confidence=0.95 * pl.col("weight") * pl.col("weight_right"),
-        preference=pl.col("text").str.to_lowercase() == pl.col("text_right").str.to_lowercase(),
-        reason=pl.format('"{}" and "{}" are the same name.', "text", "text_right"),
-    )
+    named = same_names(job).with_columns(pl.col("confidence") * _SAME_NAME)
     ours, theirs = (job.matchable(job.terms).filter(source=source) for source in (0, 1))
     identical = ours.join(theirs, on=["kind", "term"]).select(
         left="element", right="element_right", confidence=1.0, reason=pl.lit("They have one IRI.")
     )
     found = pl.concat([scored(identical, "names"), scored(named, "names")])
-    return pl.concat([given, settle(job, found, 0.5, given)])
+    return pl.concat([given, settle(job, found, BELIEVED, given)])
 
 
 def anchors_of(alignment: pl.DataFrame) -> pl.DataFrame:

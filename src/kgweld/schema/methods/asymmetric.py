@@ -9,8 +9,8 @@ from kgweld.schema.methods.anchors import node
 from kgweld.schema.methods.contexts import context_words
 from kgweld.schema.methods.extents import features
 from kgweld.schema.methods.job import Job
+from kgweld.schema.methods.names import similar_spellings
 from kgweld.schema.methods.sets import Sets, share, tf_idf, union
-from kgweld.schema.methods.strings import similar_spellings
 
 SIMILARITIES = ("string", "neighbours", "context", "instances")
 

@@ -1,8 +1,8 @@
 """A biterm topic model over two languages.
 
-A biterm is an unordered pair of words from one pair of passages: both in one language, or one in each. It has a
-topic, and each of its words is drawn from that topic's distribution for the word's language. So a topic is the
-same in both languages.
+A biterm is an unordered pair of words from one pair of passages: both in one language, or one in each. It has
+a topic, and each of its words is drawn from that topic's distribution for the word's language. So a topic is
+the same in both languages.
 """
 
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ _WORDS_PER_TEXT, _MOST_BITERMS = 24, 500_000
 
 @dataclass(frozen=True)
 class Topics:
-    """`shares` is each topic's probability. `words` has a row for each word: its probability in each topic."""
+    """`shares` is each topic's probability, and a row of `words` is one word's in each topic."""
 
     shares: Floats
     words: Floats
 
     def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Floats | None = None) -> Floats:
-        """For each text, the sum over its biterms of P(topic | biterm), under its own prior if it has one."""
+        """For each text, the sum of P(topic | biterm) over its biterms, under its own prior if given."""
         total = np.zeros((texts, len(self.shares)), np.float32)
         for part in _parts(biterms, len(self.shares)):
             text, one, other = (part[column].to_numpy() for column in ("text", "word", "other"))

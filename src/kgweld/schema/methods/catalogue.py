@@ -11,7 +11,7 @@ Option = tuple[str, ...] | tuple[bool, bool] | tuple[int, range]
 
 @dataclass(frozen=True)
 class Entry:
-    """`home` is the module and function. With `anchored`, terms of equal name are matched before it starts."""
+    """`home` is the module and function. With `anchored`, terms of equal name are matched first."""
 
     home: str
     description: str
@@ -59,7 +59,7 @@ CATALOGUE = {
         anchored=True,
     ),
     "instances": Entry(
-        "instances.instances", "Overlap of the instances of classes and properties", 0.4, ("instances",)
+        "instances.instances", "Overlap of the instances of classes and properties", 0.3, ("instances",)
     ),
     "repair": Entry(
         "borrowed.repair",
@@ -82,14 +82,14 @@ CATALOGUE = {
     "bibtm": Entry(
         "topics.bibtm",
         "Bilingual biterm topic model, for terms in two languages",
-        0.6,
+        0.7,
         ("bilingual corpus", "names"),
         _TOPICS,
     ),
     "c-bibtm": Entry(
         "topics.c_bibtm",
         "The same with the hierarchy and the co-occurrence of classes",
-        0.6,
+        0.7,
         ("bilingual corpus", "names"),
         _TOPICS,
     ),

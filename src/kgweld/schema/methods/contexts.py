@@ -15,8 +15,8 @@ def defining_words(definitions: pl.DataFrame) -> pl.DataFrame:
 
 
 def context_words(job: Job) -> pl.DataFrame:
-    """The words of a term's definitions, and those that often share a sentence of the corpus with its name."""
-    defined = defining_words(job.matchable(job.ontologies.definitions))
+    """The words of a term's definitions, and those that often stand beside its name in the corpus."""
+    defined = defining_words(job.definitions)
     if job.corpus is None:
         return defined
     texts = sentences(job.corpus)

@@ -54,6 +54,15 @@ class Extents:
         return pl.concat([stated, inherited[stated.columns]]).unique()
 
     @cached_property
+    def cells(self) -> pl.DataFrame:
+        """The typed values, without placeholders and row numbers: row 17 here is not row 17 there."""
+        values = self.values()
+        counters = values.columns.filter(kind="counter")
+        return values.cells.drop_nulls("key").join(
+            counters, ["source", "property"], "anti", maintain_order="left"
+        )
+
+    @cached_property
     def facts(self) -> pl.DataFrame:
         """`element`, `entity`, `shared` and `value`: an entity, or below 0 for a normalised literal.
 
@@ -70,7 +79,7 @@ class Extents:
         found = [stated.join(targets, on=["source", "object"])]
         literals = stated.filter(term(graph, "object", "kind") == Kind.LITERAL)
         if not literals.is_empty():
-            cells = self.values().cells["source", "property", "object", "key"].drop_nulls()
+            cells = self.cells["source", "property", "object", "key"]
             cells = cells.with_columns(value=-1 - number("key"), comparable=True).drop("key")
             found.append(literals.join(cells, on=["source", "property", "object"]))
         return pl.concat(

@@ -1,4 +1,4 @@
-"""A factor graph over candidate pairs, each true or false: loopy belief propagation, and learning its weights."""
+"""A factor graph over candidate pairs: loopy belief propagation, and learning its weights."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class FactorGraph:
     ends: Integers
 
     def infer(self, weights: Floats, labels: Floats | None = None) -> tuple[Floats, Floats, Floats]:
-        """The chance of each pair and of each edge's two together, and the log-odds that edges add to each pair.
+        """The chance of each pair and of each edge's two together, and the log-odds that edges add.
 
         `labels` are 1 or 0 for the pairs that are held fixed, and NaN for the others.
         """

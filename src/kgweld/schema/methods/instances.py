@@ -20,8 +20,8 @@ _EITHER = _OURS + _THEIRS - _SHARED
 def instances(job: Job, given: pl.DataFrame) -> Measure:
     """The Jaccard similarity of instance sets, or for a subclass the share of its instances in the other.
 
-    Ours: records are first aligned, and only entities that both sources describe are counted. The instances of
-    a property are its facts about entities that have both properties, or its values if no records match.
+    Ours: records are first aligned, and only entities that both sources describe are counted. The instances
+    of a property are its facts about entities that have both properties, or its values if no records match.
     """
     extents = job.extents
     overlapping = extents.entities.filter("shared")["entity"].n_unique() >= _FEWEST_SHARED
@@ -66,7 +66,7 @@ class Facts(Sets):
 
 def _judge_classes(job: Job, pairs: pl.DataFrame) -> pl.DataFrame:
     smaller, larger = pl.min_horizontal(_OURS, _THEIRS), pl.max_horizontal(_OURS, _THEIRS)
-    nested = (_SHARED >= _INSIDE * smaller) & (_SHARED <= _LARGER * larger)
+    nested = _SHARED.is_between(_INSIDE * smaller, _LARGER * larger)
     return pairs.with_columns(
         relation=pl.when(~nested)
         .then(pl.lit("="))

@@ -40,6 +40,14 @@ class Job:
     def terms(self) -> pl.DataFrame:
         return self.ontologies.terms
 
+    @property
+    def has_resources(self) -> bool:
+        return any(given is not None for given in (self.wordnet, self.corpus, self.background))
+
+    @property
+    def definitions(self) -> pl.DataFrame:
+        return self.matchable(self.ontologies.definitions)
+
     def matchable(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """The rows whose terms are not those of RDF and OWL themselves."""
         reserved = pl.lit(self.terms["reserved"])
@@ -48,6 +56,11 @@ class Job:
     def of(self, column: str, part: str = "label") -> pl.Expr:
         """The `label`, `source`, `kind` and so on of the elements in a column."""
         return pl.lit(self.terms[part]).gather(pl.col(column))
+
+    @property
+    def compatible(self) -> pl.Expr:
+        """Whether `left` and `right` may match. A property of literals is not one whose values are things."""
+        return (self.of("left", "family") == self.of("right", "family")).fill_null(True)
 
     @cached_property
     def names(self) -> pl.DataFrame:

@@ -54,12 +54,11 @@ def _check(needs: str, need: str, job: Job, given: pl.DataFrame, aligned: bool) 
             f"{needs} a bilingual corpus. Give --corpus a text file in which each line has a passage in "
             "one language, a tab, and a passage on the same subject in the other."
         )
-    elif need == "definitions" and all(given is None for given in (job.wordnet, job.corpus, job.background)):
-        if lacking := _lacking(job, job.matchable(job.ontologies.definitions)):
-            raise InputError(
-                f"{needs} definitions, and {lacking} has none.",
-                remedy="Give some from outside with --wordnet, --background or --corpus.",
-            )
+    elif need == "definitions" and not job.has_resources and (lacking := _lacking(job, job.definitions)):
+        raise InputError(
+            f"{needs} definitions, and {lacking} has none.",
+            remedy="Give some from outside with --wordnet, --background or --corpus.",
+        )
 
 
 def _lacking(job: Job, elements: pl.DataFrame) -> str | None:

@@ -54,7 +54,8 @@ class Parallel:
     """Several matchers judge the same pairs.
 
     With `combine="weights"`, the confidence is the weighted mean of theirs, and so is the default threshold.
-    With `"vote"`, it is the share of the weight that accepts the mapping, which must be a majority by default.
+    With `"vote"`, it is the share of the weight that accepts the mapping, which must be a majority by
+    default.
     """
 
     parts: tuple["Plan", ...]

@@ -27,7 +27,6 @@ _NESTINGS = (
 )
 _WIDER = {name: chain[place:] for chain in map(str.split, _NESTINGS) for place, name in enumerate(chain)}
 _OBSERVED = dict.fromkeys(("number", "latitude", "longitude"), "decimal") | {
-    "counter": "integer",
     "url": "anyURI",
     **{kind: kind for kind in ("date", "time", "duration", "boolean")},
 }
@@ -77,8 +76,8 @@ def _usage(job: Job) -> pl.DataFrame:
 
 
 def _observed(job: Job) -> pl.DataFrame:
-    values, key = job.values(), ["source", "property"]
-    cells = values.cells.drop_nulls("key")
+    key = ["source", "property"]
+    cells = job.extents.cells
     number, length = pl.col("number").filter(pl.col("number").is_finite()), pl.col("item").str.len_chars()
     ranges = cells.group_by(key).agg(
         low=number.quantile(_OUTLIERS).arcsinh(),
@@ -101,7 +100,7 @@ def _observed(job: Job) -> pl.DataFrame:
     observed = pl.when((kind == "number") & pl.col("whole")).then(pl.lit("integer"))
     return (
         ranges.join(alphabets, on=key, how="left")
-        .join(values.columns["source", "property", "kind"], on=key)
+        .join(job.values().columns["source", "property", "kind"], on=key)
         .with_columns(observed_type=observed.otherwise(kind.replace_strict(_OBSERVED, default="string")))
         .drop("kind")
     )

@@ -4,8 +4,8 @@ Each round it learns from the labelled pairs, labels the pairs that it is sure o
 rules. It stops when its predictions settle. Terms that are each a subclass of the other are equal.
 
 Ours: the first labels, which need no person. They are the pairs that follow from the input alignment, from
-equal names and from the rules; against them stand their reverses, and the pairs of matched terms that do not
-follow. The classifier sees each similarity in both directions, and only candidate pairs, not all.
+equal names and from the rules; against them stand their reverses, and the other pairs that have a matched
+term. The classifier sees each similarity in both directions, and only candidate pairs, not all.
 """
 
 from collections.abc import Callable
@@ -38,11 +38,8 @@ def self_training(job: Job, given: pl.DataFrame, classifier: str, rounds: int, r
     alignment = with_namesakes(job, given)
     known, ruled = stated(alignment), by_rules(job)
     ruled = ruled if rules else ruled.clear()
-    children = job.parents.join(known, left_on="other", right_on="sub").select(sub="element", sup="sup")
     similarities = Similarities(job, anchors_of(alignment))
-    compared = similarities.compare(
-        union(similarities.candidates(), *map(_undirected, (known, ruled, children)))
-    )
+    compared = similarities.compare(union(similarities.candidates(), _undirected(known), _undirected(ruled)))
     pairs = _labelled(job, _both_ways(compared), known, ruled)
     chance = self_train(
         pairs[_FEATURES].to_numpy(), pairs["label"].to_numpy(), pairs["ruled"].to_numpy(), classifier, rounds
@@ -111,7 +108,9 @@ def _labelled(job: Job, pairs: pl.DataFrame, known: pl.DataFrame, ruled: pl.Data
     for facts in (follows, ruled.with_columns(ruled=True)):
         pairs = pairs.join(facts, on=DIRECTED, how="left", maintain_order="left")
     true = pl.col("entailed") | pl.col("ruled")
-    placed = pl.all_horizontal(pl.col(DIRECTED).is_in(known["sub"].implode()))
+    # The place of a term with an equivalent is known in both hierarchies.
+    equal = known.join(known, left_on=DIRECTED, right_on=DIRECTED[::-1], how="semi")["sub"]
+    placed = pl.any_horizontal(pl.col(DIRECTED).is_in(equal.implode()))
     label = pl.when(true).then(1.0).when(_reversed(true) | placed).then(0.0).otherwise(float("nan"))
     return pairs.with_columns(pl.col("entailed", "ruled").fill_null(False)).with_columns(label=label)
 

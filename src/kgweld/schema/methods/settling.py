@@ -13,9 +13,7 @@ def settle(job: Job, found: pl.DataFrame, threshold: float, given: pl.DataFrame)
     """The strongest equivalent of each term that `given` leaves free, and the other relations."""
     taken = given.filter(_SAME)
     free = pl.all_horizontal(~pl.col(side).is_in(taken[side].implode()) for side in PAIR)
-    # A property whose values are literals is not one whose values are things.
-    compatible = (job.of("left", "family") == job.of("right", "family")).fill_null(True)
-    believed = found.filter(pl.col("confidence") >= threshold, free | ~_SAME, compatible)
+    believed = found.filter(pl.col("confidence") >= threshold, free | ~_SAME, job.compatible)
     believed = believed.join(given, on=PAIR, how="anti")
     return _without_guesses(select(believed, threshold), believed)
 

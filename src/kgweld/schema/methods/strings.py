@@ -4,18 +4,16 @@ Ours: a term scores by the closest of all its names, a synonym a little less tha
 of an affix is the share of the longer name that it covers.
 """
 
-from collections.abc import Callable
-
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, scored, whole
+from kgweld.schema.methods.measure import Measure, scored, whole
+from kgweld.schema.methods.names import Comparison, affixed, closest_names, nearest_terms, similar_spellings
 from kgweld.schema.methods.phrases import grams
 from kgweld.schema.methods.sets import Sets, share, union
 
-_SHORTEST_AFFIX = 2
 _CANDIDATES = 8
 
 _OURS, _THEIRS = pl.col("letters"), pl.col("letters_right")
@@ -59,30 +57,7 @@ def ngram(job: Job, given: pl.DataFrame, n: int) -> Measure:
             reason=pl.format(f"{{}} share {{}} of {{}} {n}-grams.", _BOTH, whole("shared"), whole(most)),
         )
 
-    return _measure(job, _terms_named(job, sets.nearest(_CANDIDATES)), compare)
-
-
-def similar_spellings(job: Job, count: int) -> pl.DataFrame:
-    """The pairs of terms whose names share most trigrams. Padding gives the shortest names some."""
-    return _terms_named(job, Sets(job.names, grams("  " + job.names["letters"] + "  ", 3)).nearest(count))
-
-
-def affixed(names: pl.DataFrame, at_end: bool) -> pl.DataFrame:
-    """Pairs of terms where one has a name that starts or ends a name of the other.
-
-    The columns are those of the longer name, `affix`, and `other`: the term whose whole name that is.
-    """
-    length = pl.col("length")
-    cut = _OURS.str.tail(length) if at_end else _OURS.str.head(length)
-    size = _OURS.str.len_chars().cast(pl.Int32)
-    affixes = (
-        names.lazy()
-        .with_columns(length=pl.int_ranges(size.clip(upper_bound=_SHORTEST_AFFIX), size + 1))
-        .explode("length")
-        .with_columns(affix=cut)
-    )
-    others = names.lazy().select("kind", affix="letters", other="element", source=1 - pl.col("source"))
-    return affixes.join(others, on=["source", "kind", "affix"]).collect()
+    return _measure(job, nearest_terms(job, sets, _CANDIDATES), compare)
 
 
 def _affix(job: Job, at_end: bool) -> Measure:
@@ -105,21 +80,9 @@ def _affix(job: Job, at_end: bool) -> Measure:
     return _measure(job, union(found), compare)
 
 
-def _terms_named(job: Job, names: pl.DataFrame) -> pl.DataFrame:
-    return union(names.select(pl.lit(job.names["element"]).gather(pl.col(side)).alias(side) for side in PAIR))
-
-
-def _measure(job: Job, candidates: pl.DataFrame, compare: Callable[[pl.DataFrame], pl.DataFrame]) -> Measure:
-    names = job.names["element", "name", "text", "letters", "weight"]
-
+def _measure(job: Job, candidates: pl.DataFrame, compare: Comparison) -> Measure:
     def score(pairs: pl.DataFrame) -> pl.DataFrame:
-        both = pairs.join(names, left_on="left", right_on="element")
-        best = (
-            compare(both.join(names, left_on="right", right_on="element"))
-            .with_columns(confidence=pl.col("similarity") * pl.col("weight") * pl.col("weight_right"))
-            .sort(-pl.col("confidence"), "name", "name_right")
-            .unique(PAIR, keep="first")
-        )
+        best = closest_names(job, pairs, compare)
         # The empty words tell `valid from` and `valid to` apart when nothing else does.
         written = (best[text].str.to_lowercase() for text in ("text", "text_right"))
         preference = pl.Series(cpdist(*written, scorer=Levenshtein.normalized_similarity))

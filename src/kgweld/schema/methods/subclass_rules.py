@@ -1,10 +1,10 @@
-"""What is known of subclass pairs before any learning. Each frame has `sub` and `sup`, of different sources."""
+"""The subclass pairs that are known before any learning, as `sub` and `sup` of different sources."""
 
 import polars as pl
 
 from kgweld.schema.methods.job import Job
+from kgweld.schema.methods.names import affixed
 from kgweld.schema.methods.phrases import IDEOGRAPH, phrases
-from kgweld.schema.methods.strings import affixed
 from kgweld.schema.ontology.model import ancestors
 
 DIRECTED = ["sub", "sup"]

@@ -4,6 +4,7 @@ import polars as pl
 
 from kgweld.schema.methods.job import Job
 from kgweld.schema.methods.measure import PAIR, Measure, listed, scored
+from kgweld.schema.methods.names import same_names
 from kgweld.schema.methods.phrases import phrases
 from kgweld.schema.ontology.model import ancestors
 from kgweld.schema.ontology.wordnet import WordNet
@@ -23,12 +24,12 @@ def wordnet(job: Job, given: pl.DataFrame) -> Measure:
     """
     assert job.wordnet is not None
     slots = _slots(job.names)
-    senses = _senses(job.wordnet, slots["word"])
-    meant = slots.join(senses, on="word").with_columns(weight=pl.col("weight") * pl.col("commonness"))
+    senses = senses_of(job.wordnet, slots["word"]).filter(pl.col("rank") < _SENSES)
+    meant = slots.join(senses, on="word").with_columns(weight=pl.col("weight") * _PER_SENSE ** pl.col("rank"))
     ours, theirs = (meant.filter(source=source) for source in (0, 1))
     found = pl.concat(
         [
-            _same_names(slots),
+            same_names(job).select(*PAIR, relation=pl.lit("="), confidence="confidence", reason="reason"),
             ours.join(_relations(job.wordnet, ours["synset"], theirs["synset"]), on="synset")
             .join(theirs.rename({"synset": "other"}), on=[*_SLOT, "other"])
             .filter(pl.col("word") != pl.col("word_right"))
@@ -64,30 +65,14 @@ def _slots(names: pl.DataFrame) -> pl.DataFrame:
     return slots.filter(pl.col("source").n_unique().over(_SLOT) > 1)
 
 
-def _senses(wordnet: WordNet, words: pl.Series) -> pl.DataFrame:
-    senses = lemmatised_senses(wordnet).filter(
-        pl.col("rank") < _SENSES, pl.col("word").is_in(words.implode())
-    )
-    return senses.select("word", "lemma", "synset", commonness=_PER_SENSE ** pl.col("rank").cast(pl.Float64))
-
-
-def lemmatised_senses(wordnet: WordNet) -> pl.DataFrame:
-    """WordNet's senses with each lemma's `word`, spelled as the phrase of a name is."""
-    # "Look at" and "a level" would lose a word, and pass for "look" and "level".
-    senses = wordnet.senses.with_columns(word=phrases(wordnet.senses["lemma"]))
-    spaces = (pl.col(column).str.count_matches(r"[ -]") for column in ("word", "lemma"))
-    return senses.filter(pl.Expr.eq(*spaces) | pl.col("word").str.contains(" "))
-
-
-def _same_names(slots: pl.DataFrame) -> pl.DataFrame:
-    ours, theirs = (slots.filter(source=source, frame="_") for source in (0, 1))
-    return ours.join(theirs, on=["kind", "letters"]).select(
-        left="element",
-        right="element_right",
-        relation=pl.lit("="),
-        confidence=pl.col("weight") * pl.col("weight_right"),
-        reason=pl.format('"{}" and "{}" are the same name.', "text", "text_right"),
-    )
+def senses_of(wordnet: WordNet, words: pl.Series) -> pl.DataFrame:
+    """`word`, `lemma`, `synset`, `rank`: the senses of these phrases."""
+    # Lemmas are spelled as phrases are, which is worth doing only for those that start like one.
+    senses = wordnet.senses.filter(pl.col("lemma").str.head(3).is_in(words.str.head(3).unique().implode()))
+    word = pl.col("word")
+    # "Look at" loses a word, and must not pass for "look".
+    whole = word.str.contains(" ") | ~pl.col("lemma").str.contains("[ -]")
+    return senses.with_columns(word=phrases(senses["lemma"])).filter(word.is_in(words.implode()), whole)
 
 
 def _relations(wordnet: WordNet, ours: pl.Series, theirs: pl.Series) -> pl.DataFrame:

@@ -1,8 +1,8 @@
-"""Terms in two languages, matched by their topics in a bilingual biterm model (Wu et al.'s BiBTM and C-BiBTM).
+"""Terms in two languages, matched by their topics (Wu et al.'s BiBTM and C-BiBTM).
 
-Ours: the paired passages are the user's corpus and not search results with their translations; the model is fitted
-by expectation-maximisation; a term's text is its names and definitions, and its context the passages that name it;
-and C-BiBTM's topics for each term are fitted after the words' topics, not together with them.
+Ours: the paired passages are the user's corpus and not search results with their translations; the model is
+fitted by expectation-maximisation; a term's text is its names and definitions, and its context the passages
+that name it; and C-BiBTM's topics for each term are fitted after the words' topics, not together with them.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _LEVELS, _ROUNDS = 3, 5
 
 @dataclass(frozen=True)
 class _Fitted:
-    """`biterms` are of each term's own text, `named` says which passages name it, `context` is their topics."""
+    """`biterms` are of each term's own text, `named` the passages that name it, `context` their topics."""
 
     model: Topics
     vocabulary: pl.DataFrame
@@ -51,7 +51,7 @@ def bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
 def c_bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
     """A biterm first picks a class, and then a topic from that class's own distribution.
 
-    The class is the one whose text it is in, or one above or below that, or one that is named in the same passages.
+    The class is the one whose text it is in, one above or below that, or one named in the same passages.
     """
     fitted = _fit(job, topics)
     kin = _kin(job, fitted.named)
@@ -62,11 +62,11 @@ def c_bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
         # The part of each text's topics that each class accounts for.
         classes = _shares(classes * (kin.T @ (found / np.maximum(mixed, 1e-12))))
         mixed = kin @ classes + 1e-3 * fitted.model.shares
-    return _by_topics(job, fitted, _shares(found + kin @ found) + _CONTEXT * fitted.context)
+    return _by_topics(job, fitted, found + _CONTEXT * fitted.context)
 
 
 def _fit(job: Job, topics: int) -> _Fitted:
-    said = pl.concat([words_of(job.names), defining_words(job.matchable(job.ontologies.definitions))])
+    said = pl.concat([words_of(job.names), defining_words(job.definitions)])
     said = said.with_columns(source=job.of("item", "source"))
     texts = _passages(job, said)
     words = words_of(texts.with_columns(element=row_number())).select(
@@ -85,7 +85,7 @@ def _fit(job: Job, topics: int) -> _Fitted:
 
 
 def _passages(job: Job, said: pl.DataFrame) -> pl.DataFrame:
-    """`text`, `source`, `phrase`. Each column of the corpus goes to the source whose words it knows better."""
+    """`text`, `source`, `phrase`. Each column of the corpus goes to the source whose words it has."""
     assert job.corpus is not None
     paired = paired_passages(job.corpus)
     columns = [phrases(column) for column in paired.gather_every(len(paired) // _MOST_PASSAGES + 1)]
