@@ -124,3 +124,21 @@ def test_an_encoder_settles_names_that_share_no_text(world, tmp_path):
         return align_records(graph, type_values(graph), **options).clusters["entity"].n_unique()
 
     assert (entities(), entities(encoder=encoder)) == (140, 120)
+
+
+def test_the_open_neighbours_of_seeds_are_not_paired_where_few_have_partners(world, aligned, tmp_path):
+    """A hub has at most one leaf by each relation, and most leaves are in one graph only."""
+    sources = []
+    for name, start in ("a", 10_000), ("b", 20_000):
+        edges = [(hub, 0, (hub + step) % 200) for hub in range(200) for step in (1, 7)]
+        for hub in range(200):
+            for relation in range(1, 9):
+                leaf = 200 + 8 * hub + relation
+                if leaf % 15 == 0:
+                    edges.append((hub, relation, leaf))
+                elif world.random.random() < 0.3:
+                    edges.append((hub, relation, start + leaf))
+        sources.append(world.graph(tmp_path / f"{name}.nt", edges, kept=1))
+    known = [*range(200), *range(210, 1800, 30)]
+    outcome = aligned(sources, seeds=seeds(known))
+    assert outcome.precision > 0.9

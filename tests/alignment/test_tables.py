@@ -127,3 +127,23 @@ def test_in_a_tiny_table_a_shared_address_does_not_outweigh_everything_else(alig
     right = pl.DataFrame([*rows[:3], *rows[4:], neighbour], ["id", *"abcde"], orient="row")
     outcome = aligned({"a": left.with_columns(pl.col("company") + " Works"), "b": right})
     assert (outcome.precision, outcome.recall) == (1, 1)
+
+
+def test_a_handful_of_matches_is_not_lost_among_many_look_alikes(world, aligned):
+    """Papers by one author, which differ in title and year, are far more common here than equal papers."""
+    words, authors = (
+        [world.word() for _ in range(400)],
+        [f"{world.word()} {world.word()}" for _ in range(900)],
+    )
+    papers = [
+        {
+            "title": " ".join(world.random.sample(words, 5)),
+            "author": world.random.choice(authors),
+            "founded": str(world.random.randint(1990, 2005)),
+        }
+        for _ in range(2990)
+    ]
+    left, right = world.table(papers, range(1500)), world.table(papers, range(1490, 2990))
+    outcome = aligned({"a": left, "b": right})
+    assert outcome.precision == 1
+    assert outcome.recall >= 0.8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Mask, ranks
+from kgweld.alignment.arrays import Floats, Mask, Pairs, ranks
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.likeness import Likeness
 
@@ -15,15 +15,19 @@ ANCHOR_SCORE = 9.0
 RIVALS = 2
 
 
-def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
-    cosines = candidates.measured[likeness][:, 0].round(5)
+def unrivalled(pairs: Pairs, cosines: Floats) -> Mask:
     rival = np.zeros(len(cosines))
-    for nodes, size in zip((candidates.pairs.left, candidates.pairs.right), candidates.sizes, strict=True):
-        place, leading = ranks(nodes, cosines), np.zeros((2, size))
+    for nodes in pairs.left, pairs.right:
+        place, leading = ranks(nodes, cosines), np.zeros((2, nodes.max(initial=0) + 1))
         top = place < 2
         leading[place[top], nodes[top]] = cosines[top]
         rival = np.maximum(rival, leading[(place == 0).astype(np.intp), nodes])
-    clear: Mask = (cosines > rival) & (1 - cosines < MARGIN * (1 - rival))
+    return (cosines > rival) & (1 - cosines < MARGIN * (1 - rival))
+
+
+def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
+    cosines = candidates.measured[likeness][:, 0].round(5)
+    clear = unrivalled(candidates.pairs, cosines)
     if likeness.coincidental:
         clear &= cosines > LEAST_AMONG_COINCIDENCES
     elif clear.any():

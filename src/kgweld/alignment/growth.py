@@ -12,7 +12,7 @@ from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT, Evidence
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.evidence.neighbours import LARGE, Neighbours
-from kgweld.alignment.evidence.relations import relate
+from kgweld.alignment.evidence.relations import presence, relate
 from kgweld.alignment.evidence.surroundings import Surroundings
 from kgweld.alignment.evidence.translation import Translation
 from kgweld.alignment.weights import Model
@@ -22,6 +22,8 @@ LEAST_CORROBORATION = 0.15
 MOST_ROUNDS = 18
 # Names only ever add to a score, so pairs start lower where there are names.
 INTERCEPT, NAMED_INTERCEPT = -2.5, -3.3
+# Without names, they start lower by this much for each nat by which partners are less present than usual.
+ABSENCE, USUAL_PRESENCE = 5.0, 0.65
 # The first rounds are stricter by this much: every later match builds on them.
 CAUTION = (2.0, 1.3, 0.7)
 # Translations share the weight that likeness has alone in a table.
@@ -45,6 +47,12 @@ def corroboration(comparison: Comparison) -> float:
     return (relations.found + 10) / (relations.tried + 20)
 
 
+def _nameless_intercept(comparison: Comparison) -> float:
+    """Two open neighbours of a match look the same whether or not they are one thing."""
+    present = presence(*comparison.sides, comparison.candidates.matches.confident)
+    return INTERCEPT - ABSENCE * max(0.0, float(np.log(USUAL_PRESENCE / present)))
+
+
 def grow(
     comparison: Comparison, likeness: Likeness | None, others: Sequence[Evidence], corroborated: float
 ) -> tuple[list[Evidence], list[Evidence]]:
@@ -62,6 +70,7 @@ def grow(
     nearly_settled, settled = LARGE_PATIENCE if max(candidates.sizes) > LARGE else PATIENCE
     # Unlike names count against a pair where the edges confirm few anchors, or names need no translating.
     doubt = max((1 - corroborated) ** 2, UNTRANSLATED_DOUBT if len(names) == 1 else 0)
+    start = NAMED_INTERCEPT if names else _nameless_intercept(comparison)
     learned_from, refreshed, change = -1, False, 1.0
     for round_ in range(MOST_ROUNDS):
         # The other kinds change slowly: they learn when the matches have doubled, and once near the end.
@@ -71,8 +80,7 @@ def grow(
             learned_from, refreshed = confident, refreshed or last_refresh
         nearby = structure if change > FAR_CHANGE else structure[:1]
         candidates.update([*structure, *slow] if relearn else nearby)
-        intercept = NAMED_INTERCEPT if names else INTERCEPT
-        intercept -= CAUTION[round_] if round_ < len(CAUTION) else 0
+        intercept = start - (CAUTION[round_] if round_ < len(CAUTION) else 0)
         if names and confident:
             named = Model(weights, 0).weighed(candidates, names)[candidates.probabilities > CONFIDENT]
             intercept -= doubt * float(np.quantile(named, 0.25))

@@ -35,7 +35,7 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
         after_meaning = [structure, [*structure, *slow], structure, structure]
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
-            Learner(comparison, likeness, TRUST_IN_GRAPHS).from_matches()
+            Learner(comparison, likeness, TRUST_IN_GRAPHS).from_growth()
     elif likeness:
         others = [traits, Matchable(traits), Attributes(left, right, spelled=True), Vocabulary(left, right)]
         _learn_from_text(comparison, likeness, others)

@@ -12,6 +12,7 @@ LEAST_RATE = 0.15
 # A relation's own record counts as much as the average once it has this many edges.
 SHRINKAGE = 5
 MOST_EDGES = 400_000
+FEW_EDGES = 20
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,32 @@ class Relations:
     carried: tuple[Floats, Floats]
     tried: int
     found: int
+
+
+def presence(left: Side, right: Side, matches: Pairs) -> float:
+    """How often a match's open neighbours seem to have partners: 1 if they all do, near 0 if none does.
+
+    A node with one birthplace has a partner with a birthplace about as often as that place is in the other
+    side too. Neighbours that are matched already show how often is usual.
+    """
+    rates, product = relate(left, right, matches).rates, 1.0
+    for side, other, ends, (own, theirs) in (
+        (left, right, matches, ("relation", "relation_right")),
+        (right, left, matches.flipped(), ("relation_right", "relation")),
+    ):
+        pairs = pl.DataFrame({"node": ends.left, "other": ends.right}).cast(pl.Int32)
+        single = side.edges.join(pairs, on="node").filter(pl.len().over("node", "relation") == 1)
+        echoes = other.edges.select(other="node", echo="relation", found=True).unique()
+        tried = (
+            single.join(rates.select(relation=own, echo=theirs), on="relation")
+            .join(echoes, on=["other", "echo"], how="left")
+            .group_by("node", "relation", "neighbour")
+            .agg(pl.col("found").any())
+        )
+        found, matched = tried["found"].to_numpy(), np.isin(tried["neighbour"].to_numpy(), ends.left)
+        usual = (found[matched].sum() + 1) / (matched.sum() + 1)
+        product *= min(1, (found[~matched].sum() / usual + FEW_EDGES) / ((~matched).sum() + FEW_EDGES))
+    return float(product)
 
 
 def relate(left: Side, right: Side, matches: Pairs) -> Relations:
