@@ -8,10 +8,14 @@ from kgweld.errors import InputError, KgweldError, UsageError
 if TYPE_CHECKING:
     from kgweld.api.aligning import Aligned, align
     from kgweld.api.catalogue import Methods, methods
+    from kgweld.api.composing import Matcher, Parallel, Sequential
+    from kgweld.api.constraints import Constrained
     from kgweld.api.evaluating import evaluate
     from kgweld.api.explaining import Explanation, explain
     from kgweld.api.fusing import Fused, fuse
     from kgweld.api.matching import Matching, match
+    from kgweld.api.querying import Answered, query
+    from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
     from kgweld.conflicts import Policy
     from kgweld.evaluation import Evaluation
@@ -20,14 +24,21 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Aligned",
+    "Answered",
+    "Constrained",
     "Evaluation",
     "Explanation",
     "Fused",
     "InputError",
     "KgweldError",
+    "Matcher",
     "Matching",
     "Methods",
+    "Parallel",
     "Policy",
+    "Proof",
+    "Reasoner",
+    "Sequential",
     "UsageError",
     "align",
     "evaluate",
@@ -35,6 +46,8 @@ __all__ = [
     "fuse",
     "match",
     "methods",
+    "query",
+    "reason",
     "resolve",
 ]
 
@@ -42,10 +55,14 @@ __all__ = [
 _HOMES = {
     "api.aligning": ("Aligned", "align"),
     "api.catalogue": ("Methods", "methods"),
+    "api.composing": ("Matcher", "Parallel", "Sequential"),
+    "api.constraints": ("Constrained",),
     "api.evaluating": ("evaluate",),
     "api.explaining": ("Explanation", "explain"),
     "api.fusing": ("Fused", "fuse"),
     "api.matching": ("Matching", "match"),
+    "api.querying": ("Answered", "query"),
+    "api.reasoning": ("Proof", "Reasoner", "reason"),
     "api.resolving": ("resolve",),
     "conflicts": ("Policy",),
     "evaluation": ("Evaluation",),

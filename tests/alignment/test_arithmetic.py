@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from kgweld.alignment.arrays import Pairs, ranks
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.clustering import join_duplicates
-from kgweld.alignment.products import best_rows, dots, slot_dots
+from kgweld.sparse.arrays import Pairs, ranks
+from kgweld.sparse.products import best_rows, dots, slot_dots
 
 SEEDS = st.integers(0, 2**31)
 

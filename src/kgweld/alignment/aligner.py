@@ -8,7 +8,6 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from kgweld.alignment import duplicates
-from kgweld.alignment.arrays import Ints, Pairs
 from kgweld.alignment.certain import banned_links, certain_links, components, refuse_contradictions
 from kgweld.alignment.clustering import join_duplicates, join_sides
 from kgweld.alignment.confidence import belonging, estimates
@@ -19,9 +18,10 @@ from kgweld.alignment.respelled import respelled_ids
 from kgweld.alignment.result import Alignment
 from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side, make_side
-from kgweld.alignment.threads import in_parallel
 from kgweld.graph import Graph
 from kgweld.progress import step
+from kgweld.sparse.arrays import Ints, Pairs
+from kgweld.sparse.threads import in_parallel
 from kgweld.values import Values
 
 # Each two of this many sides are compared. More are joined in batches first, which then count as sides.

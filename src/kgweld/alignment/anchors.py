@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Mask, Pairs, ranks
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.likeness import Likeness
+from kgweld.sparse.arrays import Floats, Mask, Pairs, ranks
 
 # An anchor's distance is under this share of its closest rival's.
 MARGIN = 0.95

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Ints, Pairs
+from kgweld.sparse.arrays import Floats, Ints, Pairs
 
 # Past this the sums below lose the "no partner" term to rounding.
 LARGEST_SCORE = 28.0

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Mask, Pairs, ranks
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.evidence.base import CONFIDENT, Evidence, Feature, Matches
-from kgweld.alignment.products import Search
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.arrays import Floats, Mask, Pairs, ranks
+from kgweld.sparse.products import Search
+from kgweld.sparse.threads import in_parallel
 
 # A node with a partner this likely neither searches nor is offered.
 SURE = 0.95

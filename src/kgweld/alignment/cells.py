@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
 from kgweld.alignment.tokens import Tokens
+from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, binary, column_counts, matrix
 
 NAME_TOKENS, NAMESAKES = 7, 2
 

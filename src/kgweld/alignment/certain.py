@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse.csgraph import connected_components
 
-from kgweld.alignment.arrays import Ints, matrix
 from kgweld.errors import InputError
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
+from kgweld.sparse.arrays import Ints, matrix
 
 # Ids are local to a source, so equal ids mean something only where nearly all of them have equal content.
 COPIED_SHARE = 0.9

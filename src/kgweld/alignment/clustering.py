@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, ranks
+from kgweld.sparse.arrays import Floats, Ints, ranks
 
 # Pairs below this say nothing that their absence would not.
 LEAST_PROBABILITY = 0.01

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Pairs
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.sides import Side
 from kgweld.alignment.weights import Model
+from kgweld.sparse.arrays import Pairs
 
 # The odds that a pair starts from when only its text speaks for it.
 TEXT_INTERCEPT = -8.0

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Ints
+from kgweld.sparse.arrays import Ints
 
 
 def belonging(pairs: pl.DataFrame, entity: Ints, certain: Ints) -> pl.DataFrame:

@@ -8,14 +8,14 @@ below it. And they differ at random, where look-alikes all differ in the same co
 import numpy as np
 from scipy.special import expit
 
-from kgweld.alignment.arrays import Floats, Ints, Pairs
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.columns import DIFFERENT, Columns
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
-from kgweld.alignment.products import best_rows
 from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side
 from kgweld.alignment.weights import Model
+from kgweld.sparse.arrays import Floats, Ints, Pairs
+from kgweld.sparse.products import best_rows
 
 SAMPLE = 4000
 CANDIDATES = 8

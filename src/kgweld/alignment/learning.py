@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from kgweld.alignment.anchors import clear_pairs
-from kgweld.alignment.arrays import Floats, Mask
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT, Matches
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.standouts import standouts
 from kgweld.alignment.weights import Model
+from kgweld.sparse.arrays import Floats, Mask
 
 FITS = 4
 SETTLED = 0.002

@@ -1,7 +1,6 @@
 """Match two sides: anchor on the text, grow along the edges, then learn what the evidence is worth."""
 
 from kgweld.alignment.anchors import anchor
-from kgweld.alignment.arrays import Pairs
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.attributes import Attributes
 from kgweld.alignment.evidence.base import Evidence
@@ -13,6 +12,7 @@ from kgweld.alignment.evidence.vocabulary import Vocabulary
 from kgweld.alignment.growth import LEAST_CORROBORATION, corroboration, grow
 from kgweld.alignment.learning import Learner
 from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Pairs
 
 # How many matches a job's own labels count as. In a graph they support each other, so they count as fewer.
 TRUST_IN_TABLES, TRUST_IN_GRAPHS = 1500, 200

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Ints, Sparse, matrix
 from kgweld.alignment.cells import Cells
 from kgweld.alignment.content import Content
+from kgweld.sparse.arrays import Ints, Sparse, matrix
 
 
 @dataclass(frozen=True)

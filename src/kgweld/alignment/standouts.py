@@ -8,12 +8,12 @@ far in excess of those are matches.
 import numpy as np
 
 from kgweld.alignment.anchors import unrivalled
-from kgweld.alignment.arrays import Floats, Pairs, Sparse
 from kgweld.alignment.evidence.base import Matches
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
-from kgweld.alignment.products import best_rows, dots
 from kgweld.alignment.sides import Side
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.arrays import Floats, Pairs, Sparse
+from kgweld.sparse.products import best_rows, dots
+from kgweld.sparse.threads import in_parallel
 
 # A node itself, its nearest neighbour and the rivals.
 NEAREST = 4

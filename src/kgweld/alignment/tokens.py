@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kgweld.alignment.arrays import Ints, Sparse, matrix
+from kgweld.sparse.arrays import Ints, Sparse, matrix
 from kgweld.values.text import fold
 
 FAMILIES = GRAMS, WORDS, CODES, STEMS = range(4)

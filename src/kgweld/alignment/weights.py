@@ -8,9 +8,9 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from kgweld.alignment.arrays import Floats
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.base import Evidence, Feature
+from kgweld.sparse.arrays import Floats
 
 STEPS = 12
 MOST_ROWS = 20_000

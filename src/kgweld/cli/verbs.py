@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 import kgweld
-from kgweld.cli import fusing, inspecting, matching, resolving
+from kgweld.cli import fusing, inspecting, matching, querying, reasoning, resolving
 from kgweld.cli.shell import say
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="Exit status: 0 done, 1 bad input, 2 bad usage.",
+    epilog="Exit status: 0 done, 1 bad input, 2 bad usage, 3 a check that was asked for failed.",
 )
 
 
@@ -39,8 +39,10 @@ for verb in (
     fusing.align,
     matching.match,
     resolving.resolve,
+    reasoning.reason,
     inspecting.evaluate,
     inspecting.explain,
+    querying.query,
     inspecting.methods,
 ):
     app.command()(verb)

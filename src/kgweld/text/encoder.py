@@ -5,9 +5,9 @@ from threading import Lock
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.errors import InputError, UsageError
+from kgweld.sparse.arrays import Floats
 
 BATCH = 128
 

@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import (
+from kgweld.alignment.cells import NAME_TOKENS
+from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import (
     Floats,
     Ints,
     Mask,
@@ -18,9 +20,7 @@ from kgweld.alignment.arrays import (
     unit_rows,
     with_data,
 )
-from kgweld.alignment.cells import NAME_TOKENS
-from kgweld.alignment.products import dots
-from kgweld.alignment.sides import Side
+from kgweld.sparse.products import dots
 
 # The tolerances that are tried, each as the share of strangers that agree as well.
 TOLERANCES = 0.5 ** np.arange(21)

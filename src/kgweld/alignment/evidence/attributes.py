@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts, unit_rows
 from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.products import Search, dots, nearest
 from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts, unit_rows
+from kgweld.sparse.products import Search, dots, nearest
 
 SAMPLE = 2000
 MOST_ATTRIBUTES = 16

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Pairs
-from kgweld.alignment.products import Search
+from kgweld.sparse.arrays import Floats, Pairs
+from kgweld.sparse.products import Search
 
 CONFIDENT = 0.5
 

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Pairs, entry_rows, matrix
 from kgweld.alignment.cells import entropies
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
-from kgweld.alignment.products import slot_dots
 from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Floats, Pairs, entry_rows, matrix
+from kgweld.sparse.products import slot_dots
 
 MOST_COLUMNS = 24
 # A column differs in a pair when the cosine of its two cells is below this.

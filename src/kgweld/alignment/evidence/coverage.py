@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from kgweld.alignment.arrays import Floats, Pairs, entry_rows, matrix
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
-from kgweld.alignment.products import slot_dots
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tokens import FAMILIES
+from kgweld.sparse.arrays import Floats, Pairs, entry_rows, matrix
+from kgweld.sparse.products import slot_dots
 
 # The most telling columns get weights of their own; the rest share one set.
 OWN_WEIGHTS = 8

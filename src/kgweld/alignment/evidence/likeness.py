@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Pairs, Sparse, scaled, unit_rows, with_data
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
-from kgweld.alignment.products import Search, dots, nearest
 from kgweld.alignment.sides import Side
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.arrays import Floats, Pairs, Sparse, scaled, unit_rows, with_data
+from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.threads import in_parallel
 
 # A text has several grams for each word, so the other families are raised.
 FAMILY_WEIGHTS = np.array([1.0, 1.5, 1.5, 0.7], np.float32)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Ints, Pairs
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
-from kgweld.alignment.products import Search, dense_dots
 from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Floats, Ints, Pairs
+from kgweld.sparse.products import Search, dense_dots
 
 # Texts to unit vectors.
 Encoder = Callable[[Sequence[str]], Floats]

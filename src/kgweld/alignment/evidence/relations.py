@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import Floats, Pairs
 from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Floats, Pairs
 
 LEAST_RATE = 0.15
 # A relation's own record counts as much as the average once it has this many edges.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Pairs, matrix, row_sums, scaled
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.neighbours import LARGE, SPREAD
-from kgweld.alignment.products import dense_dots
 from kgweld.alignment.sides import Side
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.arrays import Floats, Pairs, matrix, row_sums, scaled
+from kgweld.sparse.products import dense_dots
+from kgweld.sparse.threads import in_parallel
 
 # Wider vectors are less noisy, but on large graphs they outgrow the cache and take most of the time.
 WIDTH, LARGE_WIDTH = 128, 48

@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.arrays import (
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
+from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import (
     Floats,
     Pairs,
     Sparse,
@@ -17,9 +19,7 @@ from kgweld.alignment.arrays import (
     unit_rows,
     with_data,
 )
-from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.products import dots
-from kgweld.alignment.sides import Side
+from kgweld.sparse.products import dots
 
 SAMPLE = 20_000
 LEAST_CORRELATION = 0.1

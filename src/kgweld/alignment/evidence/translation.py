@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from kgweld.alignment.arrays import (
+from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
+from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import (
     Floats,
     Ints,
     Pairs,
@@ -19,10 +21,8 @@ from kgweld.alignment.arrays import (
     unit_rows,
     with_data,
 )
-from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.products import Search, dots, nearest
-from kgweld.alignment.sides import Side
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.threads import in_parallel
 
 FOLDS = 4
 BLOCK = 50_000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kgweld.alignment.arrays import Floats, Pairs, Sparse, entry_rows, kept, row_sums, with_data
 from kgweld.alignment.cells import Cells
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.products import dots
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tokens import WORDS
+from kgweld.sparse.arrays import Floats, Pairs, Sparse, entry_rows, kept, row_sums, with_data
+from kgweld.sparse.products import dots
 
 SAMPLE = 20_000
 # A word's own rate counts as much as its column's once it has been seen this often.

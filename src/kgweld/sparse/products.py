@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sparse_dot_topn import sp_matmul_topn
 
-from kgweld.alignment.arrays import (
+from kgweld.sparse.arrays import (
     Floats,
     Ints,
     Mask,
@@ -18,7 +18,7 @@ from kgweld.alignment.arrays import (
     entry_rows,
     kept,
 )
-from kgweld.alignment.threads import in_parallel
+from kgweld.sparse.threads import in_parallel
 
 # Below this many multiplications, the interpreter is done before the compiler has loaded.
 WORTH_COMPILING = 30_000

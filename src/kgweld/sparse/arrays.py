@@ -1,4 +1,4 @@
-"""Pairs of nodes and sparse matrices: the few shapes that the aligner computes with."""
+"""Pairs of nodes and sparse matrices: the few shapes that matching computes with."""
 
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias

@@ -1,0 +1,1 @@
+"""Sparse matrices, their products for chosen pairs, and the search for the best few: never all pairs."""
