@@ -3,13 +3,15 @@
 import polars as pl
 
 from kgweld.conflicts.tally import Tally
-from kgweld.values.comparators import RELATION
+from kgweld.values.relations import ALIAS, SHORT
 
 _LEAST_ITEMS = 3
 # Nearly always when one is disputed, the other is there. The commoner one may have other disputes too.
 _MOSTLY, _OFTEN = 0.8, 0.5
 # Sources that use both words mean two things by them.
 _MIXED_USE = 0.05
+# A source with this many keys for an attribute would have used a word that it knew.
+_LEAST_VOCABULARY = 10
 _PAIR = ["attribute", "key", "other_key"]
 
 
@@ -30,21 +32,46 @@ def find_aliases(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.
         together >= _OFTEN * pl.max_horizontal(disputes),
     )
     if pairs.is_empty():
-        return pairs.select("value", "other").with_columns(relation=pl.lit("alias", RELATION), closeness=1.0)
+        return pairs.select("value", "other").with_columns(relation=ALIAS, closeness=1.0)
     pairs = pairs.join(_habitual(tally, pairs.group_by(_PAIR).len("together")), on=_PAIR)
     return pairs.select(
         value=pl.when("rarer").then("value").otherwise("other"),
         other=pl.when("rarer").then("other").otherwise("value"),
-        relation=pl.lit("alias", RELATION),
+        relation=ALIAS,
         closeness=1.0,
     )
 
 
+def find_generic_words(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `pairs` whose `value` is some sources' word for what others name in full, as `Dollar` is.
+
+    `Sudan` is not short for `South Sudan`, because some source uses both.
+    """
+    pairs = pairs.select("value", "other", relation=SHORT, closeness=1.0)
+    if pairs.is_empty():
+        return pairs
+    pairs = pairs.join(values.select("value", "attribute", "key"), on="value").join(
+        values.select(other="value", other_key="key"), on="other"
+    )
+    uses = _uses(tally, pairs).filter(pl.len().over("attribute", "source") >= _LEAST_VOCABULARY)
+    words = pairs.select(_PAIR).unique()
+    short = words.join(uses, on=["attribute", "key"])
+    full = words.join(uses.rename({"key": "other_key"}), on=["attribute", "other_key"])
+    generic = short.join(full, on=_PAIR, how="semi").join(
+        short.join(full, on=[*_PAIR, "source"], how="semi"), on=_PAIR, how="anti"
+    )
+    return pairs.join(generic, on=_PAIR, how="semi")
+
+
+def _uses(tally: Tally, pairs: pl.DataFrame) -> pl.DataFrame:
+    """How often each source `uses` each key, in the attributes of `pairs`."""
+    votes = tally.votes().filter(pl.col("attribute").is_in(pairs["attribute"].implode()))
+    return tally.read(votes, key="key").group_by("attribute", "key", "source").len("uses")
+
+
 def _habitual(tally: Tally, pairs: pl.DataFrame) -> pl.DataFrame:
     """The pairs of which each source keeps to one word, though it has others for other things."""
-    votes = tally.votes().filter(pl.col("attribute").is_in(pairs["attribute"].implode()))
-    uses = tally.read(votes, key="key").group_by("attribute", "key", "source").len("uses")
-    uses = uses.with_columns(
+    uses = _uses(tally, pairs).with_columns(
         habit=(pl.col("uses") >= _LEAST_ITEMS) & (pl.len().over("attribute", "source") > 1)
     )
     first = pairs.join(uses, on=["attribute", "key"])

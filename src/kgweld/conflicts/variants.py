@@ -2,18 +2,19 @@
 
 import polars as pl
 
-from kgweld.conflicts.aliases import find_aliases
+from kgweld.conflicts.aliases import find_aliases, find_generic_words
 from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.values import ValueKind
 from kgweld.values.comparators import (
-    RELATION,
     compare_angles,
     compare_dates,
     compare_numbers,
     compare_people,
-    compare_texts,
+    compare_points,
 )
+from kgweld.values.relations import RELATION
+from kgweld.values.text_comparator import compare_texts
 
 # Each value is compared with this many of its item's best supported, which keeps the work linear.
 _RIVALS = 24
@@ -22,6 +23,7 @@ _COMPARATORS = {
     ValueKind.DATE.value: compare_dates,
     ValueKind.TIME.value: compare_dates,
     ValueKind.PEOPLE.value: compare_people,
+    ValueKind.POINT.value: compare_points,
     **dict.fromkeys([ValueKind.NUMBER.value, ValueKind.DURATION.value], compare_numbers),
     **dict.fromkeys([ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value], compare_angles),
     **dict.fromkeys([ValueKind.NAME.value, ValueKind.CODE.value, ValueKind.TEXT.value], compare_texts),
@@ -59,9 +61,12 @@ def _relate(tally: Tally, values: pl.DataFrame) -> pl.DataFrame:
     compare = _COMPARATORS[values["kind"][0]]
     values = tally.read(values, text="value", key="key", number="number")
     pairs = _pairs(values)
-    related = compare(values, pairs).drop_nulls("relation").select(*_RELATION)
+    compared = compare(values, pairs)
+    related = compared.drop_nulls("relation").select(*_RELATION)
     if compare is not compare_texts:
         return related
+    broader = compared.filter("broader", pl.col("relation").is_null())
+    related = pl.concat([related, find_generic_words(tally, values, broader).select(*_RELATION)])
     aliases = find_aliases(tally, values, pairs)
     either_way = related.filter(pl.col("relation") != "near").select("value", "other")
     either_way = pl.concat([either_way, either_way.select(value="other", other="value")])
@@ -103,13 +108,14 @@ def _rivals(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
 def _pairs(values: pl.DataFrame) -> pl.DataFrame:
     """Row numbers `left` and `right` of rival values, each pair both ways."""
     values = values.select("item", "votes").with_row_index("left")
-    leading = values.filter(pl.col("votes").rank("ordinal", descending=True).over("item") <= _RIVALS)
-    pairs = values.join(leading.select("item", right="left"), on="item").filter(
-        pl.col("left") != pl.col("right")
+    crowded = values.filter(pl.col("item") == pl.col("item").shift(_RIVALS))["item"].implode()
+    trailing = values.filter(pl.col("item").is_in(crowded)).filter(
+        pl.col("votes").rank("ordinal", descending=True).over("item") > _RIVALS
     )
-    pairs = pairs.select("left", "right")
-    turned = pairs.filter(~pl.col("left").is_in(leading["left"].implode())).select(left="right", right="left")
-    return pl.concat([pairs, turned])
+    trails = pl.col("left").is_in(trailing["left"].implode())
+    pairs = values.select("item", "left").join(values.filter(~trails).select("item", right="left"), on="item")
+    pairs = pairs.select("left", "right").filter(pl.col("left") != pl.col("right"))
+    return pl.concat([pairs, pairs.filter(trails).select(left="right", right="left")])
 
 
 def _merges(same: pl.DataFrame, tally: Tally) -> pl.DataFrame:

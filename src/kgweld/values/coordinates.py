@@ -6,6 +6,8 @@ from kgweld.values.numbers import number_key
 
 # About a millimetre: further digits are the noise of a conversion.
 _DECIMALS = 8
+# Steps in a degree: five decimals, against four decimals and whole seconds.
+_FINE_STEPS, _ROUGH_STEPS = 100_000, (10_000, 3600)
 _AMOUNT = r"[0-9]+(?:[.,][0-9]+)?"
 _ANGLE = (
     rf"^(?<before>[nsew])? ?(?<minus>-)?\+?(?<degrees>{_AMOUNT}) ?[°od:-]? ?"
@@ -28,6 +30,14 @@ def size(text: pl.Expr) -> pl.Expr:
     """The degrees of a decimal number, however its sign or hemisphere is written."""
     bare = text.str.strip_chars("+-() °nsew").str.replace(",", ".", literal=True)
     return bare.cast(pl.Float64, strict=False)
+
+
+def fine_digits(degrees: pl.Expr) -> pl.Expr:
+    """An angle to about a metre, where two surveys never agree. Null if it is given more roughly."""
+    rough = pl.any_horizontal(
+        (degrees - (degrees * steps).round() / steps).abs() < 0.5 / _FINE_STEPS for steps in _ROUGH_STEPS
+    )
+    return pl.when(~rough).then((degrees * _FINE_STEPS).round().cast(pl.Int64, strict=False))
 
 
 def parse_angles(cells: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.values.dialect import commonest, settle
 from kgweld.values.text import any_of
-from kgweld.values.units import CENTURY_PIVOT, CURRENCIES, SCALE_LETTERS, SCALES, UNITS, YEAR
+from kgweld.values.units import CENTURY_PIVOT, CURRENCIES, MEASURES, SCALE_LETTERS, SCALES, UNITS, YEAR
 
 PLAIN_NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?$"
 # A float holds no more decimal digits than this.
@@ -22,8 +22,8 @@ _PARTS = (
     rf"(?<digits>{_DIGITS})(?<exponent>e[+-]?[0-9]+)?(?:[.,]-?|(?<trailing>-))?)"
     r" ?(?<suffix>[^0-9()\[\-.,:][^()\[]*?)?\)?(?: ?[(\[].*[)\]])?$"
 )
-_MEASURES = [name for name in UNITS if name != YEAR]
-_SUFFIX = rf"^(?<scale>{any_of([*SCALES, *SCALE_LETTERS])})?(?<name>{any_of(_MEASURES)})?$"
+_UNIT_NAMES = [name for name in UNITS if name != YEAR]
+_SUFFIX = rf"^(?<scale>{any_of([*SCALES, *SCALE_LETTERS])})?(?<name>{any_of(_UNIT_NAMES)})?$"
 _FEET_AND_INCHES = r"""^([0-9]) ?(?:'|′|ft|feet) ?([0-9]{1,2}(?:\.[0-9]+)?) ?(?:"|′′|''|in|inches)?$"""
 _BOTH_WAYS = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -54,7 +54,17 @@ def parse_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     )
     key = pl.coalesce(too_long.str.extract(r"^[0-9]+$", 0), number_key(pl.col("number")))
     currency = unit.replace_strict({name: f" {code}" for name, code in CURRENCIES.items()}, default="")
-    return cells.with_columns(key=key + currency)
+    return cells.with_columns(key=key + currency + _odd_measure(cells))
+
+
+def _odd_measure(cells: pl.DataFrame) -> pl.Expr:
+    """What a key needs after it to tell `5 kg` from the `5 m` that are usual in its group."""
+    measure = pl.col("cell_unit").replace_strict(MEASURES, default=None, return_dtype=pl.String)
+    measures = cells.select("group", measure=measure).drop_nulls()
+    if measures["measure"].n_unique() < 2:
+        return pl.lit("")
+    usual = pl.col("group").replace_strict(*commonest(measures, "group", "measure"), default=None)
+    return pl.when(measure != usual).then(" " + measure).otherwise(pl.lit(""))
 
 
 def _with_century(text: pl.Expr) -> pl.Expr:
@@ -110,7 +120,7 @@ def _with_units(cells: pl.DataFrame) -> pl.DataFrame:
     capital = pl.when(suffix == "m").then("item").str.contains("M", literal=True)
     among_scales = suffix.is_in(list(SCALES)).any().over("column")
     letter_scales = pl.col("money").is_not_null() | ((suffix == "m") & (capital | among_scales))
-    is_unit = suffix.is_in(_MEASURES) & ~(suffix.is_in(list(SCALE_LETTERS)) & letter_scales)
+    is_unit = suffix.is_in(_UNIT_NAMES) & ~(suffix.is_in(list(SCALE_LETTERS)) & letter_scales)
     scale = pl.when(~is_unit).then("scale").replace_strict(SCALES | SCALE_LETTERS, default=1.0)
     milli = pl.when(suffix.is_in(["mw", "mwh"])).then("item").str.contains("mW", literal=True)
     cells = cells.with_columns(

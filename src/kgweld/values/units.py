@@ -105,6 +105,8 @@ UNITS = {name: unit for names, unit in _SPELLINGS.items() for name in names.spli
     name: Unit(code, 1.0) for name, code in CURRENCIES.items()
 }
 
+MEASURES = {name: unit.base for name, unit in UNITS.items() if name not in CURRENCIES and name != YEAR}
+
 _POWERS = {
     "k thousand tsd": 1e3,
     "lakh": 1e5,
