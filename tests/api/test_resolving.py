@@ -70,3 +70,14 @@ def test_a_known_truth_that_nobody_claims_is_the_answer(claims):
     assert result.truths.select("value", "probability").rows() == [("3", 1)]
     assert result.claims["status"].to_list() == ["rejected"] * 2
     assert result.trust["source"].unique().sort().to_list() == ["a", "b"]
+
+
+def test_details_say_why_and_replace_nothing_else(claims, tmp_path):
+    path = claims(HEADER + "a,e,p,red\nb,e,p,red\nc,e,p,=1+1\n")
+    resolve(path, details=tmp_path / "why")
+    conflicts = pl.read_csv(tmp_path / "why" / "conflicts.csv")
+    assert conflicts["value"].to_list() == ["red", "'=1+1"] and "outweigh" in conflicts["reason"][0]
+    assert pl.read_csv(tmp_path / "why" / "trust.csv")["source"].n_unique() == 3
+    assert "original" in pl.read_csv(tmp_path / "why" / "copying.csv").columns
+    with pytest.raises(InputError, match="would replace"):
+        resolve(path, tmp_path / "trust.csv", details=tmp_path)

@@ -261,6 +261,7 @@ def test_numbers_that_one_record_lists_are_kept_unless_another_speaks(records, p
     assert len(resolve_claims(claims, policies=policies).truths) == truths
 
 
-def test_a_telephone_number_may_lack_its_country_code(settle):
-    claims = settle("a e +44_20_7946_0000", "b e 020_7946_0000", "c e 020_7946_0001").claims
-    assert claims["status"].to_list() == ["accepted", "accepted", "rejected"]
+def test_a_known_truth_is_spelled_by_a_source_that_gives_it(settle):
+    known = pl.DataFrame({"entity": ["e"], "attribute": "a", "value": "blue"})
+    claims = settle("a e red", "b e red", "c e blue", known=known).claims
+    assert claims["chosen"].to_list() == [False, False, True]

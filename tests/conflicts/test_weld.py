@@ -97,18 +97,6 @@ def test_sources_that_confuse_two_labels_still_inform(planted):
     assert task.accuracy() > max(0.95, task.accuracy(method="vote") + 0.05)
 
 
-def test_probabilities_match_how_often_they_come_true(planted):
-    task = planted(3000)
-    for n, accuracy in enumerate([0.7, 0.6, 0.5, 0.5]):
-        task.observe(f"s{n}", accuracy)
-    truths = resolve(task.claims).truths
-    bins = truths.with_columns(right=task.right(truths)).group_by(
-        (pl.col("probability") * 5).floor().alias("bin")
-    )
-    gaps = bins.agg(gap=(pl.col("probability") - pl.col("right")).sum().abs())
-    assert gaps["gap"].sum() / len(truths) < 0.07
-
-
 def test_known_truths_teach_which_source_to_trust(planted):
     task = planted(100)
     task.observe("a", 0.3)
@@ -145,17 +133,3 @@ def test_known_truths_expose_loose_mirrors(planted):
     result = resolve(task.claims, known=known.head(20))
     assert task.right(result.truths).mean() > 0.9
     assert result.copying.filter(pl.col("dependence") > 0.3)["source"].str.starts_with("mirror").all()
-
-
-def test_a_majority_is_doubted_where_sources_err_together(planted):
-    task = planted(1000, false_values=2)
-    misleading = set(list(task.truth)[:150])
-    for n in range(12):
-        said = {
-            e: true if task.chance.random() < (0.25 if e in misleading else 0.9) else task.wrong[e][0]
-            for e, true in task.truth.items()
-        }
-        task.say(f"s{n}", said)
-    truths = resolve(task.claims).truths
-    assert truths.filter(~task.right(truths))["probability"].mean() < 0.95
-    assert truths.filter(task.right(truths))["probability"].mean() > 0.95

@@ -15,12 +15,14 @@ from kgweld.conflicts.resolution import find_method
 from kgweld.conflicts.tally import KNOWN
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.run.output import check_output, replacing
 from kgweld.values import ValueOptions
 from kgweld.values.text import tidy
 
 _FACT = ("entity", "attribute", "value")
 _OPTIONAL = {"time": ("time", "date", "timestamp"), "language": ("language",)}
+_DETAILS = ("conflicts", "trust", "copying")
 _PROBABILITY_DIGITS = 6
 
 _log = logging.getLogger("kgweld")
@@ -31,6 +33,7 @@ def resolve(
     output: str | os.PathLike[str] | None = None,
     *,
     method: str = "weld",
+    details: str | os.PathLike[str] | None = None,
     config: str | os.PathLike[str] | None = None,
     policies: Mapping[str, Policy] | None = None,
     known: SourceLike | None = None,
@@ -42,6 +45,7 @@ def resolve(
 
     claims: a file or frame with `source`, `entity`, `attribute` and `value`, and optionally `time` and
         `language`.
+    details: a folder for `conflicts.csv`, `trust.csv` and `copying.csv`, which say why.
     config: a TOML file with any of the settings below but `known`. Arguments overrule it.
     policies: how to choose, by attribute.
     known: a file or frame of true values, with `entity`, `attribute` and `value`.
@@ -50,8 +54,8 @@ def resolve(
     options: how to read the file of claims.
     """
     find_method(method)
-    if output is not None:
-        check_output(output, claims, known, config)
+    tables = {} if details is None else {name: Path(details, f"{name}.csv") for name in _DETAILS}
+    _check_outputs(output, list(tables.values()), claims, known, config)
     if config is not None:
         # Imported here because it loads SciPy, which takes a tenth of a small job's time.
         from kgweld.run.config_reader import read_claims_config
@@ -77,9 +81,23 @@ def resolve(
     )
     if resolution.truths.is_empty():
         raise InputError("no claim has a value.", file=_name(claims), remedy="Fill the value column.")
+    for name, target in tables.items():
+        with replacing(target) as path:
+            write_spreadsheet([_rounded(getattr(resolution, name))], path)
     if output is not None:
         _write(resolution.truths, output)
     return replace(resolution, claims=resolution.claims.drop("record"))
+
+
+def _check_outputs(output: str | os.PathLike[str] | None, details: list[Path], *inputs: object) -> None:
+    for path in details if output is None else [output, *details]:
+        check_output(path, *inputs)
+    if output is not None and Path(output).resolve() in [path.resolve() for path in details]:
+        raise InputError("the details would replace the truths.", file=output, remedy="Choose another name.")
+
+
+def _rounded(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col(pl.Float64).round(_PROBABILITY_DIGITS))
 
 
 def _name(source: SourceLike) -> str | None:
@@ -105,7 +123,9 @@ def _read(source: SourceLike, required: tuple[str, ...], options: ReadOptions | 
     }
     table = table.select(**columns, line=LINE)
     for name in required[:-1]:
-        table = table.with_columns(tidy(table[name]))
+        spellings = table[name].unique()
+        if not tidy(spellings).equals(spellings):
+            table = table.with_columns(tidy(table[name]))
         blank = table[name].fill_null("") == ""
         if blank.any():
             raise InputError(
@@ -146,8 +166,6 @@ def _report_ambiguities(columns: pl.DataFrame) -> None:
 
 def _write(truths: pl.DataFrame, output: str | os.PathLike[str]) -> None:
     leading = [*_FACT, "probability", "status"]
-    rows = truths.select(*leading, pl.exclude(*leading, "key")).with_columns(
-        pl.col(pl.Float64).round(_PROBABILITY_DIGITS)
-    )
+    rows = _rounded(truths.select(*leading, pl.exclude(*leading, "key")))
     with replacing(output) as path, path.open("wb") as file:
         rows.write_csv(file, float_scientific=False)

@@ -22,8 +22,11 @@ def resolve(
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Policies, value types and sources' dates.")
     ] = None,
+    details: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write the conflicts with reasons, trust and copying.")
+    ] = None,
 ) -> None:
     """Find which of the claimed values is true."""
     with working(writes=True):
-        result = kgweld.resolve(claims, output, method=method, known=known, config=config)
-    say(f"{result.summary()}\nWrote {output}.")
+        result = kgweld.resolve(claims, output, method=method, known=known, config=config, details=details)
+    say(f"{result.summary()}\nWrote {output}{f' and {details}' if details else ''}.")

@@ -20,7 +20,7 @@ class Ballot:
         and `checked`: the share, if another source or the user speaks of the item too, else 0.
     values: `value`, `item`, `attribute`; `label`, which is equal for equal keys of an attribute; and `known`:
         1 if the user says it is true, 0 if they say another is, else null. `prior` is the log-odds
-        against an implausible number.
+        against an implausible number. `digits` are those of a finely measured coordinate, else null.
     relations: `value` is a vaguer form of `other`. `omits` is 1 if it leaves out items of a list, else 0.
     near: `value` and `other` of one `attribute` disagree, but have this `closeness`. Each pair both ways.
     sources: `source` and its number of `claims`, on any item.

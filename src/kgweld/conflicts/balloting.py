@@ -4,9 +4,10 @@ import polars as pl
 
 from kgweld.conflicts.ageing import find_outdated
 from kgweld.conflicts.ballot import Ballot
-from kgweld.conflicts.cardinality import AMOUNTS
+from kgweld.conflicts.cardinality import AMOUNTS, ANGLES
 from kgweld.conflicts.plausibility import plausibility
 from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
+from kgweld.values.coordinates import fine_digits
 
 
 def list_values(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
@@ -34,6 +35,7 @@ def draw_ballot(
     votes = _votes(tally, standing, values["known"])
     running = tally.read(values[votes.filter(starts("value"))["value"]], key="key", number="number")
     amount = attributes["kind"].is_in(AMOUNTS).gather(running["attribute"])
+    angle = attributes["kind"].is_in(ANGLES).gather(running["attribute"])
     running = running.select(
         "value",
         "item",
@@ -41,6 +43,7 @@ def draw_ballot(
         label=pl.col("key").hash(seed=0).reinterpret(signed=True),
         known=pl.col("known").cast(pl.Float64),
         prior=plausibility(running.select("attribute", pl.when(amount).then("number"))),
+        digits=fine_digits(pl.when(angle).then("number")),
     )
     relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))
     near = relations.filter(pl.col("relation") == "near")
@@ -54,12 +57,11 @@ def _votes(tally: Tally, standing: pl.Series, known: pl.Series) -> pl.DataFrame:
     source = pl.col("source")
     if KNOWN in tally.sources:
         votes = votes.filter(source != 0)
-    checked = (source.min().over("item") != source.max().over("item")) | known.gather(
-        votes["value"]
-    ).is_not_null()
-    return votes.with_columns(share=1 / pl.len().over("item", "source")).with_columns(
-        checked=pl.col("share") * checked
-    )
+    voice = pl.col("item").cast(pl.Int64) * len(tally.sources) + source
+    votes = votes.with_columns(share=1 / pl.len().over(voice))
+    # The shares of an item add up to its number of sources.
+    checked = (pl.col("share").sum().over("item") > 1.5) | known.gather(votes["value"]).is_not_null()
+    return votes.with_columns(checked=pl.col("share") * checked)
 
 
 def _vaguer_forms(relations: pl.DataFrame) -> pl.DataFrame:

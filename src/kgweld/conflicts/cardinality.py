@@ -8,7 +8,8 @@ from kgweld.graph.model import row_number
 from kgweld.values import ValueKind
 
 AMOUNTS = [ValueKind.NUMBER.value, ValueKind.DURATION.value]
-_PLACES = [ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value, ValueKind.POINT.value]
+ANGLES = [ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value]
+_PLACES = [*ANGLES, ValueKind.POINT.value]
 # A second number or date is mostly a rival; a second link is mostly one more fact.
 MEASURED = [*AMOUNTS, *_PLACES, ValueKind.DATE.value, ValueKind.TIME.value, ValueKind.BOOLEAN.value]
 LINK = "link"

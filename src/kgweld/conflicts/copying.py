@@ -5,6 +5,7 @@ Two sources' overlap is the share of their errors, on items that both cover, tha
 
 import narwhals as nw
 
+from kgweld.conflicts.scoring import ramp
 from kgweld.engines import Table
 
 PAIR = ["source", "other", "attribute"]
@@ -23,14 +24,14 @@ _MOST_PARTNERS = 24
 
 
 def pair_up(witnesses: Table) -> Table:
-    """`source` < `other`, `attribute`, and the `value` and `other_value` that they give one item."""
+    """`source` < `other`, `attribute`, and the `value` and `other_value` that they give one `item`."""
     others = witnesses.select("item", "block", other="source", other_value="value")
     pairs = witnesses.join(others, on=["item", "block"]).filter(nw.col("source") < nw.col("other"))
-    return pairs.select(*PAIR, "value", "other_value")
+    return pairs.select(*PAIR, "item", "value", "other_value")
 
 
-def find_twins(pairs: Table, votes: Table) -> Table:
-    """The dependence of near twins, from the votes alone.
+def find_likeness(pairs: Table, votes: Table) -> Table:
+    """How alike two sources vote, `here` on an attribute and `overall`, before any truth is known.
 
     Twins agree even on split items, where two groups of sources give two values. Every vote there counts as
     a possible error, which favours neither group; so does a lone vote.
@@ -41,21 +42,37 @@ def find_twins(pairs: Table, votes: Table) -> Table:
     error = ((nw.col("groups") > 1) | (nw.col("voters") == 1)).cast(nw.Float64)
     overlaps = _overlaps(pairs, values.with_columns(groups=groups).select("value", error=error))
     here, overall = (2 * nw.col(share) / (1 + nw.col(share)) for share in ("overlap", "pooled"))
-    return _dependence(
-        overlaps, nw.max_horizontal(here**_TWIN_POWER * overall**_OVERALL_POWER, here**_ALONE_POWER)
+    return overlaps.select(*PAIR, "telling", here=here, overall=overall)
+
+
+def find_twins(likeness: Table) -> Table:
+    """The dependence of sources that are all but identical."""
+    here, overall = nw.col("here"), nw.col("overall")
+    return believed(
+        likeness, nw.max_horizontal(here**_TWIN_POWER * overall**_OVERALL_POWER, here**_ALONE_POWER)
     )
+
+
+def find_shared_digits(pairs: Table, values: Table) -> Table:
+    """The dependence of sources that agree on more digits than two measurements would."""
+    digits = values.filter(~nw.col("digits").is_null()).select("value", "digits")
+    pairs = pairs.join(digits, on="value").join(
+        digits.select(other_value="value", other_digits="digits"), on="other_value"
+    )
+    pairs = pairs.with_columns(same=(nw.col("digits") == nw.col("other_digits")).cast(nw.Float64))
+    records = pairs.group_by(PAIR).agg(nw.col("same").mean(), telling=nw.col("same").sum())
+    return believed(records, ramp(nw.col("same"), _INNOCENT, _CERTAIN))
 
 
 def find_copies(pairs: Table, values: Table) -> Table:
     """The dependence of sources, from values with their chances of being `judged` and `right`."""
     errors = values.select("value", error=(nw.col("judged") - nw.col("right")).clip(lower_bound=0.0))
-    strength = ((nw.col("overlap") - _INNOCENT) / (_CERTAIN - _INNOCENT)).clip(0.0, 1.0)
-    return _dependence(_overlaps(pairs, errors), strength)
+    return believed(_overlaps(pairs, errors), ramp(nw.col("overlap"), _INNOCENT, _CERTAIN))
 
 
-def strongest(first: Table, second: Table) -> Table:
-    """The larger of two estimates for each pair. Releasing the twins that won would confirm a wrong camp."""
-    return nw.concat([first, second]).group_by(PAIR).agg(nw.col("dependence").max())
+def strongest(*estimates: Table) -> Table:
+    """The largest estimate for each pair."""
+    return nw.concat(estimates).group_by(PAIR).agg(nw.col("dependence").max())
 
 
 def _overlaps(pairs: Table, errors: Table) -> Table:
@@ -86,7 +103,8 @@ def _overlaps(pairs: Table, errors: Table) -> Table:
     )
 
 
-def _dependence(overlaps: Table, strength: nw.Expr) -> Table:
+def believed(overlaps: Table, strength: nw.Expr) -> Table:
+    """Each pair's `dependence`: its strength, as far as enough `telling` cases bear it out."""
     # Among thousands of pairs, many share one error by chance.
     telling = (nw.col("telling") - 1).clip(lower_bound=0.0) ** 2
     belief = telling / (telling + (_HALF_BELIEVED - 1) ** 2)

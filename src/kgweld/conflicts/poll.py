@@ -1,6 +1,6 @@
 """A ballot on an engine, and the default method's ways of counting it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import narwhals as nw
 import polars as pl
@@ -19,10 +19,9 @@ _MATCHED_SUPPORT = 0.4
 # The most that a close value lends, in an attribute whose sources never agree exactly.
 _NEAR_SUPPORT = 0.7
 _LEAST_SUPPORT = 1e-3
-# Any more, and the plain votes could overturn the weighed ones.
-_MOST_DOUBT = 0.5
-# Only a value that looks certain is doubted. Heat has already flattened the closer contests.
-_LEAD_POWER = 8
+# The final odds are raised to a power. With few items, trust is an echo of the very votes it weighs. With
+# many, the odds are too flat, since learning leans low on the number of false values to stay stable.
+_FINAL_POWER, _HALF_LEARNED = (0.8, 1.5), 10
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,10 @@ class Poll:
     votes: Table
     values: Table
     supports: Table
+
+    def blind(self) -> "Poll":
+        """The same poll, without the user's known truths."""
+        return replace(self, values=self.values.with_columns(known=nw.lit(None, nw.Float64)))
 
 
 def find_nearness(ballot: Ballot) -> pl.DataFrame:
@@ -100,34 +103,18 @@ def shares(poll: Poll) -> Table:
     )
 
 
-def believe(poll: Poll, weights: Table, attributes: Table) -> Table:
+def believe(poll: Poll, weights: Table, attributes: Table, *, final: bool = False) -> Table:
     """The values, with their `probability` under these weights."""
     evidence = poll.votes.join(weights, on=VOICE).select("value", own=nw.col("count") * nw.col("weight"))
     scores = supported(evidence.group_by("value").agg(nw.col("own").sum()), "own", poll.supports)
     values = poll.values.join(scores, on="value").join(attributes, on="attribute", how="left")
     unclaimed = (nw.col("false_values").fill_null(0.0) + 1 - nw.col("rivals")).clip(lower_bound=0.0)
     # Heat flattens the odds among the claimed values, and must not hand them to the unclaimed ones.
-    values = softmax(
-        values.with_columns(score=nw.col("score") / heat() + nw.col("prior")), unclaimed ** (1 / heat())
-    )
+    learned = nw.col("items") / (nw.col("items") + _HALF_LEARNED)
+    power = _FINAL_POWER[0] + (_FINAL_POWER[1] - _FINAL_POWER[0]) * learned if final else nw.lit(1.0)
+    score = power * (nw.col("score") / heat() + nw.col("prior"))
+    values = softmax(values.with_columns(score=score), unclaimed ** (power / heat()))
     return with_known(values).select(*poll.values.collect_schema().names(), "probability")
-
-
-def doubted(beliefs: Table, poll: Poll, attributes: Table) -> Table:
-    """`value` and `probability`, allowing for items on which trust tells nothing and only the votes count.
-
-    Errors have a correlation of r if each source follows a common cause with a chance of its root.
-    The doubt shrinks with the best value's lead, so that it stays the best.
-    """
-    probability, claimed = nw.col("probability"), nw.col("claimed")
-    values = shares(poll).select("value", "item", "attribute", "witnesses", share="probability")
-    values = values.join(beliefs, on="value").join(attributes, on="attribute", how="left")
-    values = values.with_columns(best=probability.max().over("item"), claimed=probability.sum().over("item"))
-    lead = (2 * nw.col("best") - claimed).clip(lower_bound=0.0)
-    following = (nw.col("correlation").fill_null(0.0) ** 0.5).clip(upper_bound=_MOST_DOUBT)
-    # The first witness follows nobody.
-    doubt = following * (1 - 1 / nw.col("witnesses").clip(lower_bound=1.0)) * lead**_LEAD_POWER
-    return values.select("value", probability=(1 - doubt) * probability + doubt * nw.col("share") * claimed)
 
 
 def credited(beliefs: Table, supports: Table) -> Table:

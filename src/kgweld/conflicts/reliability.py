@@ -3,6 +3,7 @@
 import narwhals as nw
 
 from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS
+from kgweld.conflicts.scoring import ramp
 from kgweld.engines import Table
 
 VOICE = ["source", "attribute"]
@@ -13,7 +14,7 @@ _CONSENSUS_POWER = 2.5
 # No source counts against the value it gives.
 _LEAST_WEIGHT = 0.05
 # Learned weights count from not at all to fully, as the best source or the consensus rises through these.
-_CLEARLY_GOOD, _CLEAR_CONSENSUS = (0.75, 0.77), (0.5, 0.6)
+_CLEARLY_GOOD, CLEAR_CONSENSUS = (0.75, 0.77), (0.5, 0.6)
 _FALSE_VALUES = (1.5, 100.0)
 _PRIOR_FALSE_VALUES = 10.0
 # An item on which most sources err together looks like an easy one, so some correlation is always assumed.
@@ -21,10 +22,16 @@ _CORRELATION, _USUAL_CORRELATION = (0.02, 0.5), 0.25
 
 
 def consensus(values: Table) -> Table:
-    """`attribute` and `consensus`: the mean vote share of its leading values."""
-    leaders = values.group_by("attribute", "item").agg(nw.col("probability").max())
-    sums = leaders.group_by("attribute").agg(nw.col("probability").sum(), items=nw.len())
-    return sums.select("attribute", consensus=(nw.col("probability") + 1) / (nw.col("items") + 1))
+    """By `attribute`: its `items`, the share `disputed`, and `consensus`: the leaders' mean vote share."""
+    leaders = values.group_by("attribute", "item").agg(nw.col("probability", "rivals").max())
+    leaders = leaders.with_columns(disputed=(nw.col("rivals") > 1).cast(nw.Float64))
+    sums = leaders.group_by("attribute").agg(nw.col("probability", "disputed").sum(), items=nw.len())
+    return sums.select(
+        "attribute",
+        "items",
+        consensus=(nw.col("probability") + 1) / (nw.col("items") + 1),
+        disputed=(nw.col("disputed") + 1) / (nw.col("items") + 1),
+    )
 
 
 def false_values(values: Table) -> Table:
@@ -86,15 +93,11 @@ def hedged(weights: Table) -> Table:
     weights = weights.with_columns(proven=(nw.col("record") * 2 >= nw.col("record").mean()).cast(nw.Float64))
     weights = weights.with_columns(best=(nw.col("skill") * nw.col("proven")).max())
     faith = nw.max_horizontal(
-        _ramp(nw.col("best"), *_CLEARLY_GOOD), _ramp(nw.col("consensus").fill_null(1.0), *_CLEAR_CONSENSUS)
+        ramp(nw.col("best"), *_CLEARLY_GOOD), ramp(nw.col("consensus").fill_null(1.0), *CLEAR_CONSENSUS)
     )
     return weights.select(
         *VOICE, "accuracy", weight=faith * weight + (1 - faith) * nw.col("usual").clip(lower_bound=1.0)
     )
-
-
-def _ramp(level: nw.Expr, low: float, high: float) -> nw.Expr:
-    return ((level - low) / (high - low)).clip(0.0, 1.0)
 
 
 def _skills(record: Table) -> Table:

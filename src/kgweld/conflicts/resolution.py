@@ -23,6 +23,9 @@ from kgweld.engines import Engine, LocalEngine
 from kgweld.errors import UsageError
 from kgweld.progress import step
 
+# Below this, starting a query costs more than running it.
+_FEW_VOTES = 20_000
+
 
 def resolve_claims(
     claims: pl.DataFrame,
@@ -52,7 +55,8 @@ def resolve_claims(
         ballot = draw_ballot(counted, values, relations, attributes)
         relations = relations.filter(pl.col("relation") != "near").drop("closeness")
         advance()
-        found = estimate(ballot, engine or LocalEngine()) if len(ballot.votes) else _no_estimate()
+        engine = engine or LocalEngine("in-memory" if len(ballot.votes) < _FEW_VOTES else "auto")
+        found = estimate(ballot, engine) if len(ballot.votes) else _no_estimate()
         advance()
         values = with_agreement(values, found, relations)
         trust = measure_trust(counted, ballot, values)
@@ -60,14 +64,13 @@ def resolve_claims(
         values = values.with_columns(row=choose_spellings(counted, trust))
         favoured = favoured_values(counted, values, policies)
         values = decide(counted, values, attributes, trust, favoured, relations, found.decisive)
-        copying = name_copying(counted, found.copying)
         advance()
     return Resolution(
         claims=_judged(claims, counted, values),
         truths=_truths(counted, values, found.values),
         list_conflicts=partial(list_conflicts, counted, values, relations, attributes, trust, found.copying),
         trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
-        copying=copying,
+        list_copying=partial(name_copying, counted, values, found.copying),
         attributes=_summary(counted, attributes, values),
     )
 

@@ -31,7 +31,7 @@ class Resolution:
     trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `claims`, and `compared`: how
         many of them another source could check. With none compared, the accuracy is only the prior.
     copying: `source`, `other`, `attribute`, `dependence` (0 to 1); each pair once, the strongest first.
-        Shared errors show that two sources depend on each other, not which one copied.
+        `original` is the one that the other copies, where the data shows it, and `reason` says how.
     attributes: `attribute`, `many_valued`, `basis` (learned or given), `rule`, `facts`, and `disputed`:
         the facts of which some value was not accepted.
     """
@@ -39,14 +39,19 @@ class Resolution:
     claims: pl.DataFrame
     truths: pl.DataFrame
     trust: pl.DataFrame
-    copying: pl.DataFrame
     attributes: pl.DataFrame
     list_conflicts: Callable[[], pl.DataFrame] = field(repr=False)
+    list_copying: Callable[[], pl.DataFrame] = field(repr=False)
 
     @cached_property
     def conflicts(self) -> pl.DataFrame:
         """Written on first use: at millions of claims, the sentences cost as much as the decisions."""
         return self.list_conflicts()
+
+    @cached_property
+    def copying(self) -> pl.DataFrame:
+        """Traced on first use."""
+        return self.list_copying()
 
     def summary(self) -> str:
         """What was decided, in a line."""

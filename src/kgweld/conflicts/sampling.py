@@ -31,9 +31,9 @@ def sample(ballot: Ballot) -> Ballot:
 
 
 def witnesses(ballot: Ballot, claims: int) -> pl.DataFrame:
-    """The votes of some disputed items, each in a `block` whose votes are to be compared with each other."""
-    disputed = ballot.values.filter(pl.len().over("item") > 1)["item"]
-    votes = ballot.votes.filter(pl.col("item").is_in(disputed.implode()))
+    """The votes of some items that could betray a copy, in `block`s whose votes are to be compared."""
+    telling = ballot.values.filter((pl.len().over("item") > 1) | pl.col("digits").is_not_null())["item"]
+    votes = ballot.votes.filter(pl.col("item").is_in(telling.implode()))
     pairs = pl.col("votes").cast(pl.Int64) * (pl.col("votes").clip(upper_bound=_BLOCK) - 1) / 2
     items = _by_need(votes).filter(pairs.cum_sum() - pairs <= _PAIRS + _PAIRS_PER_VOTE * claims)
     votes = votes.join(items, on="item")

@@ -43,3 +43,8 @@ def heat() -> nw.Expr:
 def with_known(values: Table, column: str = "probability") -> Table:
     """Let the truths that the user knows overrule a column."""
     return values.with_columns(nw.coalesce("known", column).alias(column))
+
+
+def ramp(level: nw.Expr, low: float, high: float) -> nw.Expr:
+    """0 up to `low`, 1 from `high`, and linear between."""
+    return ((level - low) / (high - low)).clip(0.0, 1.0)

@@ -2,15 +2,19 @@
 
 import polars as pl
 
-from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
 from kgweld.conflicts.trust import with_accuracy
 from kgweld.values import ValueKind
 
 
 def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
     """For each value, a row of the claims: the tidy spelling that trusted sources use most."""
-    chosen = tally.rows.filter(starts("value"))["row"]
-    rows = tally.read(tally.rows.filter(shared("value")), text="value")
+    rows = tally.rows
+    if KNOWN in tally.sources:
+        # A known truth is spelled by the user only if no source gives it.
+        rows = rows.filter((pl.col("source") != 0) | (pl.col("source").max().over("value") == 0))
+    chosen = rows.filter(starts("value"))["row"]
+    rows = tally.read(rows.filter(shared("value")), text="value")
     varied = rows.filter(starts("text") & ~starts("value"))["value"]
     rows = tally.read(
         rows.filter(pl.col("value").is_in(varied.implode())), key="key", number="number", kind="kind"

@@ -3,6 +3,7 @@
 import polars as pl
 
 from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS, Ballot
+from kgweld.conflicts.lineage import trace_copies
 from kgweld.conflicts.tally import Tally
 
 DIGITS = 9
@@ -43,14 +44,13 @@ def name_trust(tally: Tally, trust: pl.DataFrame) -> pl.DataFrame:
     return _named(tally, trust.sort("source", "attribute"), "source")
 
 
-def name_copying(tally: Tally, copying: pl.DataFrame | None) -> pl.DataFrame:
+def name_copying(tally: Tally, values: pl.DataFrame, copying: pl.DataFrame | None) -> pl.DataFrame:
     """`Resolution.copying`."""
     schema = {"source": pl.Int32, "other": pl.Int32, "attribute": pl.Int32, "dependence": pl.Float64}
     copying = pl.DataFrame(schema=schema) if copying is None else copying.select(*schema)
     copying = copying.with_columns(pl.col("dependence").round(DIGITS))
-    return _named(
-        tally, copying.sort(-pl.col("dependence"), "source", "other", "attribute"), "source", "other"
-    )
+    copying = copying.sort(-pl.col("dependence"), "source", "other", "attribute")
+    return _named(tally, trace_copies(tally, values, copying), "source", "other", "original")
 
 
 def _named(tally: Tally, frame: pl.DataFrame, *sources: str) -> pl.DataFrame:

@@ -86,9 +86,7 @@ def _settle(
     tally: Tally, values: pl.DataFrame, attributes: pl.DataFrame, relations: pl.DataFrame, decisive: float
 ) -> pl.DataFrame:
     values = values.with_columns(leads=pl.col("value").is_in(_winners(tally, values).implode()))
-    winners = values.filter("leads").select(
-        winner="value", best="agreement", chance="probability", ruled="favoured"
-    )
+    winners = values.filter("leads").select(winner="value", chance="probability", ruled="favoured")
     values = values.drop("winner").hstack(winners[values.select(run_id("item")).to_series()])
     agreeing = both_ways(relations).select("value", "follows", winner="other")
     values = values.join(agreeing, on=["value", "winner"], how="left", maintain_order="left")
@@ -97,9 +95,10 @@ def _settle(
     values = values.with_columns(
         listed=standing & pl.col("value").is_in(_listed_with_winner(tally, values, attributes).implode())
     )
+    close = pl.col("probability") * decisive > pl.col("chance")
     contradicts = ~pl.col("listed") & pl.col("follows").is_null()
     values = values.with_columns(
-        rival=(standing & contradicts & (pl.col("agreement") * decisive > pl.col("best"))).fill_null(False),
+        rival=(standing & contradicts & close).fill_null(False),
         truth=leads | pl.col("known").fill_null(False) | pl.col("listed") | (pl.col("many") & favoured),
     )
     holds = pl.col("truth") | pl.col("follows").fill_null(False)

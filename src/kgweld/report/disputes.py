@@ -89,14 +89,14 @@ def _largest(run: Subject, items: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def copying(run: Subject) -> list[dict[str, Any]]:
-    """The pairs of sources that share errors, each with the properties where they do."""
+    """The pairs of sources that depend on each other, each with its properties, and its original if known."""
     strong = run.copying.filter(pl.col("dependence") >= COPYING).sort(
         -pl.col("dependence").round(6), "source", "other", "attribute"
     )
-    pairs = strong.group_by("source", "other", maintain_order=True).agg(
-        pl.max("dependence"),
-        properties=pl.struct("attribute", "dependence").filter(pl.col("attribute").is_not_null()),
+    pairs = strong.group_by("source", "other", "original", maintain_order=True).agg(
+        pl.max("dependence"), pl.first("reason"), properties="attribute"
     )
+    pairs = pairs.sort(pl.col("original").is_null(), maintain_order=True)
     return pairs.head(MOST_ROWS).to_dicts()
 
 

@@ -1,8 +1,8 @@
 """The default method.
 
-1. Find near twins from plain votes. Trust learned before that would go to the largest camp.
+1. Find the copies that plain votes betray. Trust learned before that would go to the largest camp.
 2. Learn sources' weights and values' probabilities from each other. Find the looser copies, and go on.
-3. Apply the weights to all items, with the evidence cut down as far as errors are correlated.
+3. Apply the weights to all items, with the evidence cut down as far as errors are correlated, and calibrate.
 
 Steps 1 and 2 use a sample of the items.
 """
@@ -10,51 +10,66 @@ Steps 1 and 2 use a sample of the items.
 import narwhals as nw
 import polars as pl
 
-from kgweld.conflicts import confusion, copying, reliability
+from kgweld.conflicts import calibration, camps, confusion, copying, reliability
 from kgweld.conflicts.ballot import Ballot, Estimate
-from kgweld.conflicts.poll import (
-    Poll,
-    believe,
-    credited,
-    doubted,
-    find_nearness,
-    open_poll,
-    shares,
-    supported,
-)
+from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
 from kgweld.conflicts.sampling import sample, witnesses
 from kgweld.engines import Engine, Table
 
 _ROUNDS_BEFORE_COPIES, _ROUNDS_AFTER_COPIES = 7, 2
+# Learning stops early once no weight moves by this much in log-odds.
+_SETTLED = 0.03
 # Sources whose numbers of claims are within this factor share a prior.
 _BAND = 4
 
 
 def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     part = sample(ballot)
-    nearness = find_nearness(part)
+    nearness, voices = find_nearness(part), _voices(ballot)
     pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, len(ballot.votes)))))
-    twins = engine.collect(copying.find_twins(pairs, engine.load(part.votes)))
+    twins, suspects, proven = _first_copies(part, pairs, engine)
+    dependence = engine.collect(copying.strongest(twins, suspects, proven))
 
-    learner = _Learner(engine, _voices(ballot), open_poll(part, nearness, twins, engine))
+    learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine))
     if part.values["known"].count():
         # Shared errors against known truths prove copying, which our own guesses might drown out.
-        proven = copying.find_copies(pairs, learner.known_verdicts())
-        twins = engine.collect(copying.strongest(engine.load(twins), proven))
-        learner = _Learner(engine, _voices(ballot), open_poll(part, nearness, twins, engine))
+        shown = copying.find_copies(pairs, learner.known_verdicts())
+        dependence = engine.collect(copying.strongest(engine.load(dependence), shown))
+        learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine))
         learner.start_from_known()
     learner.run(_ROUNDS_BEFORE_COPIES)
-    copies = engine.materialise(copying.find_copies(pairs, learner.verdicts()))
-    dependence = engine.collect(copying.strongest(engine.load(twins), copies))
-    learner.recount(open_poll(part, nearness, dependence, engine))
-    learner.run(_ROUNDS_AFTER_COPIES)
+    copies = engine.collect(copying.find_copies(pairs, learner.verdicts()))
+    if len(copies):
+        # Twins that won stay discounted: releasing them would confirm a wrong camp.
+        dependence = engine.collect(copying.strongest(engine.load(dependence), engine.load(copies)))
+        learner.recount(open_poll(part, nearness, dependence, engine))
+    if len(copies) or not learner.settled:
+        learner.run(_ROUNDS_AFTER_COPIES)
 
     sampled = len(part.votes) < len(ballot.votes)
-    whole = open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll
-    found = learner.apply(whole, confusion.find_labels(ballot))
-    calibrated = engine.collect(doubted(engine.load(found), whole, learner.attributes))
-    # Twins that turned out right may be merely good, and are not reported.
-    return Estimate(found, engine.collect(copies), calibrated=calibrated)
+    whole = (open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll).blind()
+    labels = confusion.find_labels(ballot)
+    found = learner.apply(whole, labels)
+    labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
+    attributes = engine.load(engine.collect(learner.attributes).with_columns(few_labels=labelled))
+    calibrated = calibration.calibrate(engine.load(found), ballot, whole, attributes, engine)
+    # Twins and camps that turned out right may be merely good, and are not reported.
+    wrong = suspects.join(engine.load(copies), on=copying.PAIR, how="semi")
+    reported = engine.collect(copying.strongest(engine.load(copies), wrong, proven))
+    return Estimate(found, reported, calibrated=calibration.checked(calibrated, ballot))
+
+
+def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, Table, Table]:
+    """The dependence of near twins, within the closer of two camps, and by shared digits."""
+    votes = engine.load(ballot.votes)
+    likeness = engine.materialise(copying.find_likeness(pairs, votes))
+    twins = copying.find_twins(likeness)
+    suspects = proven = twins.filter(nw.col("dependence") < 0)
+    if len(ballot.sources) >= 2 * camps.LEAST_MEMBERS:
+        suspects = engine.materialise(camps.find_camps(pairs, votes, likeness))
+    if ballot.values["digits"].count():
+        proven = engine.materialise(copying.find_shared_digits(pairs, engine.load(ballot.values)))
+    return twins, suspects, proven
 
 
 class _Learner:
@@ -67,6 +82,8 @@ class _Learner:
         self.engine, self.voices, self.poll = engine, engine.load(voices), poll
         self.beliefs = engine.materialise(shares(poll))
         self.consensus = engine.materialise(reliability.consensus(self.beliefs))
+        self.settled = False
+        self._last_weights = pl.zeros(len(voices), eager=True)
 
     def known_verdicts(self) -> Table:
         """As `verdicts`, for the items whose truth the user gave."""
@@ -79,18 +96,26 @@ class _Learner:
     def run(self, rounds: int) -> None:
         for _ in range(rounds):
             self._round(self.poll.votes)
-        rightly = supported(self.beliefs, "count", self.poll.supports)
-        correlation = reliability.correlation(self.poll.votes, rightly, self.weights)
-        self.attributes = self.engine.materialise(self.attributes.join(correlation, on="attribute"))
+            if self.settled:
+                break
+        self._correlate()
 
     def _round(self, judged: Table) -> None:
         """Weigh the sources by their `judged` votes, and then the values by their sources."""
-        keep, poll = self.engine.materialise, self.poll
-        self.attributes = keep(reliability.false_values(self.beliefs).join(self.consensus, on="attribute"))
+        engine, poll = self.engine, self.poll
+        attributes = reliability.false_values(self.beliefs).join(self.consensus, on="attribute")
+        self.attributes = engine.materialise(attributes.with_columns(correlation=nw.lit(0.0)))
         verdicts = credited(self.beliefs, poll.supports)
-        self.weights = keep(reliability.source_weights(judged, verdicts, self.voices, self.attributes))
-        independent = self.attributes.with_columns(correlation=nw.lit(0.0))
-        self.beliefs = keep(believe(poll, self.weights, independent))
+        weights = engine.collect(reliability.source_weights(judged, verdicts, self.voices, self.attributes))
+        self.weights, latest = engine.load(weights), weights.sort(reliability.VOICE)["weight"]
+        self.settled, self._last_weights = ((latest - self._last_weights).abs() < _SETTLED).all(), latest
+        self.beliefs = engine.materialise(believe(poll, self.weights, self.attributes))
+
+    def _correlate(self) -> None:
+        rightly = supported(self.beliefs, "count", self.poll.supports)
+        correlation = reliability.correlation(self.poll.votes, rightly, self.weights)
+        attributes = self.attributes.drop("correlation").join(correlation, on="attribute")
+        self.attributes = self.engine.materialise(attributes)
 
     def verdicts(self) -> Table:
         """The chance that a vote for each value is right, with correlated errors allowed for."""
@@ -100,18 +125,32 @@ class _Learner:
     def recount(self, poll: Poll) -> None:
         """Keep the beliefs, for the same values counted anew."""
         self.poll = poll
-        self.beliefs = poll.values.join(self.beliefs.select("value", "probability"), on="value")
+        self._adopt(self.beliefs)
+
+    def _adopt(self, beliefs: Table) -> None:
+        self.beliefs = self.poll.values.join(beliefs.select("value", "probability"), on="value")
 
     def apply(self, whole: Poll, labels: pl.DataFrame) -> pl.DataFrame:
         """`value` and `probability`, for any poll of these sources."""
-        engine = self.engine
-        weights = engine.materialise(reliability.hedged(self.weights))
-        found = engine.collect(believe(whole, weights, self.attributes).select("value", "probability"))
+        engine, weights = self.engine, self.engine.materialise(reliability.hedged(self.weights))
+        confusions = None
         if len(labels):
-            learned = confusion.learn_confusions(self.poll.votes, self.beliefs, engine.load(labels), engine)
-            labelled = confusion.label_probabilities(whole.votes, whole.values, learned, self.attributes)
-            found = found.update(engine.collect(labelled), on="value")
-        return found
+            confusions = confusion.learn_confusions(
+                self.poll.votes, self.beliefs, engine.load(labels), engine
+            )
+
+        def probabilities(poll: Poll, final: bool) -> pl.DataFrame:
+            beliefs = believe(poll, weights, self.attributes, final=final)
+            found = engine.collect(beliefs.select("value", "probability"))
+            if confusions is None:
+                return found
+            labelled = confusion.label_probabilities(poll.votes, poll.values, confusions, self.attributes)
+            return found.update(engine.collect(labelled), on="value")
+
+        # Beliefs that take errors to be independent hide the items on which most sources err together.
+        self._adopt(engine.load(probabilities(self.poll, final=False)))
+        self._correlate()
+        return probabilities(whole, final=True)
 
 
 def _voices(ballot: Ballot) -> pl.DataFrame:
