@@ -30,8 +30,8 @@ class Methods:
 
 def methods() -> Methods:
     """List what `method` can be for `align`, `match` and `resolve`."""
-    from kgweld.api.matching import METHODS as MATCHERS
     from kgweld.conflicts.catalogue import METHODS as RESOLVERS
+    from kgweld.schema.methods import METHODS as MATCHERS
 
     rows = [
         (verb, name, name == DEFAULT, description.rstrip("."))

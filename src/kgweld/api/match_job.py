@@ -1,78 +1,103 @@
 """The work behind `match`: align the records, if there are any, and then match the terms."""
 
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
 import polars as pl
 
-from kgweld.formats import SourceLike, locate_links, read_links, read_sources
-from kgweld.formats.mappings import is_mapping_file, read_mappings
-from kgweld.formats.sources import is_path, name_sources
+from kgweld.api.match_seeds import Seeds, split_seeds
+from kgweld.formats import SourceLike, read_sources
+from kgweld.formats.sources import name_sources
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import local_name
-from kgweld.run.linking import read_values
+from kgweld.progress import step
+from kgweld.run.linking import read_graph, read_values
 from kgweld.run.settings import Settings
-from kgweld.schema import FixedMapping, match_schema
-from kgweld.schema.cells import shared_records
-from kgweld.schema.elements import list_elements
+from kgweld.schema.cells import shared_records, with_value_kinds
+from kgweld.schema.deciding import decide, observe
+from kgweld.schema.elements import declared_terms, list_elements, with_sides
+from kgweld.schema.matcher import mapping_rows
 from kgweld.schema.ontology import holds_instances
+from kgweld.schema.ontology.imports import provided, report_imports
+from kgweld.schema.ontology.knowledge import Encoder, Knowledge, from_background, from_wordnet
+from kgweld.schema.ontology.wordnet import WordNet, read_wordnet
+from kgweld.schema.result import PROPOSALS, as_text, turned_round
+from kgweld.values import Values
 
-# The relations of a mapping file that fix something -> (same, inverse).
-_FIXING = {"=": (True, False), "inverse": (True, True), "!=": (False, False), "%": (False, False)}
 
+class MatchJob:
+    """Two sources and what the user brings to them. The costly parts are worked out at need."""
 
-def find_mappings(a: SourceLike, b: SourceLike, seeds: SourceLike | None) -> tuple[pl.DataFrame, int | None]:
-    """The mappings as text, and the number of entities that both sources have."""
-    graph = read_sources([a, b])
-    values = read_values(graph, Settings())
-    elements = list_elements(graph)
-    fixed, pairs = ([], None) if seeds is None else _split_seeds(seeds, graph, elements)
-    clusters = matched = None
-    if pairs is not None or holds_instances(graph, elements):
+    def __init__(
+        self,
+        a: SourceLike,
+        b: SourceLike,
+        seeds: SourceLike | None,
+        settings: Settings,
+        wordnet: str | os.PathLike[str] | None,
+        background: Sequence[SourceLike],
+    ) -> None:
+        self._settings = settings
+        self._first = name_sources([a, b])[0].name
+        self.wordnet: WordNet | None = None if wordnet is None else read_wordnet(wordnet)
+        self.background: Graph | None = read_sources(list(background)) if background else None
+        self.graph = read_graph([a, b], settings)
+        report_imports(self.graph, provided(self.background) if self.background else ())
+        self.elements = list_elements(self.graph, concepts=True)
+        none = Seeds(pl.DataFrame(schema=PROPOSALS), None)
+        self.seeds = none if seeds is None else split_seeds(seeds, self.graph, self.elements)
+        self.matched_entities: int | None = None
+
+    @cached_property
+    def values(self) -> Values:
+        return read_values(self.graph, self._settings)
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame | None:
+        if self.seeds.records is None and not holds_instances(self.graph, self.elements):
+            return None
         from kgweld.alignment import align_records
 
-        clusters = align_records(graph, values, seeds=pairs).clusters
-        matched = shared_records(graph, clusters)["entity"].n_unique()
-    table = match_schema(graph, values, clusters, fixed).table(graph)
-    return _starting_from(name_sources([a, b])[0].name, table), matched
+        clusters = align_records(
+            self.graph, self.values, seeds=self.seeds.records, encoder=self._encoder
+        ).clusters
+        self.matched_entities = shared_records(self.graph, clusters)["entity"].n_unique()
+        return clusters
 
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        if not self._settings.text_model:
+            return None
+        from kgweld.text import load_encoder
 
-def _split_seeds(
-    seeds: SourceLike, graph: Graph, elements: pl.DataFrame
-) -> tuple[list[FixedMapping], pl.DataFrame | None]:
-    """Pairs of terms become fixed mappings. The others must be pairs of records."""
-    if is_mapping_file(seeds):
-        unplaced = pl.lit(None, pl.String)
-        links = read_mappings(seeds).select(
-            "relation", "line", left_source=unplaced, left_id="left", right_source=unplaced, right_id="right"
-        )
-    else:
-        links = read_links(seeds).with_columns(relation=pl.lit("="))
-    terms: dict[tuple[str | None, str], tuple[str, str]] = {}
-    for number, iri in elements["source", "iri"].rows():
-        source = graph.sources[number].name
-        terms[None, iri] = terms[source, iri] = terms[source, local_name(iri)] = source, iri
-    names = [name for _, name in terms]
-    fixed, lines = [], []
-    links = links.with_row_index()
-    for row in links.filter(pl.col("left_id").is_in(names), pl.col("right_id").is_in(names)).iter_rows(
-        named=True
-    ):
-        left, right = (terms.get((row[f"{side}_source"], row[f"{side}_id"])) for side in ("left", "right"))
-        if left and right:
-            lines.append(row["index"])
-            if row["relation"] in _FIXING:
-                fixed.append(FixedMapping(*left, *right, *_FIXING[row["relation"]]))
-    rest = links.filter(~pl.col("index").is_in(lines), relation="=").drop("index", "relation")
-    return fixed, None if rest.is_empty() else locate_links(
-        graph, rest, str(seeds) if is_path(seeds) else "seeds"
-    )
+        return load_encoder(self._settings.text_model)
 
+    def default(self) -> pl.DataFrame:
+        """The proposals that the default matcher accepts."""
+        graph, elements, clusters = self.graph, self.elements, self.clusters
+        thesauri = [from_wordnet(self.wordnet)] if self.wordnet else []
+        thesauri += [from_background(self.background)] if self.background else []
+        knowledge, observed = Knowledge(thesauri, self._encoder), pl.DataFrame(schema=PROPOSALS)
+        with step("Matching the schemas"):
+            if clusters is not None:
+                elements = with_value_kinds(elements, graph, self.values)
+                observed = observe(graph, self.values, elements, clusters)
+            terms = declared_terms(elements)
+            # With no values to go by, headers are matched as an ontology's terms are.
+            if not self.matched_entities and (clusters is None or thesauri or knowledge.encoder):
+                headers = elements.filter(
+                    ~pl.col("reserved") & ~pl.col("source").is_in(terms["source"].implode())
+                )
+                terms = pl.concat([terms, headers.drop_nulls("words")]).sort("element")
+            stated = self.seeds.terms.filter(pl.col("relation").is_in(["<", ">", "%"]))
+            found = decide(
+                graph, terms, elements, observed, self.seeds.given, knowledge, stated=stated, implied=True
+            )
+        return found.mappings
 
-def _starting_from(first: str, table: pl.DataFrame) -> pl.DataFrame:
-    """Sources are sorted by name inside; the user expects the order that was given."""
-    turn = (pl.col("right_source") == first) & (pl.col("left_source") != first)
-    swapped = (
-        pl.when(turn).then(f"{other}{part}").otherwise(f"{side}{part}").alias(f"{side}{part}")
-        for side, other in (("left", "right"), ("right", "left"))
-        for part in ("_source", "", "_label")
-    )
-    scale = pl.when(turn).then((1 / pl.col("scale")).round_sig_figs(9)).otherwise("scale")
-    return table.with_columns(*swapped, scale=scale)
+    def table(self, mappings: pl.DataFrame) -> pl.DataFrame:
+        """The mappings as text. Sources are sorted by name inside, but the first given goes left."""
+        sided = with_sides(mappings, self.elements, "source_name")
+        turn = (pl.col("right_source_name") == self._first) & (pl.col("left_source_name") != self._first)
+        rows = mapping_rows(turned_round(sided, turn), self.elements.with_columns(name="label"))
+        return as_text(rows, self.graph)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,15 +12,18 @@ if TYPE_CHECKING:
     import polars as pl
 
     from kgweld.formats import SourceLike
+    from kgweld.run.output import PathLike
+    from kgweld.schema.methods.plans import Plan
 
-METHODS = {"weld": "Names, synonyms and structure, with the values of matched records where there are any."}
+_OTHER_RELATIONS = {"subsumptions": ["<", ">"], "disjoint pairs": ["%"]}
 
 
 @dataclass(frozen=True)
 class Matching:
     """The mappings between two sources. `left` is always of the first.
 
-    mappings: `left_source`, `left` (an IRI), `left_label`, the same for `right`, then `kind`, `relation`,
+    mappings: `left_source`, `left` (an IRI), `left_label`, the same for `right`, then `kind`, `relation`
+        (`=`, `<` where left is a kind of right, `>`, or `%` where they are disjoint),
         `inverse`, `scale` (right's numbers times this are left's), `confidence`, `basis` and `reason`.
     matched_entities: how many things both sources describe; None where they hold no records to align.
     """
@@ -30,9 +33,13 @@ class Matching:
 
     def summary(self) -> str:
         """What the command prints."""
-        classes = len(self.mappings.filter(kind="class"))
-        properties = len(self.mappings) - classes
+        same, relations = self.mappings.filter(relation="="), self.mappings["relation"]
+        classes = len(same.filter(kind="class"))
+        properties = len(same) - classes
         counts = f"Mappings found: {properties:,} of properties or columns, {classes:,} of classes."
+        for name, signs in _OTHER_RELATIONS.items():
+            if count := relations.is_in(signs).sum():
+                counts += f" {name.capitalize()}: {count:,}."
         if self.matched_entities is None:
             return counts
         if self.matched_entities == 0:
@@ -43,27 +50,59 @@ class Matching:
 def match(
     a: SourceLike,
     b: SourceLike,
-    output: str | os.PathLike[str] | None = None,
+    output: PathLike | None = None,
     *,
     seeds: SourceLike | None = None,
-    method: str = "weld",
+    method: Plan | str | None = None,
+    threshold: float | None = None,
+    config: PathLike | None = None,
+    wordnet: PathLike | None = None,
+    background: SourceLike | Sequence[SourceLike] | None = None,
+    text_model: str | None = None,
+    corpus: PathLike | Sequence[PathLike] | None = None,
 ) -> Matching:
     """Match two tables, graphs or ontologies, and write the mappings to `output` if it is given.
 
     `output` ends in `.sssom.tsv` for SSSOM or `.rdf` for the Alignment API. `seeds` are known pairs: of
-    records, of terms, or of both.
+    records, of terms, or of both. `method` is a name or a composition, and `threshold` the confidence that a
+    mapping needs. `wordnet` (a folder), `background` (other ontologies), `text_model` and `corpus` (text
+    files, for the methods that read text) bring outside knowledge.
     """
-    from kgweld.api.match_job import find_mappings
+    from kgweld.api.composing import choose_method, run_method
+    from kgweld.api.match_job import MatchJob
     from kgweld.formats.mappings import mapping_format, write_mappings
+    from kgweld.run.config_reader import gather_settings
     from kgweld.run.output import check_output, replacing
+    from kgweld.schema.ontology.model import Ontologies
 
-    if method not in METHODS:
-        raise UsageError(f'There is no matching method "{method}". The methods are: {", ".join(METHODS)}.')
+    settings = gather_settings(config, text_model=text_model)
+    plan = choose_method(method, settings, threshold)
+    if corpus and plan is None:
+        raise UsageError("The default matcher reads no corpus. Name a method that does, or leave it out.")
     if output is not None:
         mapping_format(output)
-        check_output(output, a, b, seeds)
-    matching = Matching(*find_mappings(a, b, seeds))
+        check_output(output, a, b, seeds, config, *_listed(background), *_listed(corpus))
+    job = MatchJob(a, b, seeds, settings, wordnet, _listed(background))
+    if plan is None:
+        mappings = job.default()
+    else:
+        mappings = run_method(
+            plan,
+            Ontologies(job.graph, job.elements),
+            alignment=None if job.seeds.terms.is_empty() else job.seeds.terms,
+            values=lambda: job.values,
+            clusters=lambda: job.clusters,
+            default=job.default,
+            wordnet=job.wordnet,
+            corpus=corpus,
+            background=job.background,
+        )
+    matching = Matching(job.table(mappings), job.matched_entities)
     if output is not None:
         with replacing(output) as path:
-            write_mappings(matching.mappings, path)
+            write_mappings(matching.mappings, path, base_iri=settings.base_iri)
     return matching
+
+
+def _listed(given: SourceLike | Sequence[SourceLike] | None) -> list[SourceLike]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]

@@ -46,6 +46,9 @@ _JUSTIFICATIONS = {
     "instances": "semapv:InstanceBasedMatching",
     "names": "semapv:LexicalMatching",
     "structure": "semapv:CompositeMatching",
+    "meaning": "semapv:SemanticSimilarityThresholdMatching",
+    "background": "semapv:BackgroundKnowledgeBasedMatching",
+    "logic": "semapv:LogicalReasoning",
     "given": "semapv:ManualMappingCuration",
 }
 _SSSOM_COLUMNS = (

@@ -21,6 +21,7 @@ _DECLARATIONS = {
     OWL + "SymmetricProperty": (PROPERTY, "object"),
     OWL + "TransitiveProperty": (PROPERTY, "object"),
 }
+_BETWEEN_CONCEPTS = (SKOS + "broader", SKOS + "narrower")
 # Terms of the RDF and OWL languages have a fixed meaning, apart from those that only carry text.
 _DESCRIPTIVE = (LABEL, RDFS + "comment", RDF + "value", RDFS + "seeAlso")
 
@@ -37,21 +38,23 @@ def term(graph: Graph, column: str, part: str = "text") -> pl.Expr:
     return pl.lit(graph.terms[part]).gather(pl.col(column))
 
 
-def list_elements(graph: Graph) -> pl.DataFrame:
+def list_elements(graph: Graph, *, concepts: bool = False) -> pl.DataFrame:
     """One row for each property and class of each source, numbered by `element`.
 
     Also `source`, `source_name`, `term`, `kind`, `uses`, `declared`, `family`, `iri`, `label`, `words` (null
     where the name says nothing), `minted` (the IRI is ours) and `reserved` (never to be matched).
+    With `concepts`, SKOS concepts are classes. Otherwise they are records, as any other thing is.
     """
     typed = statements_of(graph, TYPE)
     used = pl.concat(
         frame.group_by("source", term=column).agg(uses=pl.len()).with_columns(kind=pl.lit(kind))
         for frame, column, kind in ((graph.statements, "predicate", PROPERTY), (typed, "object", CLASS))
     )
+    declared = _declared(graph, typed, concepts)
     elements = (
-        used.join(_declared(graph, typed), on=["source", "term", "kind"], how="full", coalesce=True)
+        used.join(declared, on=["source", "term", "kind"], how="full", coalesce=True)
         .filter(~term(graph, "term", "kind").is_in([Kind.BLANK, Kind.LITERAL]))
-        .join(_labels(graph, pl.concat([used["term"], typed["subject"]])), on="term", how="left")
+        .join(_labels(graph, pl.concat([used["term"], declared["term"]])), on="term", how="left")
         .sort("kind", "source", "term")
         .with_columns(
             element=row_number(),
@@ -72,18 +75,23 @@ def list_elements(graph: Graph) -> pl.DataFrame:
     )
 
 
-def _declared(graph: Graph, typed: pl.DataFrame) -> pl.DataFrame:
+def declared_terms(elements: pl.DataFrame) -> pl.DataFrame:
+    """The elements that an ontology speaks of."""
+    return elements.filter(pl.col("declared") & ~pl.col("reserved") & ~pl.col("minted"))
+
+
+def _declared(graph: Graph, typed: pl.DataFrame, concepts: bool) -> pl.DataFrame:
+    declarations = _DECLARATIONS | ({SKOS + "Concept": (CLASS, None)} if concepts else {})
     meanings = pl.DataFrame(
-        [(iri, *meaning) for iri, meaning in _DECLARATIONS.items()], ["iri", "kind", "family"], orient="row"
+        [(iri, *meaning) for iri, meaning in declarations.items()], ["iri", "kind", "family"], orient="row"
     )
     stated = typed.with_columns(iri=term(graph, "object")).join(meanings, on="iri")
     found = [stated.select("source", "kind", "family", term="subject")]
-    for predicate, kind, places in (
-        ("subClassOf", CLASS, ("subject", "object")),
-        ("domain", PROPERTY, ("subject",)),
-        ("range", PROPERTY, ("subject",)),
+    for predicates, kind, places in (
+        ((RDFS + "subClassOf", *(_BETWEEN_CONCEPTS if concepts else ())), CLASS, ("subject", "object")),
+        ((RDFS + "domain", RDFS + "range"), PROPERTY, ("subject",)),
     ):
-        implied = statements_of(graph, RDFS + predicate)
+        implied = statements_of(graph, *predicates)
         found += [
             implied.select("source", kind=pl.lit(kind), family=pl.lit(None, pl.String), term=place)
             for place in places

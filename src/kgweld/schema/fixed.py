@@ -105,6 +105,11 @@ def locate_fixed(fixed: Fixed, graph: Graph, elements: pl.DataFrame) -> Given:
     )
 
 
+def given_pairs(pairs: pl.DataFrame) -> Given:
+    """From pairs whose elements are known already."""
+    return Given(pairs[_PAIRS.names()].cast(_PAIRS).unique().sort(pl.all()), pl.DataFrame(schema=_MEMBERS))
+
+
 def _check_scale(term: str, scale: float | None) -> None:
     if scale is not None and (scale == 0 or not math.isfinite(scale)):
         raise InputError(f'"{term}" is given the scale {scale}.', remedy="Give a finite number other than 0.")

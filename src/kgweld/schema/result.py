@@ -34,15 +34,30 @@ def proposals(frame: pl.DataFrame, **constants: object) -> pl.DataFrame:
     return filled.select(PROPOSALS.names()).cast(PROPOSALS)
 
 
+def turned_round(mappings: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
+    """These proposals say the same with `left` and `right` exchanged."""
+    turned = {
+        "left": pl.col("right"),
+        "right": pl.col("left"),
+        "relation": pl.col("relation").replace({"<": ">", ">": "<"}),
+        "scale": (1 / pl.col("scale")).round_sig_figs(9),
+    }
+    return mappings.with_columns(
+        pl.when(where).then(new).otherwise(name).alias(name) for name, new in turned.items()
+    )
+
+
 @dataclass(frozen=True)
 class Schema:
     """The mappings between the sources' terms, and the one vocabulary that they add up to.
 
     mappings: `left_source`, `left`, `right_source`, `right` (terms), `kind` (class or property), `relation`,
         `inverse`, `scale` (right's numbers times this are left's), `confidence`, `basis` (values, instances,
-        names, structure or given) and `reason`. One IRI in two sources needs no mapping and has none.
+        names, structure, meaning, background, logic or given) and `reason`.
+        One IRI in two sources needs no mapping and has none.
     properties: `source`, `property`, `fused` (an IRI), `name` (unique, for people), `inverse` (swap subject
-        and object) and `scale` (multiply numbers by it); a row for every property of every source.
+        and object) and `scale` (multiply numbers by it); a row for every property of every source. With a
+        target schema, `in_target` says that it is a term of that, and `bare` that its name gives the unit.
     classes: `source`, `class`, `fused`, `name`, likewise.
     """
 
@@ -51,15 +66,19 @@ class Schema:
     classes: pl.DataFrame
 
     def table(self, graph: Graph) -> pl.DataFrame:
-        """The mappings as text: source names, IRIs, and each IRI's readable end as its label."""
-        sources = pl.Series([source.name for source in graph.sources], dtype=pl.String)
-        sides = []
-        for side in ("left", "right"):
-            iris = graph.terms["text"].gather(self.mappings[side])
-            sides += [
-                sources.gather(self.mappings[f"{side}_source"]).alias(f"{side}_source"),
-                iris.alias(side),
-                pl.Series(f"{side}_label", [local_name(iri) for iri in iris], dtype=pl.String),
-            ]
-        rest = self.mappings.drop("left_source", "left", "right_source", "right")
-        return pl.DataFrame(sides).hstack(rest)
+        return as_text(self.mappings, graph)
+
+
+def as_text(mappings: pl.DataFrame, graph: Graph) -> pl.DataFrame:
+    """The mappings as text: source names, IRIs, and each IRI's readable end as its label."""
+    sources = pl.Series([source.name for source in graph.sources], dtype=pl.String)
+    sides = []
+    for side in ("left", "right"):
+        iris = graph.terms["text"].gather(mappings[side])
+        sides += [
+            sources.gather(mappings[f"{side}_source"]).alias(f"{side}_source"),
+            iris.alias(side),
+            pl.Series(f"{side}_label", [local_name(iri) for iri in iris], dtype=pl.String),
+        ]
+    rest = mappings.drop("left_source", "left", "right_source", "right")
+    return pl.DataFrame(sides).hstack(rest)

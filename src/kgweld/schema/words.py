@@ -36,12 +36,15 @@ _ABBREVIATED = 0.85
 _MISSPELT = 0.82
 
 
+def spaced(names: pl.Series) -> pl.Series:
+    """Each name with a space where its case changes."""
+    cut = names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+    return cut.str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2")
+
+
 def split_words(names: pl.Series) -> pl.Series:
     """Each name as a list of lower-case words, cut at punctuation, case changes and digits."""
-    spaced = names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(
-        r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2"
-    )
-    return plain(spaced).str.extract_all(r"[\pL\pM]+|\d+")
+    return plain(spaced(names)).str.extract_all(r"[\pL\pM]+|\d+")
 
 
 def singular(word: pl.Expr) -> pl.Expr:
@@ -60,6 +63,7 @@ def american(word: pl.Expr) -> pl.Expr:
         .str.replace(r"(\w{3})our$", "${1}or")
         .str.replace(r"(\w{2}[tb])re$", "${1}er")
         .str.replace(r"mme$", "m")
+        .str.replace(r"^grey", "gray")
         .str.replace(r"[ao]e(\w{3})", "e${1}")
     )
 

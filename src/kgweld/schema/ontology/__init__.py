@@ -1,5 +1,5 @@
 """Match the classes and properties that ontologies declare, by their names and their place."""
 
-from kgweld.schema.ontology.matcher import holds_instances, match_declared
+from kgweld.schema.ontology.instances import holds_instances
 
-__all__ = ["holds_instances", "match_declared"]
+__all__ = ["holds_instances"]

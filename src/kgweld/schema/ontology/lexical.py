@@ -1,69 +1,104 @@
-"""Pairs of terms with equal or similar names, found through indexes."""
+"""Pairs of terms whose names are equal, or might be alike. All are found through indexes."""
 
 import polars as pl
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
 
 from kgweld.graph.model import row_number
-from kgweld.schema.matrices import matrix, number, row_products, similar_rows, unit_rows
+from kgweld.schema.matrices import matrix, number, similar_rows, unit_rows
+from kgweld.schema.ontology.knowledge import Thesaurus, concepts_of
+from kgweld.schema.ontology.structure import PAIR
 
-_CANDIDATES = 5
-_LEAST_SIMILARITY = 0.45
+_REORDERED = 0.995
+_RESPELLED, _FEW_LETTERS = 0.75, 0.88
+_MOST_NAMES = 12
+_CANDIDATES = 6
+_LEAST_COSINE = 0.25
 # A word or name that more terms than this share finds no candidates, though it counts in their scores.
-_COMMON_WORD, _COMMON_NAME = 200, 10
-_STEM = 5
-# The most that names can score without being equal.
-SIMILAR = 0.88
+_COMMON_WORD, _COMMON_NAME = 300, 10
 
 
-def equal_names(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    """Names with the same words in any order, or the same letters however they are cut."""
+def equal_names(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+    """Names with the same letters however they are cut, or the same words in any order."""
+    names = pl.concat([ours, theirs]).with_columns(name=row_number())
     found = []
-    for key in (pl.col("bag"), pl.col("words").list.join("")):
-        ours, theirs = (
-            names.with_columns(key=key).filter(pl.len().over("kind", "key") <= _COMMON_NAME)
-            for names in (left, right)
+    for key, similarity in ((pl.col("words").list.join(""), 1.0), (pl.col("bag"), _REORDERED)):
+        left, right = (
+            side.select("kind", "name", key=key).filter(pl.len().over("kind", "key") <= _COMMON_NAME)
+            for side in (names[: len(ours)], names[len(ours) :])
         )
-        found.append(ours.join(theirs, on=["kind", "key"]))
-    return _best(pl.concat(found).with_columns(similarity=1.0))
+        found.append(left.join(right, on=["kind", "key"]).with_columns(similarity=similarity))
+    return scored_names(pl.concat(found), names, "matches")
 
 
-def similar_names(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    """Names that share their rarer words, or the stems of them."""
-    names = pl.concat([left, right]).with_columns(name=row_number())
-    words = names.select("name", word="words").explode("word").unique()
-    word = pl.col("word")
-    stems = words.with_columns(word=word.str.head(_STEM) + "*")
-    features = pl.concat([words, stems, stems.with_columns(word=word + "*")]).unique().sort("name", "word")
-    features = features.select("name", column=number("word"), count=pl.len().over("word"))
-    weights = (1 + len(names) / features["count"]).log()
-    vectors = unit_rows(matrix(features["name"], features["column"], weights.sqrt(), len(names)))
-    rare = features.with_columns(weight=weights).filter(pl.col("count") <= _COMMON_WORD)
-    index = unit_rows(matrix(rare["name"], rare["column"], rare["weight"].sqrt(), len(names)))
-    score = pl.col("score")
-    keep = (score >= _LEAST_SIMILARITY) & (score.rank("min", descending=True).over("left") <= _CANDIDATES)
-    pairs = similar_rows(index[: len(left)], index[len(left) :], keep)
-    ours, theirs = pairs["left"].to_numpy(), pairs["right"].to_numpy() + len(left)
-    both = names[ours].hstack(names[theirs].select(pl.all().name.suffix("_right")))
-    numbers = (pl.col(bag).str.extract_all(r"\d+") for bag in ("bag", "bag_right"))
-    return _best(
-        both.with_columns(similarity=SIMILAR * pl.Series(row_products(vectors, ours, theirs))).filter(
-            pl.col("kind") == pl.col("kind_right"),
-            pl.col("similarity") >= _LEAST_SIMILARITY,
-            pl.Expr.eq(*numbers),
-        )
+def respelled_names(pairs: pl.DataFrame, ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+    """Those of the pairs whose names differ in few letters."""
+    names = pl.concat([ours, theirs])
+    both = name_pairs(pairs, names)
+    letters = names["words"].list.join("")
+    sides = (letters.gather(both[column]).to_list() for column in ("name", "name_right"))
+    ratios = cpdist(*sides, scorer=Indel.normalized_similarity, score_cutoff=_FEW_LETTERS, dtype="float64")
+    both = both.with_columns(similarity=_RESPELLED * pl.Series(ratios)).filter(pl.col("similarity") > 0)
+    return scored_names(both, names, "is spelled nearly as")
+
+
+def name_pairs(pairs: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """Each pair of terms with each `name` and `name_right` (row numbers) of theirs whose numbers agree."""
+    numbers = pl.col("bag").str.extract_all(r"\d+").list.join(" ")
+    sides = names.select("element", name=row_number(), numbers=numbers)
+    sides = sides.filter(pl.int_range(pl.len()).over("element") < _MOST_NAMES)
+    return (
+        pairs[PAIR]
+        .join(sides, left_on="left", right_on="element")
+        .join(sides, left_on=["right", "numbers"], right_on=["element", "numbers"])
+        .drop("numbers")
     )
 
 
-def _best(pairs: pl.DataFrame) -> pl.DataFrame:
-    """For each pair of terms: the `lexical` score of their closest names, and what those are."""
-    first, second = (pl.format('{} "{}"', f"origin{side}", f"text{side}") for side in ("", "_right"))
-    verb = pl.when(pl.col("similarity") == 1).then(pl.lit("matches")).otherwise(pl.lit("is like"))
-    return best_of(
-        pairs.select(
-            "kind",
-            left="element",
-            right="element_right",
-            lexical=(pl.col("similarity") * pl.col("weight") * pl.col("weight_right")).round(6),
-            reason=pl.format("The {} {} the {}", first, verb, second),
+def bridged_names(
+    ours: pl.DataFrame, theirs: pl.DataFrame, terms: pl.DataFrame, thesaurus: Thesaurus
+) -> pl.DataFrame:
+    """Names that the thesaurus has for one concept."""
+    left, right = (
+        concepts_of(names, terms, thesaurus).filter(
+            pl.col("element").n_unique().over("concept") <= _COMMON_NAME
+        )
+        for names in (ours, theirs)
+    )
+    pairs = left.join(right, on=["kind", "concept"]).select(
+        left="element",
+        right="element_right",
+        lexical=(pl.col("weight") * pl.col("weight_right") * pl.col("sense") * pl.col("sense_right")).round(
+            6
+        ),
+        basis=pl.lit("background"),
+        reason=pl.format('In {}, "{}" and "{}" are one thing', pl.lit(thesaurus.name), "text", "text_right"),
+    )
+    return best_of(pairs)
+
+
+def scored_names(pairs: pl.DataFrame, names: pl.DataFrame, verb: str) -> pl.DataFrame:
+    """From the `similarity` of pairs of names to the `lexical` score of pairs of terms, with the reason."""
+
+    def both(column: str) -> list[pl.Expr]:
+        return [pl.lit(names[column]).gather(pl.col(side)) for side in ("name", "name_right")]
+
+    (left, right), weights, origins, texts = map(both, ("element", "weight", "origin", "text"))
+    lexical = (pl.col("similarity") * weights[0] * weights[1]).round(6)
+    return (
+        # Two phrases are not alike for having the same initials.
+        pairs.filter(~pl.all_horizontal(both("acronym")))
+        .with_columns(left=left, right=right, lexical=lexical)
+        .sort(-pl.col("lexical"), "name", "name_right")
+        .unique(PAIR, keep="first")
+        .select(
+            *PAIR,
+            "lexical",
+            pl.col("^difference$"),
+            basis=pl.lit("names"),
+            reason=pl.format(
+                f'The {{}} "{{}}" {verb} the {{}} "{{}}"', origins[0], texts[0], origins[1], texts[1]
+            ),
         )
     )
 
@@ -71,4 +106,36 @@ def _best(pairs: pl.DataFrame) -> pl.DataFrame:
 def best_of(pairs: pl.DataFrame) -> pl.DataFrame:
     """Keep the best-scored row of each pair."""
     ordered = pairs.sort("left", "right", -pl.col("lexical"), "reason")
-    return ordered.unique(["left", "right"], keep="first", maintain_order=True)
+    return ordered.unique(PAIR, keep="first", maintain_order=True)
+
+
+def sharing_words(asking: pl.DataFrame, names: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """For each `element` that asks, the `other` terms that have its rarer words, or words like them."""
+    ours, theirs = (
+        side.select("kind", name=row_number(), word="words").explode("word").unique(maintain_order=True)
+        for side in (asking, names)
+    )
+    columns = (
+        theirs.group_by("kind", "word")
+        .len()
+        .filter(pl.col("len") <= _COMMON_WORD)
+        .select("kind", "word", column=number("kind", "word"), idf=(1 + len(names) / pl.col("len")).log())
+    )
+    linked = ours.join(links, on="word").select("kind", "name", word="other", likeness="likeness")
+    ours = pl.concat([ours.with_columns(likeness=1.0), linked]).join(columns, on=["kind", "word"])
+    theirs = theirs.join(columns, on=["kind", "word"])
+    if ours.is_empty():
+        return pl.DataFrame(schema={"element": pl.Int32, "other": pl.Int32})
+    queries = matrix(ours["name"], ours["column"], ours["idf"].sqrt() * ours["likeness"], len(asking))
+    index = unit_rows(matrix(theirs["name"], theirs["column"], theirs["idf"].sqrt(), len(names)))
+    queries.resize(len(asking), index.shape[1])
+    score = pl.col("score")
+    best = (score >= _LEAST_COSINE) & (score.rank("min", descending=True).over("left") <= _CANDIDATES)
+    # A word that many names share ties them all, and a tie says nothing.
+    few = score.rank("max", descending=True).over("left") <= 4 * _CANDIDATES
+    pairs = similar_rows(unit_rows(queries), index, best & few)
+    found = {
+        "element": asking["element"].gather(pairs["left"]),
+        "other": names["element"].gather(pairs["right"]),
+    }
+    return pl.DataFrame(found).unique()

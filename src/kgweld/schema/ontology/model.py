@@ -12,7 +12,7 @@ from kgweld.schema.ontology.lexicon import read_definitions, read_names
 
 _LEAST = ("minCardinality", "minQualifiedCardinality", "cardinality", "qualifiedCardinality")
 _MOST = ("maxCardinality", "cardinality")
-_LINK = ["element", "other"]
+LINK = ["element", "other"]
 
 
 class Ontologies:
@@ -157,7 +157,7 @@ class Ontologies:
         certain = self.axioms.opened(self.axioms.stated(RDFS + end), "intersectionOf")
         possible = self._links(self.axioms.opened(certain, "unionOf"), PROPERTY, CLASS)
         marked = self._links(certain, PROPERTY, CLASS).with_columns(certain=True)
-        return possible.join(marked, on=_LINK, how="left", maintain_order="left").fill_null(False)
+        return possible.join(marked, on=LINK, how="left", maintain_order="left").fill_null(False)
 
     def _of(
         self, links: pl.DataFrame, kind: str, place: str = "subject", name: str = "element"
@@ -167,17 +167,18 @@ class Ontologies:
         return links.join(terms.filter(self.terms["kind"] == kind), on=["source", place])
 
     def _links(self, links: pl.DataFrame, kind: str, other_kind: str) -> pl.DataFrame:
-        return self._of(self._of(links, kind), other_kind, "object", "other")[_LINK].unique().sort(_LINK)
+        return self._of(self._of(links, kind), other_kind, "object", "other")[LINK].unique().sort(LINK)
 
 
-def ancestors(parents: pl.DataFrame, levels: int | None = None) -> pl.DataFrame:
+def ancestors(parents: pl.DataFrame, levels: int | None = None, of: pl.Series | None = None) -> pl.DataFrame:
     """`element`, `other` and the fewest `steps` up to it, within so many levels. Cycles are harmless."""
-    found = new = parents[_LINK].unique().with_columns(steps=1)
+    first = parents if of is None else parents.filter(pl.col("element").is_in(of.implode()))
+    found = new = first[LINK].unique().with_columns(steps=1)
     steps = 1
     while not new.is_empty() and steps != levels:
         steps += 1
-        further = new.join(parents[_LINK], left_on="other", right_on="element")
-        new = further.select("element", other="other_right").unique().join(found, on=_LINK, how="anti")
+        further = new.join(parents[LINK], left_on="other", right_on="element")
+        new = further.select("element", other="other_right").unique().join(found, on=LINK, how="anti")
         new = new.with_columns(steps=steps)
         found = pl.concat([found, new])
     return found.filter(pl.col("element") != pl.col("other"))

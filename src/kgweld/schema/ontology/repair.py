@@ -5,15 +5,17 @@ it, and the things that it leads to. A node is unsatisfiable when it lies under 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from kgweld.schema.elements import PROPERTY
 from kgweld.schema.ontology.model import Ontologies
 from kgweld.schema.ontology.selection import strongest_first
+from kgweld.schema.ontology.subsumers import Clash, Edge, Subsumers
 
-Edge = tuple[int, int]
+# A mapping gives way to those that it keeps out, if their confidences add up to this many times its own.
+_OUTWEIGHED = 1.5
 
 
 def _start(element: int) -> int:
@@ -24,72 +26,57 @@ def _end(element: int) -> int:
     return 2 * element + 1
 
 
-class _Hierarchy:
-    """For each node, the `marks`: the nodes above it that are disjoint with something."""
-
-    def __init__(self, edges: Iterable[Edge], disjoint: Iterable[Edge]) -> None:
-        self.below: dict[int, list[int]] = defaultdict(list)
-        self.against: dict[int, set[int]] = defaultdict(set)
-        self.marks: dict[int, set[int]] = defaultdict(set)
-        for lower, upper in edges:
-            self.below[upper].append(lower)
-        for one, other in disjoint:
-            self.against[one].add(other)
-        for mark in self.against:
-            waiting = [mark]
-            while waiting:
-                if mark not in self.marks[node := waiting.pop()]:
-                    self.marks[node].add(mark)
-                    waiting += self.below[node]
-        # What an ontology itself leaves unsatisfiable is no fault of the mappings.
-        self.lost = {node for node, marks in self.marks.items() if self._clash(marks, marks)}
-
-    def _clash(self, new: set[int], marks: set[int]) -> bool:
-        return any(not self.against[mark].isdisjoint(marks) for mark in new)
-
-    def add(self, edges: list[Edge]) -> int | None:
-        """Add these edges, or else give the node that they would make unsatisfiable."""
-        for lower, upper in edges:
-            self.below[upper].append(lower)
-        waiting = [(lower, self.marks[upper]) for lower, upper in edges]
-        added: list[tuple[int, set[int]]] = []
-        while waiting:
-            node, offered = waiting.pop()
-            marks = self.marks[node]
-            if node in self.lost or not (new := offered - marks):
-                continue
-            marks |= new
-            added.append((node, new))
-            if self._clash(new, marks):
-                for changed, gained in added:
-                    self.marks[changed] -= gained
-                for _, upper in edges:
-                    self.below[upper].pop()
-                return node
-            waiting += [(lower, new) for lower in self.below[node]]
-        return None
-
-
 def repair(mappings: pl.DataFrame, ontologies: Ontologies) -> pl.DataFrame:
-    """Take the proposals strongest first, and leave out each that would make something unsatisfiable."""
-    return diagnose(mappings, ontologies).filter(pl.col("unsatisfiable").is_null()).drop("unsatisfiable")
+    """The proposals, less those that would make something unsatisfiable."""
+    return diagnose(mappings, ontologies).filter(pl.col("unsatisfiable").is_null())[mappings.columns]
 
 
 def diagnose(mappings: pl.DataFrame, ontologies: Ontologies) -> pl.DataFrame:
-    """Add `unsatisfiable`: null for what `repair` keeps, and otherwise an element that would become so."""
+    """Take the proposals strongest first, unless one would keep out several that together are stronger.
+
+    Adds `unsatisfiable`: null for what is kept, and otherwise an element that would become so. Also
+    `disjoint`: whether, by what is kept, the two terms of a proposal that is not kept can share nothing.
+    """
     ordered = strongest_first(mappings)
     if mappings.is_empty() or ontologies.disjoint.is_empty():
-        return ordered.with_columns(unsatisfiable=pl.lit(None, pl.Int32))
+        return ordered.with_columns(unsatisfiable=pl.lit(None, pl.Int32), disjoint=False)
     properties = set(ontologies.terms.filter(kind=PROPERTY)["element"])
     disjoint = [(_start(a), _start(b)) for a, b in ontologies.disjoint.rows() if a not in properties]
     needed = ontologies.restrictions.filter(pl.col("least") > 0)["element", "property", "other"].rows()
-    hierarchy = _Hierarchy(_stated_edges(ontologies, needed, properties), disjoint)
-    nodes = [
-        hierarchy.add(_edges(left, right, relation, inverse, left in properties))
-        for left, right, relation, inverse in ordered["left", "right", "relation", "inverse"].rows()
+    stated = list(_stated_edges(ontologies, needed, properties))
+    rows = ordered["left", "right", "relation", "inverse"].rows()
+    edges = [
+        _edges(left, right, relation, inverse, left in properties) for left, right, relation, inverse in rows
     ]
-    lost = [None if node is None else node // 2 if node >= 0 else needed[~node][0] for node in nodes]
-    return ordered.with_columns(unsatisfiable=pl.Series(lost, dtype=pl.Int32))
+
+    def attempt(order: Iterable[int]) -> tuple[Subsumers, dict[int, Clash]]:
+        graph = Subsumers(stated, disjoint)
+        return graph, {index: clash for index in order if (clash := graph.add(edges[index], index))}
+
+    weights = ordered["confidence"].to_list()
+    attempts = [attempt(range(len(rows)))]
+    if blocking := _blocking(attempts[0][1], weights, ordered["strength"].is_finite().to_list()):
+        attempts.append(attempt(sorted(range(len(rows)), key=lambda index: index in blocking)))
+    graph, clashes = min(attempts, key=lambda found: sum(weights[index] for index in found[1]))
+    lost, apart = (
+        pl.repeat(None, len(rows), dtype=pl.Int32, eager=True),
+        pl.repeat(False, len(rows), eager=True),
+    )
+    for index, clash in clashes.items():
+        lost[index] = clash.node // 2 if clash.node >= 0 else needed[~clash.node][0]
+        apart[index] = graph.disjoint(_start(rows[index][0]), _start(rows[index][1]))
+    return ordered.with_columns(unsatisfiable=lost, disjoint=apart)
+
+
+def _blocking(clashes: dict[int, Clash], weights: Sequence[float], movable: Sequence[bool]) -> set[int]:
+    """Each clash is blamed on the weakest of the earlier mappings in it."""
+    blame: dict[int, float] = defaultdict(float)
+    for index, clash in clashes.items():
+        if clash.causes:
+            blame[max(clash.causes)] += weights[index]
+    return {
+        index for index, total in blame.items() if movable[index] and total > _OUTWEIGHED * weights[index]
+    }
 
 
 def _edges(left: int, right: int, relation: str, inverse: bool, is_property: bool) -> list[Edge]:

@@ -1,74 +1,83 @@
 """Where a term stands among the others, and whether two terms stand in matching places."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from kgweld.graph import Graph
-from kgweld.graph.vocabulary import OWL, RDF, RDFS
-from kgweld.schema.elements import CLASS, PROPERTY, statements_of
+from kgweld.schema.ontology.axioms import turned
+from kgweld.schema.ontology.model import LINK, Ontologies, ancestors
 
-_LEVELS = 3
-_LONGEST_UNION = 20
+_LEVELS, _NEAR = 3, 2
+PAIR = ["left", "right"]
 
 
-@dataclass(frozen=True)
 class Structure:
-    """Each frame has `element` and `other`.
+    """Each frame leads from an `element` to `other` terms."""
 
-    above: what a term is a kind or a part of, up to a few steps away.
-    domains, ranges: the classes that a property is declared for; each class of a union.
-    """
+    def __init__(self, ontologies: Ontologies) -> None:
+        self.ontologies = ontologies
 
-    above: pl.DataFrame
-    domains: pl.DataFrame
-    ranges: pl.DataFrame
+    @cached_property
+    def above(self) -> pl.DataFrame:
+        """What a term is a kind or a part of, up to a few `steps` away."""
+        needed = self.ontologies.restrictions.filter(pl.col("least") > 0)[LINK].drop_nulls()
+        return ancestors(pl.concat([self.ontologies.parents, needed]), _LEVELS)
 
+    @cached_property
+    def parents(self) -> pl.DataFrame:
+        return self.above.filter(steps=1)[LINK]
 
-def read_structure(graph: Graph, declared: pl.DataFrame) -> Structure:
-    """Follow each link through anonymous restrictions and unions to the named terms behind them."""
-    inside = statements_of(
-        graph, OWL + "someValuesFrom", OWL + "unionOf", OWL + "intersectionOf", RDF + "first", RDF + "rest"
-    ).select("source", object="subject", inner="object")
+    @cached_property
+    def children(self) -> pl.DataFrame:
+        return turned(self.parents, *LINK)
 
-    def links(predicate: str, kind: str, other_kind: str) -> pl.DataFrame:
-        starts = declared.filter(kind=kind).select("element", "source", subject="term")
-        ends = declared.filter(kind=other_kind).select("source", other="element", object="term")
-        reached = statements_of(graph, RDFS + predicate).join(starts, on=["source", "subject"])
+    @cached_property
+    def ends(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Domains and ranges. A property that states none has those of its inverse, or of its parent."""
+        ontologies = self.ontologies
+        domains, ranges = ontologies.domains[LINK], ontologies.ranges[LINK]
         found = []
-        for _ in range(_LONGEST_UNION):
-            found.append(reached.join(ends, on=["source", "object"])["element", "other"])
-            anonymous = reached.join(ends, on=["source", "object"], how="anti")
-            reached = (
-                anonymous.join(inside, on=["source", "object"])
-                .select("element", "source", object="inner")
-                .unique()
-            )
-            if reached.is_empty():
-                break
-        return pl.concat(found).unique()
+        for own, opposite in ((domains, ranges), (ranges, domains)):
+            for links, lender in ((ontologies.inverses, opposite), (ontologies.parents, own)):
+                lacking = links.join(own, on="element", how="anti")
+                own = pl.concat([own, followed(lacking, lender)])
+            found.append(own)
+        return found[0], found[1]
 
-    parents = pl.concat([links("subClassOf", CLASS, CLASS), links("subPropertyOf", PROPERTY, PROPERTY)])
-    above = parents.with_columns(steps=1)
-    for steps in range(1, _LEVELS):
-        further = above.filter(steps=steps).join(parents, left_on="other", right_on="element")
-        above = pl.concat([above, further.select("element", other="other_right", steps=steps + 1).unique()])
-    above = (
-        above.filter(pl.col("element") != pl.col("other")).group_by("element", "other").agg(pl.min("steps"))
-    )
-    return Structure(above, links("domain", PROPERTY, CLASS), links("range", PROPERTY, CLASS))
+    @cached_property
+    def around(self) -> pl.DataFrame:
+        """The terms whose names a term's own name may take for granted."""
+        return pl.concat([self.above.filter(pl.col("steps") <= _NEAR)[LINK], *self.ends])
+
+    @cached_property
+    def surroundings(self) -> dict[str, pl.DataFrame]:
+        """The groups of terms whose meaning says something about a term's own."""
+        parents, (domains, ranges) = self.ontologies.parents, self.ends
+        return {
+            "parents": parents,
+            "children": turned(parents, *LINK),
+            "properties": turned(pl.concat(self.ends), *LINK),
+            "domains": domains,
+            "ranges": ranges,
+        }
 
 
-def linked(pairs: pl.DataFrame, links: pl.DataFrame, anchors: pl.DataFrame) -> pl.Series:
-    """For each pair: whether `links` lead from its two terms to the two terms of some anchor."""
+def followed(links: pl.DataFrame, further: pl.DataFrame) -> pl.DataFrame:
+    both = links[LINK].join(further[LINK], left_on="other", right_on="element")
+    return both.select("element", other="other_right").unique()
+
+
+def linked(
+    pairs: pl.DataFrame, links: pl.DataFrame, anchors: pl.DataFrame, right_links: pl.DataFrame | None = None
+) -> pl.Series:
+    """For each pair: whether links lead from its two terms to the two terms of some anchor."""
+    theirs = links if right_links is None else right_links
+    reached = links[LINK].join(anchors.select(other="left", partner="right"), on="other")
     found = (
-        pairs["left", "right"]
-        .join(links["element", "other"], left_on="left", right_on="element")
-        .join(anchors.select(other="left", partner="right"), on="other")
-        .join(links.select(right="element", partner="other"), on=["right", "partner"], how="semi")
-        .select("left", "right", found=True)
+        pairs[PAIR]
+        .join(reached, left_on="left", right_on="element")
+        .join(theirs.select(right="element", partner="other"), on=["right", "partner"], how="semi")
+        .select(*PAIR, found=True)
         .unique()
     )
-    return pairs.join(found, on=["left", "right"], how="left", maintain_order="left")["found"].fill_null(
-        False
-    )
+    return pairs[PAIR].join(found, on=PAIR, how="left", maintain_order="left")["found"].fill_null(False)

@@ -24,7 +24,7 @@ _POINTERS = {
 class WordNet:
     """A `synset` is its part of speech (n, v or a) and its offset: `n02958343`.
 
-    senses: `lemma` (lower case, with spaces), `synset`, `rank` (0 for a lemma's commonest sense as that part).
+    senses: `lemma` (lower case, with spaces), `synset`, `rank` (0 for its commonest sense as that part).
     links: `synset`, `link` (hypernym, antonym, part of, member of, derived, pertains to), `other`.
     glosses: `synset`, `text`.
     """

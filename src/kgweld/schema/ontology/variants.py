@@ -1,0 +1,51 @@
+"""Names written as the other ontology would write them: with its acronyms and its compound words."""
+
+import polars as pl
+
+from kgweld.graph.model import row_number
+from kgweld.schema.ontology.lexicon import distinct_names
+
+_LONGEST_ACRONYM = 5
+_ACRONYM, _BARE_ACRONYM, _COMPOUND = 0.95, 0.72, 1.0
+_SHORTEST_COMPOUND = 6
+
+
+def with_variants(names: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """`program committee chair` is also `pc chair`, if the others have a "PC"; `gall bladder` likewise."""
+    text = pl.col("text")
+    capitals = others.filter(text.str.contains(r"\p{Ll}") | (pl.col("words").list.len() == 1)).select(
+        text.str.replace_all(r"(\p{Lu}\p{Ll})", " $1").str.extract_all(r"\p{Lu}{2,}").explode()
+    )
+    acronyms = capitals["text"].drop_nulls().unique().str.to_lowercase().implode()
+    vocabulary = others["words"].explode().unique()
+    compounds = vocabulary.filter(vocabulary.str.len_chars() >= _SHORTEST_COMPOUND).implode()
+    words = (
+        names.select(name=row_number(), word="words", place=pl.int_ranges(pl.col("words").list.len()))
+        .explode("word", "place")
+        .with_columns(initial=pl.col("word").str.head(1))
+    )
+
+    def runs(part: str, length: int, known: pl.Series, factor: float) -> pl.DataFrame:
+        short = pl.concat_str(pl.col(part).shift(-step) for step in range(length))
+        return words.select("name", "place", short=short, length=length, factor=factor).filter(
+            pl.col("name") == pl.col("name").shift(1 - length), pl.col("short").is_in(known)
+        )
+
+    found = pl.concat(
+        [runs("word", 2, compounds, _COMPOUND)]
+        + [runs("initial", length, acronyms, _ACRONYM) for length in range(2, _LONGEST_ACRONYM + 1)]
+    )
+    old, place, factor = pl.col("words"), pl.col("place"), pl.col("factor")
+    # Two or three letters alone could stand for many things.
+    bare = (factor == _ACRONYM) & (old.list.len() == pl.col("length"))
+    variants = (
+        names[found["name"]]
+        .hstack(found)
+        .with_columns(
+            words=pl.concat_list(old.list.head(place), "short", old.list.slice(place + pl.col("length"))),
+            weight=pl.col("weight") * pl.when(bare).then(_BARE_ACRONYM).otherwise(factor),
+            acronym=factor == _ACRONYM,
+        )
+    )
+    names = names.with_columns(acronym=False)
+    return distinct_names(pl.concat([names, variants.select(names.columns)]))
