@@ -239,7 +239,7 @@ def reason(  # type: ignore[misc]
         inferred_only: leave the asserted triples out of the output.
         axioms: also infer what is true of anything, such as that each class is its own subclass.
         skip_rules: names of the profile's rules that are not to be applied.
-        limit: the most facts that there may be; by default 30 million, or 20 for each triple if that is more.
+        limit: the most facts that there may be; by default 20 million, or 20 for each triple if that is more.
         base_iri: the start of the IRIs that are made for the rows and columns of tables.
         skip_bad_rows: set malformed rows aside instead of stopping.
     """

@@ -30,7 +30,7 @@ def reason(
         Option(metavar="NAME", help="Do not apply this rule of the profile. May be repeated."),
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", help="Stop at this many facts (30 million, or 20 for each triple).")
+        int | None, Option(metavar="N", help="Stop at this many facts (20 million, or 20 for each triple).")
     ] = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> None:

@@ -25,6 +25,12 @@ class Engine(Protocol):
         """The number of rows of a materialised table."""
         return int(self.collect(table.select(nw.len())).item())
 
+    def distinct(self, table: Table, known: Table | None = None) -> Table:
+        """Materialise the distinct rows of a table, less those of `known`, which has the same columns."""
+        table = table.unique()
+        on = table.collect_schema().names()
+        return self.materialise(table if known is None else table.join(known, on=on, how="anti"))
+
     def index(self, table: Table, column: str) -> Callable[[Table], Table]:
         """Prepare a materialised table for many look-ups of the rows whose Int32 `column` is in a few keys."""
         return lambda keys: table.join(keys, on=column, how="semi")

@@ -14,13 +14,14 @@ from kgweld.reasoning.compiling import compile_rules
 from kgweld.reasoning.contradictions import Contradictions
 from kgweld.reasoning.derivations import Derivations
 from kgweld.reasoning.equality import ROOT, TERM
-from kgweld.reasoning.fixpoint import Fixpoint, tells_apart
+from kgweld.reasoning.fixpoint import Fixpoint
 from kgweld.reasoning.literals import Literals
 from kgweld.reasoning.places import Places
 from kgweld.reasoning.profiles import profile_rules
 from kgweld.reasoning.proofs import Proof, proofs_of
 from kgweld.reasoning.retraction import restart, retract
-from kgweld.reasoning.rules import TRIPLE, Rule
+from kgweld.reasoning.rules import TRIPLE, Rule, Stratum
+from kgweld.reasoning.saturation import saturate
 from kgweld.reasoning.showing import POSITIONS, Vocabulary, decoded, shown
 from kgweld.reasoning.store import Chunk, chunk_of, columns
 from kgweld.reasoning.terms import Terms
@@ -80,11 +81,15 @@ class Closure:
                 retract(state, gone)
             if new := self._chunk(added.select(columns(3))):
                 state.state(new)
-            state.saturate()
+            saturate(state)
             # Whether `!=` held depends on when a merge came, so only a fresh start gives the one result.
-            if self._is_closed and state.equalities.forest and any(map(tells_apart, state.rules)):
+            if (
+                self._is_closed
+                and state.equalities.forest
+                and any(r.stratum == Stratum.DISTINCT for r in state.rules)
+            ):
                 restart(state)
-                state.saturate()
+                saturate(state)
         self._places.update(added, removed)
         self._state, self._waiting, self._is_closed = state, [], True
         self._contradictions = self._last = None

@@ -17,11 +17,13 @@ from kgweld.reasoning.rules import (
     UNLIKE,
     Atom,
     Rule,
+    Stratum,
     Term,
     is_variable,
     variables_of,
 )
 from kgweld.reasoning.terms import Terms
+from kgweld.reasoning.transitivity import is_transitivity
 
 _SCHEMA_PREDICATES = (
     f"<{OWL}",
@@ -39,8 +41,18 @@ def compile_rules(rules: Sequence[Rule], terms: Terms, *, unique_names: bool) ->
     data = _data_relations(plain)
     split = [part for index, rule in enumerate(plain) for part in _schema_first(rule, index, data)]
     constants = sorted({str(term) for rule in split for term in rule.constants})
-    codes: dict[Term, Term] = dict(zip(constants, terms.encode(terms.parse(constants)), strict=True))
-    return [rule.substituted(codes) for rule in split]
+    codes: dict[Term, Term] = dict(zip(constants, terms.constants(constants), strict=True))
+    return [replace(rule.substituted(codes), stratum=_stratum(rule)) for rule in split]
+
+
+def _stratum(rule: Rule) -> Stratum:
+    if rule.is_constraint:
+        return Stratum.CONSTRAINTS
+    if rule.place and any(each.relation in ("!=", UNLIKE) for each in rule.conditions):
+        return Stratum.DISTINCT
+    if rule.schema == len(rule.body):
+        return Stratum.SCHEMA_PATHS if is_transitivity(rule) else Stratum.SCHEMA
+    return Stratum.PATHS if is_transitivity(rule) else Stratum.DATA
 
 
 def _gathered(rules: Sequence[Rule]) -> Iterator[Rule]:

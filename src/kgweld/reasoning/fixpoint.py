@@ -1,10 +1,8 @@
-"""Apply the rules until nothing more follows: semi-naive, with the schema closed first."""
+"""The state of a closure: its facts, its equalities, and the limit on their size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
-from enum import IntEnum
 
 import narwhals as nw
 import polars as pl
@@ -14,37 +12,15 @@ from kgweld.errors import InputError
 from kgweld.graph.vocabulary import SAME_AS
 from kgweld.reasoning import equality
 from kgweld.reasoning.equality import ROOT, TERM, Equalities
-from kgweld.reasoning.joining import Joiner, TooManyError, facts_of
-from kgweld.reasoning.literals import RELATIONS, Literals
-from kgweld.reasoning.patterns import Patterns, Source
-from kgweld.reasoning.rules import TRIPLE, UNLIKE, Rule, Term
+from kgweld.reasoning.joining import Joiner, TooManyError
+from kgweld.reasoning.literals import Literals
+from kgweld.reasoning.patterns import Source
+from kgweld.reasoning.rules import TRIPLE, Rule, Stratum, Term
 from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, union
 from kgweld.reasoning.terms import Terms
 
 # Unless told otherwise, the facts and the rules' working tables may grow to the larger of these.
-DEFAULT_LIMIT, LIMIT_PER_STATEMENT = 30_000_000, 20
-
-
-class Stratum(IntEnum):
-    """A stratum runs only when those before it have nothing left to do."""
-
-    SCHEMA = 0
-    DATA = 1
-    # A user's `!=` must not see two names before it is known that they are the same thing.
-    DISTINCT = 2
-    CONSTRAINTS = 3
-
-
-def stratum_of(rule: Rule) -> Stratum:
-    if rule.is_constraint:
-        return Stratum.CONSTRAINTS
-    if tells_apart(rule):
-        return Stratum.DISTINCT
-    return Stratum.SCHEMA if rule.schema == len(rule.body) else Stratum.DATA
-
-
-def tells_apart(rule: Rule) -> bool:
-    return rule.place is not None and any(each.relation in ("!=", UNLIKE) for each in rule.conditions)
+DEFAULT_LIMIT, LIMIT_PER_STATEMENT = 20_000_000, 20
 
 
 class Fixpoint:
@@ -63,13 +39,14 @@ class Fixpoint:
         self.engine, self.literals, self._limit = engine, known, limit
         self._written = [rule for rule in rules if rule.body]
         self._given = Store(engine)
-        facts = defaultdict[str, list[tuple[Term, ...]]](list)
+        facts = defaultdict[str, set[tuple[Term, ...]]](set)
         for rule in rules:
             if not rule.body:
-                facts[rule.head.relation].append(rule.head.terms)
+                facts[rule.head.relation].add(rule.head.terms)
         for relation, rows in facts.items():
-            frame = pl.DataFrame(rows, dict.fromkeys(columns(len(rows[0])), pl.Int32), orient="row")
-            self._given.add(relation, engine.load(frame), step=0, born=0)
+            frame = pl.DataFrame(sorted(rows), dict.fromkeys(columns(len(min(rows))), pl.Int32), orient="row")
+            frame = frame.with_columns(pl.lit(0, pl.Int32).alias(STEP))
+            self._given.append(relation, Chunk(engine, engine.load(frame), len(rows)))
         self._same_as = terms.iri(SAME_AS) if merges else None
         self.clear()
 
@@ -79,14 +56,15 @@ class Fixpoint:
         # The rules as they are run, and as they were before their constants were merged.
         self.rules, self.former_rules = self._written, list[Rule]()
         self.step = self._statements = 0
-        self._cursors = dict.fromkeys(Stratum, -1)
-        self._output = Counter[Rule]()
+        self.cursors = dict.fromkeys(Stratum, -1)
+        # How many matches each rule had, which tells the one to blame for too many facts.
+        self.output = Counter[Rule]()
 
     def copy(self) -> "Fixpoint":
         """Chunks never change, so this is cheap."""
         twin = copy(self)
         twin.live, twin.retired = self.live.copy(), self.retired.copy()
-        twin._cursors, twin._output = dict(self._cursors), Counter()
+        twin.cursors, twin.output = dict(self.cursors), Counter()
         return twin
 
     @property
@@ -116,30 +94,15 @@ class Fixpoint:
         if new and forest and (stale := equality.stale([new], forest)):
             self.step += 1
             equality.rewrite(self.live, self.retired, TRIPLE, stale, forest, self.step)
-        self._merge(new.born if new else self.step + 1)
+        self.merge(new.born if new else self.step + 1)
 
-    def derive(self, facts: dict[str, list[Table]]) -> None:
-        """Add the facts of one round."""
+    def derive(self, facts: dict[str, list[Table]], culprit: Rule | None = None) -> None:
+        """Add the facts of one round. `merge` must follow."""
         self.step += 1
         for relation, tables in facts.items():
             self.live.add(relation, union(tables), step=self.step, born=self.step)
-        self._merge(self.step)
-        if self.live.size > self.joiner.limit and self._output:
-            raise self.too_large(self._output.most_common(1)[0][0])
-
-    def saturate(self) -> None:
-        while (stratum := self._next_stratum()) is not None:
-            seen, self._cursors[stratum] = self._cursors[stratum], self.step
-            facts = defaultdict[str, list[Table]](list)
-            for rule in self.rules:
-                if stratum_of(rule) == stratum:
-                    for matches in self._fire(rule, seen):
-                        facts[rule.head.relation].append(facts_of(rule.head, matches.table))
-                        self._output[rule] += matches.size
-            if facts:
-                self.derive(facts)
-                self.live.compact(list(self._cursors.values()))
-        self.retired.compact()
+        if facts and self.live.size > self.joiner.limit and (culprit or self.output):
+            raise self.too_large(culprit or self.output.most_common(1)[0][0])
 
     def match(self, rule: Rule, sources: Sequence[Source], keep: Sequence[str] = ()) -> Chunk | None:
         try:
@@ -158,35 +121,7 @@ class Fixpoint:
             remedy=f"{remedy or usual}, or raise --limit.",
         )
 
-    def _next_stratum(self) -> Stratum | None:
-        newest = max((chunk.born for chunks in self.live.relations.values() for chunk in chunks), default=-1)
-        return next((stratum for stratum in Stratum if self._cursors[stratum] < newest), None)
-
-    def _fire(self, rule: Rule, seen: int) -> Iterator[Chunk]:
-        """The matches that use a fact born after `seen`, each once: by the first pattern that has one."""
-        patterns = Patterns(rule, [self.live], self.literals)
-        fresh = [[chunk for chunk in patterns.stored(atom) if chunk.born > seen] for atom in rule.body]
-        if not any(fresh) or not patterns.is_possible():
-            return
-        if not any(map(patterns.filtered, rule.body, fresh)) or not (sources := patterns.sources()):
-            return
-        for index, source in enumerate(sources):
-            if source.atom.relation in RELATIONS:
-                continue
-            new = replace(source, chunks=[chunk for chunk in source.chunks if chunk.born > seen])
-            old = replace(source, chunks=[chunk for chunk in source.chunks if chunk.born <= seen])
-            if new.chunks:
-                ordered = [new, *sources[:index], *sources[index + 1 :]]
-                if index < rule.schema < len(sources):
-                    # The data is already filtered by the schema, and is the better start.
-                    ordered.sort(key=lambda each: each is not sources[rule.schema])
-                if matches := self.match(rule, ordered):
-                    yield matches
-            if not old.chunks:
-                return
-            sources[index] = old
-
-    def _merge(self, born: int) -> None:
+    def merge(self, born: int) -> None:
         """Act on the owl:sameAs facts born since a step."""
         while self.same_as is not None:
             newest = (chunk for chunk in self.live[TRIPLE] if chunk.born >= born)
@@ -220,5 +155,5 @@ class Fixpoint:
         self.rules = [rule.substituted(roots) for rule in self.rules]
         self.same_as = roots.get(self.same_as, self.same_as)
         # Under its new name a constant matches old facts too.
-        self._cursors = dict.fromkeys(Stratum, -1)
+        self.cursors = dict.fromkeys(Stratum, -1)
         return True

@@ -81,7 +81,7 @@ class Joiner:
             if not rest:
                 return Chunk(self.engine, found.table, found.size)
             if len(found.bound) < len(partial.bound.union(source.variables)) and found.size > PLANNED_ROWS:
-                table = self.engine.materialise(found.table.unique())
+                table = self.engine.distinct(found.table)
                 found = replace(found, table=table, size=self.engine.count(table))
             partial = found
 
@@ -112,7 +112,7 @@ class Joiner:
             rows = left.size
         elif rows > PART_ROWS and on:
             rows = self._count(left.table, right, on)
-        if rows <= max(PART_ROWS, 4 * left.size):
+        if rows <= max(PART_ROWS, left.size + size):
             found = chunk_of(self.engine, whole.table)
         else:
             found = self._in_parts(left, lambda table: joined(table).table, rows)
@@ -147,13 +147,15 @@ class Joiner:
         part = nw.sum_horizontal(nw.col(name_of(v)).cast(nw.Int64).abs() for v in left.bound) % count
         found: list[Chunk] = []
         for number in range(count):
-            if new := chunk_of(self.engine, join(left.table.filter(part == number)).unique()):
-                found.append(new)
-            if sum(chunk.size for chunk in found[1:]) > PART_ROWS + (found[0].size if found else 0):
-                found = [*filter(None, [chunk_of(self.engine, union([c.table for c in found]).unique())])]
+            found += filter(None, [self._distinct([join(left.table.filter(part == number))])])
+            if sum(chunk.size for chunk in found) > self.limit + PART_ROWS:
+                found = [*filter(None, [self._distinct([chunk.table for chunk in found])])]
                 if found[0].size > self.limit:
                     raise TooManyError
         return merged(found)
+
+    def _distinct(self, tables: list[Table]) -> Chunk | None:
+        return chunk_of(self.engine, self.engine.distinct(union(tables)))
 
     def _least(self, source: Source, table: Table, least: str | None) -> Table:
         if least is None or least not in source.variables:

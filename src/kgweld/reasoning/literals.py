@@ -123,7 +123,9 @@ class Literals:
 
     def _names(self) -> pl.DataFrame:
         """Rules know a datatype by its IRI as a literal, which no equality can rename."""
-        return self._terms.encode(self._terms.parse([f'"{iri}"' for iri in DATATYPES])).to_frame("name")
+        return pl.DataFrame(
+            {"name": self._terms.constants([f'"{iri}"' for iri in DATATYPES])}, {"name": pl.Int32}
+        )
 
     def _numbered(self, start: int) -> pl.DataFrame:
         terms = self._terms.frame.slice(start).with_columns(code=row_number() + start)

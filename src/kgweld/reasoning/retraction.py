@@ -14,6 +14,8 @@ from kgweld.reasoning.patterns import Patterns, Source
 from kgweld.reasoning.rules import TRIPLE, UNLIKE
 from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, merged, union
 
+# Past both of these, closing again is quicker than deleting.
+ALWAYS_DELETED, MAX_DELETED_SHARE = 10_000, 0.1
 _IS_ASSERTED = nw.col(STEP) == 0
 _TRIPLE = columns(3)
 
@@ -38,6 +40,7 @@ def retract(state: Fixpoint, triples: Chunk) -> None:
                 kept.append(gone.table.filter(_IS_ASSERTED).select(_TRIPLE))
     again = chunk_of(engine, union(kept).join(rows.table, on=_TRIPLE, how="anti"))
     state.derive(_rederived(state, doomed))
+    state.merge(state.step)
     if again:
         state.state(again)
 
@@ -59,12 +62,13 @@ def _asserted(store: Store, triples: Chunk) -> Chunk | None:
 
 
 def _overdelete(state: Fixpoint, start: Table) -> Store | None:
-    """All that may rest on some triples, or None if an equality does: a merged group cannot be split."""
+    """All that may rest on some triples. None if that is too much, or an equality: a group cannot be split."""
     doomed = Store(state.engine)
     first = doomed.add(TRIPLE, start, step=0, born=0)
     fresh = {TRIPLE: first} if first else {}
+    most = max(ALWAYS_DELETED, state.live.size * MAX_DELETED_SHARE)
     while fresh:
-        if TRIPLE in fresh and _holds_equality(state, fresh[TRIPLE]):
+        if doomed.size > most or (TRIPLE in fresh and _holds_equality(state, fresh[TRIPLE])):
             return None
         heads, fresh = _consequences(state, fresh), {}
         for relation, tables in heads.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import TypeAlias
 
@@ -41,6 +42,19 @@ def variables_of(atoms: Iterable[Atom]) -> list[str]:
     return list(dict.fromkeys(variable for atom in atoms for variable in atom.variables))
 
 
+class Stratum(IntEnum):
+    """A stratum of rules runs only when those before it have nothing left to do."""
+
+    SCHEMA = 0
+    # Transitivity waits for the rules that copy and turn edges, which would else copy and turn all the paths.
+    SCHEMA_PATHS = 1
+    DATA = 2
+    PATHS = 3
+    # A user's `!=` must not see two names before it is known that they are the same thing.
+    DISTINCT = 4
+    CONSTRAINTS = 5
+
+
 @dataclass(frozen=True)
 class Rule:
     """`head` holds wherever all of `body` and `conditions` do. A rule without a body is a fact."""
@@ -57,6 +71,7 @@ class Rule:
     least: str | None = None
     # How many of the first atoms of a compiled body match schema, of which there is little.
     schema: int = 0
+    stratum: Stratum = Stratum.DATA
 
     @property
     def is_constraint(self) -> bool:

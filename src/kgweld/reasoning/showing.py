@@ -6,6 +6,7 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.engines import Table
+from kgweld.engines.packing import sorted_difference
 from kgweld.graph import Kind
 from kgweld.graph.records import W3C
 from kgweld.graph.vocabulary import OWL, RDFS, SAME_AS, TYPE
@@ -33,7 +34,7 @@ class Vocabulary:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         iris = sorted({*_REFLEXIVE, *_CLASSING, *_TOPS, _BOTTOM})
-        self._codes = dict(zip(iris, terms.parse([f"<{iri}>" for iri in iris]), strict=True))
+        self._codes = dict(zip(iris, terms.constants([f"<{iri}>" for iri in iris]), strict=True))
 
     def is_trivial(self) -> pl.Expr:
         return (
@@ -60,7 +61,8 @@ def decoded() -> Iterator[pl.Expr]:
 def spelled_batches(facts: pl.DataFrame, terms: Terms) -> Iterator[pl.DataFrame]:
     """Triples of ids as N-Triples terms, in the order of their ids. Each term is spelled once."""
     spellings = terms.spell(pl.int_range(terms.frame.height, dtype=pl.Int32, eager=True)).rechunk()
-    for batch in facts.select(POSITIONS).sort(POSITIONS).iter_slices(BATCH):
+    ordered = sorted_difference(facts.select(POSITIONS))
+    for batch in (facts.sort(POSITIONS) if ordered is None else ordered).iter_slices(BATCH):
         yield pl.DataFrame(spellings.gather(batch[name]).alias(name) for name in POSITIONS)
 
 

@@ -130,7 +130,7 @@ class Chunk:
     def _distinct(self, name: str) -> tuple[int, frozenset[int] | None]:
         def distinct() -> tuple[int, frozenset[int] | None]:
             if self.size <= MAX_LISTED:
-                values = frozenset(self.engine.collect(self.table)[name].unique().to_list())
+                values = frozenset(self.engine.collect(self.table)[name].to_list())
                 return len(values), values
             table = self.engine.materialise(self.table.select(name).unique())
             count = self.engine.count(table)
@@ -200,10 +200,12 @@ class Store:
 
     def add(self, relation: str, facts: Table, *, step: int, born: int) -> Chunk | None:
         """Add those of the facts that are new, and return them."""
-        new = chunk_of(self.engine, facts.unique().with_columns(nw.lit(step, nw.Int32).alias(STEP)), born)
+        new = chunk_of(self.engine, self.engine.distinct(facts))
         if new and (known := self._near(relation, new)):
-            new = chunk_of(self.engine, new.table.join(known, on=new.key, how="anti"), born)
-        if new:
+            new = chunk_of(self.engine, self.engine.distinct(new.table, known.select(new.key)))
+        if new := new and chunk_of(
+            self.engine, new.table.with_columns(nw.lit(step, nw.Int32).alias(STEP)), born
+        ):
             self.append(relation, new)
         return new
 

@@ -26,7 +26,7 @@ class Terms:
 
     def __init__(self, frame: pl.DataFrame | None = None) -> None:
         self.frame = _SCHEMA.to_frame() if frame is None else frame.select(IDENTITY).cast(_SCHEMA)
-        self._codes = _codes(self.frame, 0)
+        self._codes, self._constants = _codes(self.frame, 0), dict[str, int]()
         minted = self.frame.with_columns(id=row_number()).filter(_IS_MINTED)
         if minted.height:
             first = self.find(minted)
@@ -55,8 +55,15 @@ class Terms:
         """The id of each term that is spelled as in N-Triples."""
         return self.number(describe(pl.Series("token", tokens, pl.String)))
 
+    def constants(self, tokens: Sequence[str]) -> list[int]:
+        """The codes of a few such terms, which are remembered."""
+        if new := sorted(set(tokens) - self._constants.keys()):
+            codes = self.encode(self.parse(new))
+            self._constants.update(zip(new, codes, strict=True))
+        return [self._constants[token] for token in tokens]
+
     def iri(self, text: str) -> int:
-        return int(self.parse([f"<{text}>"])[0])
+        return self.constants([f"<{text}>"])[0]
 
     def encode(self, ids: pl.Series) -> pl.Series:
         return self._codes.gather(ids).alias(ids.name)
