@@ -1,5 +1,6 @@
 """The published matchers behind `match`: choosing or composing them, and running them."""
 
+import os
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache
@@ -64,7 +65,7 @@ def run_method(
 def _read_corpus(corpus: PathLike | Sequence[PathLike]) -> pl.Series:
     """The distinct lines of some text files, sorted so that their order has no effect."""
     texts, characters = [], 0
-    for path in map(Path, corpus if isinstance(corpus, list | tuple) else [corpus]):
+    for path in map(Path, [corpus] if isinstance(corpus, str | os.PathLike) else corpus):
         require(path)
         texts.append(File(path).text())
         characters += len(texts[-1])

@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kgweld.schema.matrices import Floats, Integers, batches, scrambled
+from kgweld.schema.matrices import Integers, Matrix, batches, scrambled
 
 _ROUNDS = 40
-_SMOOTHING = 1e-3
+_NUMBERS_AT_ONCE = 250_000
+_SMOOTHING, _EXPLAINED = 1e-3, 0.25
 # A text keeps its rarest words. Beyond the other limit, the biterms that are seen least are left out.
 _WORDS_PER_TEXT, _MOST_BITERMS = 24, 500_000
 
@@ -23,17 +24,19 @@ _WORDS_PER_TEXT, _MOST_BITERMS = 24, 500_000
 class Topics:
     """`shares` is each topic's probability, and a row of `words` is one word's in each topic."""
 
-    shares: Floats
-    words: Floats
+    shares: Matrix
+    words: Matrix
 
-    def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Floats | None = None) -> Floats:
+    def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Matrix | None = None) -> Matrix:
         """For each text, the sum of P(topic | biterm) over its biterms, under its own prior if given."""
         total = np.zeros((texts, len(self.shares)), np.float32)
         for part in _parts(biterms, len(self.shares)):
             text, one, other = (part[column].to_numpy() for column in ("text", "word", "other"))
             joint = self.words[one] * self.words[other] * (self.shares if priors is None else priors[text])
             weights = 1 / np.maximum(joint.sum(axis=1), 1e-30)
-            total += sparse.csr_array((weights, (text, np.arange(len(text)))), (texts, len(text))) @ joint
+            within, size = text - text[0], len(text)
+            sums = sparse.csr_array((weights, (within, np.arange(size))), (within[-1] + 1, size)) @ joint
+            total[text[0] : text[-1] + 1] += sums
         return total
 
 
@@ -62,7 +65,7 @@ def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topic
         chances = np.concatenate(
             [
                 np.einsum("ij,ij->i", weighted[part["word"]], model.words[part["other"]])
-                for part in _parts(counts, topics)
+                for part in _parts(counts, len(model.shares))
             ]
         )
         together.data = (seen / np.maximum(chances, 1e-30)).astype(np.float32)
@@ -70,26 +73,25 @@ def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topic
     return model
 
 
-def _first_guess(together: Floats, topics: int) -> Floats:
-    """Each topic starts as the company of one word, the frequent words that no topic has yet coming first."""
-    random = np.random.default_rng(0)
+def _first_guess(together: Matrix, topics: int) -> Matrix:
+    """Each topic starts as the company of a frequent word that no topic has yet. A small corpus needs few."""
     sizes = np.asarray(together.sum(axis=1))
-    guess = random.uniform(0.005, 0.015, (len(sizes), topics)).astype(np.float32)
-    unexplained = sizes.copy()
-    for topic in range(topics):
-        word = int(np.argmax(unexplained))
+    unexplained, guesses = np.ones(len(sizes)), []
+    while len(guesses) < topics and unexplained.max() > _EXPLAINED:
+        word = int(np.argmax((sizes + 1) * unexplained * (unexplained > _EXPLAINED)))
         company = together[[word]].toarray()[0]
-        company[word] = company.max()
-        guess[:, topic] += company
-        unexplained *= 1 - np.minimum(company / np.maximum(company.max(), 1), 0.99)
-    return guess
+        company[word] = max(company.max(), 1)
+        guesses.append(company)
+        unexplained *= 1 - company / company[word]
+    noise = np.random.default_rng(0).uniform(0.005, 0.015, (len(sizes), len(guesses)))
+    return (np.column_stack(guesses) + noise).astype(np.float32)
 
 
-def _maximised(expected: Floats, languages: Integers) -> Topics:
+def _maximised(expected: Matrix, languages: Integers) -> Topics:
     words = expected + np.float32(_SMOOTHING)
     totals = np.stack([words[languages == language].sum(axis=0) for language in (0, 1)])
     return Topics(totals.sum(axis=0) / totals.sum(), words / totals[languages])
 
 
 def _parts(biterms: pl.DataFrame, topics: int) -> list[pl.DataFrame]:
-    return [biterms[part] for part in batches(np.full(len(biterms), topics), 1_000_000)] or [biterms]
+    return [biterms[part] for part in batches(np.full(len(biterms), topics), _NUMBERS_AT_ONCE)]

@@ -26,8 +26,8 @@ def definitions(job: Job, given: pl.DataFrame) -> Measure:
     outside = _outside(job).join(job.names.select("element", word="phrase"), on="word")
     described = pl.concat([context_words(job), defining_words(outside["element", "text"].unique())])
     named = Sets(job.names, tf_idf(words_of(job.names.with_columns(element="name"))))
-    # A definition is compared with the other's name too: it may be all that the other has.
-    enriched = Sets(job.terms, tf_idf(pl.concat([described, words_of(job.names).unique()])))
+    # A definition meets the other's name too, at half the weight: that may be all that the other has.
+    enriched = Sets(job.terms, tf_idf(pl.concat([described, described, words_of(job.names).unique()])))
     is_described = pl.any_horizontal(pl.col(PAIR).is_in(described["item"].unique().implode()))
 
     def compare(both: pl.DataFrame) -> pl.DataFrame:
@@ -64,4 +64,5 @@ def _outside(job: Job) -> pl.DataFrame:
         found.append(
             names.select("element", word=phrases(names["text"])).join(texts, on="element")["word", "text"]
         )
-    return pl.concat(found)
+    said = pl.concat(found)
+    return said.filter(said["word"] != phrases(said["text"]))

@@ -48,7 +48,8 @@ def eafg(job: Job, given: pl.DataFrame, correlations: bool) -> Measure:
     said = ", ".join(f"{name} {{}}" for name in _FEATURES)
     reason = pl.format(
         f"They agree in {said}. The matches of related properties add {{}} to the log-odds.",
-        *map(figure, [*_FEATURES, pl.lit(pl.Series(support))]),
+        *map(figure, _FEATURES),
+        figure(pl.lit(pl.Series(support))),
     )
     return listed(scored(pairs.with_columns(confidence=chance, reason=reason), "structure"))
 

@@ -38,7 +38,7 @@ class FactorGraph:
         # Messages are log-odds: to each end of an edge, and from each of a pair's two terms.
         along, against = np.zeros(self.edges.shape), np.zeros(self.ends.shape)
         for sweep in range(_SWEEPS + 1):
-            support = np.bincount(self.edges.ravel(), along.ravel(), len(own))
+            support = np.bincount(self.edges.ravel(), along.ravel(), len(own)).astype(float)
             belief = own + support + against.sum(axis=0)
             cavity = belief[self.edges] - along
             if sweep < _SWEEPS:
@@ -51,7 +51,7 @@ class FactorGraph:
     def _exclusion(self, cavity: Floats) -> Floats:
         odds = np.exp(np.minimum(cavity, _CLAMP))
         rivals = np.bincount(self.ends.ravel(), odds.ravel())[self.ends] - odds
-        return -np.log1p(np.maximum(rivals, 0))  # type: ignore[no-any-return]
+        return -np.log1p(np.maximum(rivals, 0))
 
     def learn(self, prior: Floats, labels: Floats) -> Floats:
         """Gradient ascent on the labels' likelihood, drawn toward the prior weights. The first is held.

@@ -10,6 +10,7 @@ from kgweld.schema.methods.phrases import grams
 from kgweld.schema.methods.sets import Sets, union
 
 _SHORTEST_AFFIX = 2
+_SHORT_RUN, _LONG_RUN, _WHOLE = 3, 7, 1000
 
 # Adds `similarity` to pairs of rows of `Job.names`, the second under names that end in `_right`.
 Comparison = Callable[[pl.DataFrame], pl.DataFrame]
@@ -37,8 +38,13 @@ def nearest_terms(job: Job, names: Sets, count: int) -> pl.DataFrame:
 
 
 def similar_spellings(job: Job, count: int) -> pl.DataFrame:
-    """The pairs of terms whose names share most trigrams. Padding gives the shortest names some."""
-    return nearest_terms(job, Sets(job.names, grams("  " + job.names["letters"] + "  ", 3)), count)
+    """The pairs of terms whose names share most runs of characters.
+
+    Padding gives the shortest names some. Among very many names, only long runs are rare enough to look up.
+    """
+    letters = job.names["letters"]
+    runs = [grams("  " + letters + "  ", _SHORT_RUN), grams(letters, _LONG_RUN), grams(letters, _WHOLE)]
+    return nearest_terms(job, Sets(job.names, pl.concat(runs)), count)
 
 
 def same_names(job: Job) -> pl.DataFrame:

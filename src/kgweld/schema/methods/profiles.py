@@ -50,7 +50,13 @@ def read_profiles(job: Job) -> pl.DataFrame:
         .filter(pl.col("declared_type") != "Literal")
         .unique("element", keep="first")
     )
-    counted = ontologies.restrictions.group_by(element="property").agg(pl.min("least"), pl.max("most"))
+    # Within a class every restriction holds. Over all classes, the loosest does.
+    counted = (
+        ontologies.restrictions.group_by("element", "property")
+        .agg(pl.max("least"), pl.min("most"))
+        .group_by(element="property")
+        .agg(pl.min("least"), pl.max("most"))
+    )
     key = ["source", "property"]
     found = properties.join(declared, on="element", how="left").join(counted, on="element", how="left")
     found = found.join(_usage(job), on=key, how="left").join(_observed(job), on=key, how="left")

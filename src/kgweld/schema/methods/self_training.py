@@ -15,7 +15,7 @@ import polars as pl
 from scipy.special import expit
 
 from kgweld.errors import InputError
-from kgweld.schema.matrices import Floats
+from kgweld.schema.matrices import Floats, Integers
 from kgweld.schema.methods.anchors import anchors_of, with_namesakes
 from kgweld.schema.methods.asymmetric import SIMILARITIES, Similarities
 from kgweld.schema.methods.job import Job
@@ -38,9 +38,12 @@ def self_training(job: Job, given: pl.DataFrame, classifier: str, rounds: int, r
     alignment = with_namesakes(job, given)
     known, ruled = stated(alignment), by_rules(job)
     ruled = ruled if rules else ruled.clear()
+    denied = stated(given.filter(pl.col("relation").is_in(["!=", "%"])).with_columns(relation=pl.lit("=")))
     similarities = Similarities(job, anchors_of(alignment))
-    compared = similarities.compare(union(similarities.candidates(), _undirected(known), _undirected(ruled)))
-    pairs = _labelled(job, _both_ways(compared), known, ruled)
+    compared = similarities.compare(
+        union(similarities.candidates(), *map(_undirected, (known, ruled, denied)))
+    )
+    pairs = _labelled(job, _both_ways(compared), known, ruled, denied)
     chance = self_train(
         pairs[_FEATURES].to_numpy(), pairs["label"].to_numpy(), pairs["ruled"].to_numpy(), classifier, rounds
     )
@@ -63,16 +66,25 @@ def self_train(features: Floats, labels: Floats, ruled: Floats, classifier: str,
         labelled = ~np.isnan(labels)
         predict = _fit(classifier, seen[labelled], labels[labelled])
         chance = np.maximum(predict(seen), _SURE * ruled[rows])
-        sure = ~labelled & (np.maximum(chance, 1 - chance) >= _SURE)
-        predicted = chance[free] >= BELIEVED
-        if not sure.any() or (before is not None and np.mean(predicted != before) < _SETTLED):
+        sure, predicted = _surest(chance, ~labelled, seen.sum(axis=1)), chance[free] >= BELIEVED
+        if not len(sure) or (before is not None and np.mean(predicted != before) < _SETTLED):
             break
-        labels, before = np.where(sure, chance.round(), labels), predicted
+        labels[sure], before = chance[sure].round(), predicted
     return predict(features)
 
 
-def _sample(labels: Floats, most: int) -> Floats:
-    """Rows spread evenly over the input, with the first of each label among them."""
+def _surest(chance: Floats, unlabelled: Floats, likeness: Floats) -> Integers:
+    """The rows to label: those surely true, and as many of the surely false, the least alike first.
+
+    All the false at once would shut out every kind of pair that the classifier has yet to meet.
+    """
+    true = np.flatnonzero(unlabelled & (chance >= _SURE))
+    false = np.flatnonzero(unlabelled & (chance <= 1 - _SURE))
+    return np.append(true, false[np.lexsort([likeness[false], chance[false]])][: len(true)])
+
+
+def _sample(labels: Floats, most: int) -> Integers:
+    """A sample of the rows, with the first of each label among them."""
     firsts = [np.argmax(labels == label) for label in (0, 1)]
     return np.union1d(np.random.default_rng(0).permutation(len(labels))[:most], firsts)
 
@@ -82,7 +94,7 @@ def _fit(classifier: str, features: Floats, labels: Floats) -> Classifier:
         from sklearn.svm import SVC
 
         machine = SVC(C=3).fit(features, labels)
-        return lambda rows: expit(_SVM_SLOPE * machine.decision_function(rows))  # type: ignore[no-any-return]
+        return lambda rows: expit(_SVM_SLOPE * machine.decision_function(rows))
     from sklearn.ensemble import RandomForestClassifier
 
     forest = RandomForestClassifier(_TREES, max_depth=10, random_state=0).fit(features, labels)
@@ -102,16 +114,24 @@ def _both_ways(pairs: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([seen_from("left", "right"), seen_from("right", "left")])
 
 
-def _labelled(job: Job, pairs: pl.DataFrame, known: pl.DataFrame, ruled: pl.DataFrame) -> pl.DataFrame:
+def _labelled(
+    job: Job, pairs: pl.DataFrame, known: pl.DataFrame, ruled: pl.DataFrame, denied: pl.DataFrame
+) -> pl.DataFrame:
     """Add `entailed`, `ruled`, the rule's `reason`, and the first `label`. Row n + half is row n reversed."""
     follows = entailed(job, known, pairs).with_columns(entailed=True)
-    for facts in (follows, ruled.with_columns(ruled=True)):
+    for facts in (follows, ruled.with_columns(ruled=True), denied.with_columns(denied=True)):
         pairs = pairs.join(facts, on=DIRECTED, how="left", maintain_order="left")
     true = pl.col("entailed") | pl.col("ruled")
     # The place of a term with an equivalent is known in both hierarchies.
     equal = known.join(known, left_on=DIRECTED, right_on=DIRECTED[::-1], how="semi")["sub"]
     placed = pl.any_horizontal(pl.col(DIRECTED).is_in(equal.implode()))
-    label = pl.when(true).then(1.0).when(_reversed(true) | placed).then(0.0).otherwise(float("nan"))
+    label = (
+        pl.when(true)
+        .then(1.0)
+        .when(_reversed(true) | placed | pl.col("denied"))
+        .then(0.0)
+        .otherwise(float("nan"))
+    )
     return pairs.with_columns(pl.col("entailed", "ruled").fill_null(False)).with_columns(label=label)
 
 

@@ -4,15 +4,15 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_matrix
-from sparse_dot_topn import sp_matmul_topn
 
-from kgweld.schema.matrices import Floats, Matrix, matrix, number, row_products, unit_rows
+from kgweld.schema.matrices import Floats, matrix, row_products
+from kgweld.sparse.arrays import unit_rows
+from kgweld.sparse.products import Search, nearest
 
 PAIRS = pl.Schema({"left": pl.Int32, "right": pl.Int32})
 
 # The look-ups that a search may make in all, and the fewest that each item gets.
-_BUDGET, _LEAST_BUDGET = 30_000_000, 300
+_BUDGET, _LEAST_BUDGET = 60_000_000, 300
 
 
 class Sets:
@@ -23,11 +23,14 @@ class Sets:
 
     def __init__(self, items: pl.DataFrame, members: pl.DataFrame) -> None:
         members = members.drop_nulls("feature")
+        key = ["kind", "feature"]
+        members = members.with_columns(kind=items["kind"].rank("dense").gather(members["item"]))
+        members = members.join(members[key].unique().sort(key).with_row_index("column"), on=key)
+        self.vectors = matrix(
+            members["item"], members["column"], members.get_column("weight", default=None), len(items)
+        )
         if "weight" not in members:
-            members = members["item", "feature"].unique().with_columns(weight=1.0)
-        members = members.with_columns(kind=items["kind"].gather(members["item"]))
-        members = members.with_columns(column=number("kind", "feature")).sort("item", "column", "weight")
-        self.vectors = matrix(members["item"], members["column"], members["weight"], len(items))
+            self.vectors.data[:] = 1
         self._sources = items["source"].to_numpy()
 
     @cached_property
@@ -44,31 +47,11 @@ class Sets:
 
     def nearest(self, count: int = 5) -> pl.DataFrame:
         """`left`, `right`: for each item, those of the other source with the largest cosine."""
-        rows = [np.flatnonzero(self._sources == source) for source in (0, 1)]
         unit = unit_rows(self.vectors)
-        found = []
-        for asking, offered, names in ((*rows, ("left", "right")), (*rows[::-1], ("right", "left"))):
-            postings = csr_matrix(unit[offered].T)
-            queries = _affordable(unit[asking], np.diff(postings.indptr))
-            if queries.nnz:
-                best = sp_matmul_topn(queries, postings, count, threshold=0.0).tocoo()
-                found.append(pl.DataFrame({names[0]: asking[best.row], names[1]: offered[best.col]}))
-        return union(*found)
-
-
-def _affordable(queries: Matrix, costs: Floats) -> Matrix:
-    """Each query with its rarest features, as many as its share of the budget can look up."""
-    entries = queries.tocoo()
-    budget = max(_LEAST_BUDGET, _BUDGET // max(queries.shape[0], 1))
-    kept = (
-        pl.DataFrame({"row": entries.row, "column": entries.col, "weight": entries.data})
-        .with_columns(cost=costs[entries.col].astype(np.int64))
-        .filter(pl.col("cost").is_between(1, budget))
-        .sort("row", "cost", "column")
-        .filter(pl.col("cost").cum_sum().over("row") <= budget)
-    )
-    places = kept["row"].to_numpy(), kept["column"].to_numpy()
-    return csr_matrix((kept["weight"].to_numpy(), places), shape=queries.shape)
+        sides = self._sources == 0, self._sources == 1
+        budget = max(_LEAST_BUDGET, _BUDGET // max(unit.shape[0], 1))
+        found = nearest(unit, unit, Search(sides, sides), count, budget)
+        return pl.DataFrame({"left": found.left, "right": found.right}, PAIRS)
 
 
 def union(*frames: pl.DataFrame) -> pl.DataFrame:

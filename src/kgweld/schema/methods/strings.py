@@ -10,7 +10,7 @@ from rapidfuzz.process import cpdist
 
 from kgweld.schema.methods.job import Job
 from kgweld.schema.methods.measure import Measure, scored, whole
-from kgweld.schema.methods.names import Comparison, affixed, closest_names, nearest_terms, similar_spellings
+from kgweld.schema.methods.names import Comparison, affixed, closest_names, similar_spellings
 from kgweld.schema.methods.phrases import grams
 from kgweld.schema.methods.sets import Sets, share, union
 
@@ -57,7 +57,7 @@ def ngram(job: Job, given: pl.DataFrame, n: int) -> Measure:
             reason=pl.format(f"{{}} share {{}} of {{}} {n}-grams.", _BOTH, whole("shared"), whole(most)),
         )
 
-    return _measure(job, nearest_terms(job, sets, _CANDIDATES), compare)
+    return _measure(job, similar_spellings(job, _CANDIDATES), compare)
 
 
 def _affix(job: Job, at_end: bool) -> Measure:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from kgweld.errors import InputError
 from kgweld.graph.model import row_number
-from kgweld.schema.matrices import Floats, Matrix
+from kgweld.schema.matrices import Matrix
 from kgweld.schema.methods.biterms import Topics, biterms_of, fit_topics
 from kgweld.schema.methods.contexts import defining_words
 from kgweld.schema.methods.corpus import mentions, paired_passages
@@ -26,9 +26,10 @@ from kgweld.schema.ontology.model import ancestors
 _MOST_PASSAGES = 50_000
 _CONTEXT = 0.5
 _LEAST_SHARE = 0.01
-# The prior chance that a biterm of a term's text is about the term's kin, against 1 for the term itself.
-_PARENT, _CHILDREN, _COMPANY = 0.4, 0.3, 0.1
-_LEVELS, _ROUNDS = 3, 5
+_CANDIDATES, _MAIN_TOPICS = 3, (2, 3, 5)
+# The prior chance that a biterm of a term's text takes its topic from each kind of kin, or from none.
+_PARENT, _CHILDREN, _COMPANY, _ALONE = 0.3, 0.2, 0.1, 0.4
+_LEVELS, _ROUNDS = 3, 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class _Fitted:
     vocabulary: pl.DataFrame
     biterms: pl.DataFrame
     named: Matrix
-    context: Floats
+    context: Matrix
 
 
 def bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
@@ -51,18 +52,16 @@ def bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
 def c_bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
     """A biterm first picks a class, and then a topic from that class's own distribution.
 
-    The class is the one whose text it is in, one above or below that, or one named in the same passages.
+    The class is above or below the one whose text it is in, or is named in the same passages. Else the topic
+    is drawn as in BiBTM.
     """
     fitted = _fit(job, topics)
-    kin = _kin(job, fitted.named)
-    mixed = np.broadcast_to(fitted.model.shares, fitted.context.shape)
-    classes = mixed
+    kin, model = _kin(job, fitted.named), fitted.model
+    classes = np.zeros_like(fitted.context)
     for _ in range(_ROUNDS):
-        found = _shares(fitted.model.posteriors(fitted.biterms, len(job.terms), mixed))
-        # The part of each text's topics that each class accounts for.
-        classes = _shares(classes * (kin.T @ (found / np.maximum(mixed, 1e-12))))
-        mixed = kin @ classes + 1e-3 * fitted.model.shares
-    return _by_topics(job, fitted, found + _CONTEXT * fitted.context)
+        priors = kin @ classes + _ALONE * model.shares
+        classes = _shares(model.posteriors(fitted.biterms, len(job.terms), priors))
+    return _by_topics(job, fitted, classes + _CONTEXT * fitted.context)
 
 
 def _fit(job: Job, topics: int) -> _Fitted:
@@ -120,16 +119,16 @@ def _kin(job: Job, named: Matrix) -> Matrix:
     company = (named @ named.T).tocoo()
     beside = (sources[company.row] == sources[company.col]) & (company.row != company.col)
     company = _links(company.row[beside], company.col[beside], company.data[beside], shape)
-    related = _PARENT * _shares(upward) + _CHILDREN * _shares(upward.T) + _COMPANY * _shares(company)
-    return _shares(sparse.eye_array(shape[0], dtype=np.float32) + related).tocsr()
+    return _PARENT * _shares(upward) + _CHILDREN * _shares(upward.T) + _COMPANY * _shares(company)
 
 
-def _by_topics(job: Job, fitted: _Fitted, topics: Floats) -> Measure:
+def _by_topics(job: Job, fitted: _Fitted, topics: Matrix) -> Measure:
     """The cosine of the square roots of two topic distributions, which is the mass that they share."""
     shares = _shares(topics)
     item, topic = np.nonzero(shares >= _LEAST_SHARE)
     members = pl.DataFrame({"item": item, "feature": topic, "weight": np.sqrt(shares[item, topic])})
-    sets = Sets(job.terms, job.matchable(members, "item"))
+    members = job.matchable(members, "item")
+    sets = Sets(job.terms, members)
     sources, words = fitted.vocabulary["source"].to_numpy(), fitted.vocabulary["feature"]
     leading = (words.gather(np.argmax(fitted.model.words * (sources == n)[:, None], axis=0)) for n in (0, 1))
     titles = next(leading) + " / " + next(leading)
@@ -141,10 +140,19 @@ def _by_topics(job: Job, fitted: _Fitted, topics: Floats) -> Measure:
         )
         return scored(sets.compare(pairs).with_columns(confidence="cosine", reason=reason), "meaning")
 
-    return Measure(union(sets.nearest(3)), score)
+    return Measure(union(sets.nearest(_CANDIDATES), _leading(job, members).nearest(_CANDIDATES)), score)
 
 
-def _links(rows: object, columns: object, weights: Floats, shape: tuple[int, int]) -> Matrix:
+def _leading(job: Job, members: pl.DataFrame) -> Sets:
+    """Terms by their main topics together. Among very many terms, no one topic is rare enough to look up."""
+    ranked = (
+        members.sort(-pl.col("weight"), "feature").group_by("item").agg(pl.col("feature").cast(pl.String))
+    )
+    main = (pl.col("feature").list.head(count).list.sort().list.join(" ") for count in _MAIN_TOPICS)
+    return Sets(job.terms, pl.concat(ranked.with_columns(topics) for topics in main))
+
+
+def _links(rows: object, columns: object, weights: Matrix, shape: tuple[int, int]) -> Matrix:
     return sparse.csr_array((weights.astype(np.float32), (np.asarray(rows), np.asarray(columns))), shape)
 
 
