@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.clustering import join_duplicates
-from kgweld.sparse.arrays import Pairs, ranks
+from kgweld.sparse.arrays import Pairs, binary, ranks
 from kgweld.sparse.products import best_rows, dots, slot_dots
 
 SEEDS = st.integers(0, 2**31)
@@ -48,6 +48,9 @@ def test_products_equal_dense_ones(rows):
     left, right = (sparse.random(rows, 400, density, "csr", np.float32, 0) for density in (0.05, 0.4))
     pairs, expected = every_pair(rows, rows), (left @ right.T).toarray().ravel()
     assert dots(left, right, pairs) == pytest.approx(expected, abs=1e-4)
+    weights = np.arange(400, dtype=np.float32)
+    weighted = (binary(left).multiply(weights) @ binary(right).T).toarray().ravel()
+    assert dots(binary(left), binary(right), pairs, weights) == pytest.approx(weighted)
     by_slot = slot_dots(left, left.indices % 3, 3, right, pairs)
     assert by_slot[:, 1] == pytest.approx((left[:, 1::3] @ right[:, 1::3].T).toarray().ravel(), abs=1e-4)
 

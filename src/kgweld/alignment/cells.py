@@ -51,6 +51,12 @@ class Cells:
         parts = weights[self.column].astype(np.float32), np.arange(len(self.node)), self._starts
         return sparse.csr_matrix(parts, (self.size, len(self.node))) @ rows
 
+    @property
+    def by_node(self) -> Sparse:
+        """`tokens` with a row for each node, in the same memory. A token may be in a row more than once."""
+        parts = self.tokens.data, self.tokens.indices, self.tokens.indptr[self._starts]
+        return sparse.csr_matrix(parts, (self.size, self.tokens.shape[1]))
+
     def mean(self, values: Floats, cells: Mask | slice, prior: Floats | float = 0.0) -> Floats:
         """Each column's mean of a value that some cells have, drawn toward `prior` where they are few."""
         column, size = self.column[cells], len(self.columns)

@@ -24,6 +24,7 @@ from kgweld.sparse.threads import in_parallel
 WORTH_COMPILING = 30_000
 HUB_EXCESS = 50
 QUERY_BLOCK = 50_000
+_UNWEIGHTED = np.zeros(0, np.float32)
 
 
 def _multiply(
@@ -34,6 +35,7 @@ def _multiply(
     other_starts: Ints,
     other_columns: Ints,
     other_values: Floats,
+    weights: Floats,
     rows: Ints,
     other_rows: Ints,
     order: Ints,
@@ -48,7 +50,7 @@ def _multiply(
                 for k in range(other_starts[loaded], other_starts[loaded + 1]):
                     dense[other_columns[k]] = 0
             for k in range(other_starts[other], other_starts[other + 1]):
-                dense[other_columns[k]] = other_values[k]
+                dense[other_columns[k]] = weights[other_columns[k]] if len(weights) else other_values[k]
             loaded = other
         entries = range(starts[rows[pair]], starts[rows[pair] + 1])
         if len(slots):
@@ -74,8 +76,13 @@ def _unsigned(indices: Ints) -> Any:
     return indices.astype(np.int32, copy=False).view(np.uint32)
 
 
-def slot_dots(left: Sparse, slots: Ints, width: int, right: Sparse, pairs: Pairs) -> Floats:
-    """Each pair's dot product, split into `width` parts by the slot of each stored entry of `left`."""
+def slot_dots(
+    left: Sparse, slots: Ints, width: int, right: Sparse, pairs: Pairs, weights: Floats = _UNWEIGHTED
+) -> Floats:
+    """Each pair's dot product, split into `width` parts by the slot of each stored entry of `left`.
+
+    Matrices of ones may have `weights` for their columns, which spares a weighted copy of them.
+    """
     out = np.zeros((len(pairs), width), np.float32)
     work = int(np.diff(left.indptr)[pairs.left].sum() + np.diff(right.indptr)[pairs.right].sum())
     kernel: Callable[..., None] = (
@@ -87,19 +94,19 @@ def slot_dots(left: Sparse, slots: Ints, width: int, right: Sparse, pairs: Pairs
         return _unsigned(values.indptr), _unsigned(values.indices), values.data
 
     nodes = pairs.left.astype(np.int32), pairs.right.astype(np.int32)
-    arguments = *parts(left), slots.astype(np.int8, copy=False).view(np.uint8), *parts(right), *nodes
+    arguments = *parts(left), slots.astype(np.int8, copy=False).view(np.uint8), *parts(right), weights, *nodes
 
     kernel(*arguments, np.argsort(pairs.right, kind="stable"), np.zeros(left.shape[1], np.float32), out)
     return out
 
 
-def dots(left: Sparse, right: Sparse, pairs: Pairs) -> Floats:
+def dots(left: Sparse, right: Sparse, pairs: Pairs, weights: Floats = _UNWEIGHTED) -> Floats:
     """The dot product of each pair's two rows."""
     # One row is loaded once and the other is read for every pair, so a hub must be the one that is loaded.
     hub = np.diff(right.indptr)[pairs.right] > np.diff(left.indptr)[pairs.left] + HUB_EXCESS
     out, whole = np.empty(len(pairs), np.float32), np.zeros(0, np.int8)
-    out[hub] = slot_dots(left, whole, 1, right, pairs[hub])[:, 0]
-    out[~hub] = slot_dots(right, whole, 1, left, pairs[~hub].flipped())[:, 0]
+    out[hub] = slot_dots(left, whole, 1, right, pairs[hub], weights)[:, 0]
+    out[~hub] = slot_dots(right, whole, 1, left, pairs[~hub].flipped(), weights)[:, 0]
     return out
 
 

@@ -6,19 +6,17 @@ import numpy as np
 import polars as pl
 
 from kgweld.alignment.cells import NAME_TOKENS
+from kgweld.alignment.evidence.spelling import Spelling, Spellings
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import (
     Floats,
     Ints,
-    Mask,
     Pairs,
     Sparse,
     column_counts,
     matrix,
     row_sums,
     scaled,
-    unit_rows,
-    with_data,
 )
 from kgweld.sparse.products import dots
 
@@ -29,13 +27,9 @@ _DENSITIES = np.tril(np.ones((len(TOLERANCES),) * 2)) / TOLERANCES
 UNSEEN_WRONG, ALWAYS_WRONG = 0.5, 0.002
 # Columns of one name start as if this many matches had agreed in them.
 NAMESAKE_MATCHES = 10
-STRANGERS = 500
 # Values that are spelled alike are at least this many times as common as equal ones.
 ALIKE = 4
 LEAST_TEXTS = 64
-# A few letters in common beat most strangers, and still mean nothing.
-LEAST_COSINE = 0.13
-MISPLACED = 0.8
 
 
 class Column:
@@ -47,16 +41,12 @@ class Column:
         self.name = side.content.names[self.number]
 
     @cached_property
-    def spelling(self) -> Sparse | None:
-        """Each node's tokens, if the values are long enough to be misspelled and still be known."""
-        if not self._spelled:
+    def spelling(self) -> Spelling | None:
+        """The column's text, if the values are long enough to be misspelled and still be known."""
+        if not self._spelled or self.facts["number"].count() > len(self.facts) / 2:
             return None
-        cells = self.side.cells
-        own = np.flatnonzero(cells.columns[cells.column] == self.number)
-        tokens = cells.tokens[own]
-        if tokens.nnz <= NAME_TOKENS * len(own) or self.facts["number"].count() > len(self.facts) / 2:
-            return None
-        return matrix(cells.node[own], np.arange(len(own)), (self.side.size, len(own))) @ tokens
+        spelling = Spelling(self.side.cells, self.number)
+        return spelling if spelling.length > NAME_TOKENS else None
 
     @cached_property
     def kinds(self) -> int:
@@ -93,25 +83,9 @@ class Agreement:
             return self._nearness(pairs, self.scale)
         chance = self._equality(pairs)
         if self._spellings:
-            left, right, strangers = self._spellings
             unequal = chance > 0.99
-            cosines = dots(left, right, pairs[unequal])
-            as_alike = len(strangers) - np.searchsorted(strangers, cosines * (cosines > LEAST_COSINE) - 1e-4)
-            chance[unequal] = np.maximum((as_alike + 1) / (len(strangers) + 1), ALIKE / self._kinds).clip(
-                0, 1
-            )
-            unlike = np.flatnonzero(unequal)[cosines <= LEAST_COSINE]
-            chance[unlike[self._elsewhere(left, right, pairs[unlike])]] = np.nan
+            chance[unequal] = self._spellings.chance(pairs[unequal]).clip(ALIKE / self._kinds, 1)
         return chance
-
-    def _elsewhere(self, left: Sparse, right: Sparse, pairs: Pairs) -> Mask:
-        """Whether either value is in another column of the other record: misplaced, not different."""
-        wholes = self.right.side.cells.whole, self.left.side.cells.whole
-        shares = [
-            dots(with_data(unit, unit.data**2), whole, ends)
-            for unit, whole, ends in zip((left, right), wholes, (pairs, pairs.flipped()), strict=True)
-        ]
-        return np.asarray(np.maximum(*shares) > MISPLACED)
 
     @cached_property
     def _kinds(self) -> int:
@@ -120,16 +94,9 @@ class Agreement:
         return max(seen, LEAST_TEXTS) if self._spellings else seen
 
     @cached_property
-    def _spellings(self) -> tuple[Sparse, Sparse, Floats] | None:
-        """Unit vectors of both columns' text, and the sorted cosines of strangers."""
+    def _spellings(self) -> Spellings | None:
         a, b = self.left.spelling, self.right.spelling
-        if a is None or b is None:
-            return None
-        rarity = np.log((a.shape[0] + b.shape[0] + 2) / (column_counts(a) + column_counts(b) + 1))
-        left, right = (unit_rows(scaled(tokens, columns=rarity)) for tokens in (a, b))
-        random = np.random.default_rng(0)
-        strangers = Pairs(*(random.choice(np.flatnonzero(np.diff(v.indptr)), STRANGERS) for v in (a, b)))
-        return left, right, np.sort(dots(left, right, strangers))
+        return Spellings(a, b) if a and b else None
 
     @cached_property
     def _rare(self) -> tuple[Sparse, Floats, Floats]:

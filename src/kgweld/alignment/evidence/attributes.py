@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.sides import Side
-from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts, unit_rows
+from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts
 from kgweld.sparse.products import Search, dots, nearest
 
 SAMPLE = 2000
@@ -84,10 +84,11 @@ class Attributes(Evidence):
         fullest = sorted(self._columns[0].items(), key=lambda item: -len(item[1].facts))
         for number, left in fullest[: 4 * MOST_ATTRIBUTES]:
             if number not in content.keys and (right := named.get(left.name.lower())):
-                a, b = left.spelling, right.spelling
-                if a is None or b is None:
-                    a, b = left.values, right.values
-                if (column_counts(b) > 0)[a.indices].mean() > SHARED_VOCABULARY:
+                if left.spelling and right.spelling:
+                    a, b = left.spelling.counts, right.spelling.counts
+                else:
+                    a, b = column_counts(left.values), column_counts(right.values)
+                if a[b > 0].sum() > SHARED_VOCABULARY * a.sum():
                     yield self._agreement(left, right)
 
     def _equal(self, sample: Pairs) -> Iterator[Agreement]:
@@ -117,8 +118,8 @@ class Attributes(Evidence):
 
         def spelled(found: dict[int, Column], nodes: Ints) -> list[tuple[Column, Sparse]]:
             fullest = sorted((c for c in found.values() if c not in taken), key=lambda c: -len(c.facts))
-            texts = ((c, c.spelling) for c in fullest[:MOST_ATTRIBUTES])
-            return [(c, unit_rows(tokens[nodes])) for c, tokens in texts if tokens is not None][:MOST_ALIKE]
+            texts = ((c, c.spelling.vectors(nodes)) for c in fullest[:MOST_ATTRIBUTES] if c.spelling)
+            return list(islice(texts, MOST_ALIKE))
 
         rows = Pairs(np.arange(len(sample)), np.arange(len(sample)))
         for (left, x), (right, y) in product(*map(spelled, self._columns, (sample.left, sample.right))):

@@ -6,7 +6,7 @@ from scipy import sparse
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tokens import FAMILIES
-from kgweld.sparse.arrays import Floats, Pairs, entry_rows, matrix
+from kgweld.sparse.arrays import Floats, Pairs
 from kgweld.sparse.products import slot_dots
 
 # The most telling columns get weights of their own; the rest share one set.
@@ -22,19 +22,17 @@ class Coverage(Evidence):
 
     def __init__(self, side: Side, other: Side, weights: Floats, rarity: Floats, *, flipped: bool) -> None:
         cells = side.cells
-        self._other, self._flipped = other.cells.whole, flipped
+        self._other, self._rarity, self._flipped = other.cells.whole, rarity, flipped
         best, group = cells.grouped(weights, OWN_WEIGHTS)
         names = [*(side.content.names[column] for column in best), "other properties"]
-        groups, families = int(group.max()) + 1, len(FAMILIES)
-        rows = cells.node.astype(np.int64) * groups + group[cells.column]
-        grouped = matrix(rows, np.arange(len(rows)), (side.size * groups, len(rows))) @ cells.tokens
-        self._slots = (entry_rows(grouped) % groups * families).astype(np.int8) + cells.family[
-            grouped.indices
-        ]
-        amounts, starts = rarity[grouped.indices], grouped.indptr[::groups].copy()
-        self._tokens = sparse.csr_matrix((amounts, grouped.indices, starts), (side.size, grouped.shape[1]))
-        self._width = groups * families
-        totals = sparse.csr_matrix((amounts, self._slots, starts), (side.size, self._width)).toarray()
+        families, self._tokens = len(FAMILIES), cells.by_node
+        self._width = (int(group.max()) + 1) * families
+        self._slots = np.repeat(
+            (group[cells.column] * families).astype(np.int8), np.diff(cells.tokens.indptr)
+        )
+        self._slots += cells.family[cells.tokens.indices]
+        amounts = rarity[self._tokens.indices], self._slots, self._tokens.indptr
+        totals = sparse.csr_matrix(amounts, (side.size, self._width)).toarray()
         self._used = np.flatnonzero((totals > 0).mean(axis=0) > LEAST_FILLED)
         self._totals = totals[:, self._used]
         self.features = [
@@ -48,7 +46,9 @@ class Coverage(Evidence):
 
     def measure(self, pairs: Pairs) -> Floats:
         pairs = pairs.flipped() if self._flipped else pairs
-        found = slot_dots(self._tokens, self._slots, self._width, self._other, pairs)[:, self._used]
+        found = slot_dots(self._tokens, self._slots, self._width, self._other, pairs, self._rarity)[
+            :, self._used
+        ]
         total = self._totals[pairs.left]
         missing = np.maximum(total - found, 0)
         total += 1e-6

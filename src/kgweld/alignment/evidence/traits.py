@@ -62,14 +62,16 @@ class Traits(Evidence):
         table = kept(with_data(together, correlation**2), correlation > LEAST_CORRELATION)
         self._forward, self._backward = _meeting(a, b, table), _meeting(b, a, table.T.tocsr())
         self._known = row_sums(self._backward[1]) > 0, row_sums(self._forward[1]) > 0
-        self._usual = 0.0
         seen = sample[self._known[0][sample.left] & self._known[1][sample.right]]
-        self._usual = float(self.measure(seen).sum()) / max(len(seen), 1)
+        self._usual = float(self._cosine(seen).sum()) / max(len(seen), 1)
+
+    def _cosine(self, pairs: Pairs) -> Floats:
+        return (dots(*self._forward, pairs) + dots(*self._backward, pairs.flipped())) / 2
 
     def measure(self, pairs: Pairs) -> Floats:
         """Zero for a pair as alike as matches usually are, and for one of which nothing is known."""
-        cosine = (dots(*self._forward, pairs) + dots(*self._backward, pairs.flipped())) / 2
-        return ((cosine - self._usual) * (self._known[0][pairs.left] & self._known[1][pairs.right]))[:, None]
+        known = self._known[0][pairs.left] & self._known[1][pairs.right]
+        return columns(pairs, (self._cosine(pairs) - self._usual) * known)
 
 
 class Matchable(Evidence):

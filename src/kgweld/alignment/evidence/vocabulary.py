@@ -23,7 +23,6 @@ class _Words:
         self.cell = entry_rows(self.words)
         self.column = cells.column[self.cell]
         self.kind = np.unique(self.column << 32 | self.words.indices, return_inverse=True)[1]
-        self.chance = (other.counts / other.size)[self.words.indices]
 
     def learn(self, matches: Pairs) -> None:
         partner = self.cells.partners(matches)[self.cell]
@@ -34,8 +33,9 @@ class _Words:
         # Each node is left out of its own rates, so that no match vouches for itself.
         hits, tries = (np.bincount(self.kind, own)[self.kind] - own for own in (found, tried))
         rate = (hits + SHRINKAGE * usual[self.column]) / (tries + SHRINKAGE)
-        self.loss = self._by_node(np.log1p(-0.99 * self.chance) - np.log1p(-0.99 * rate))
-        self.gain = self._by_node(rate * np.log(rate / (self.chance + 1e-4)))
+        chance = (self.other.counts / self.other.size)[self.words.indices]
+        self.loss = self._by_node(np.log1p(-0.99 * chance) - np.log1p(-0.99 * rate))
+        self.gain = self._by_node(rate * np.log(rate / (chance + 1e-4)))
         self.total_loss = row_sums(self.loss)
 
     def _by_node(self, values: Floats) -> Sparse:
