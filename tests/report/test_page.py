@@ -61,11 +61,11 @@ def test_each_section_shows_the_run(subject):
 def test_copies_and_doubtful_matches_are_shown(subject):
     copying = pl.DataFrame(
         {"source": "atlas", "other": "survey", "attribute": "latitude", "dependence": [0.8]}
-    )
+    ).with_columns(original=pl.lit("survey"), reason=pl.lit("Why."))
     denali = pl.col("left_id").eq("Denali") & pl.col("right_id").eq("21")
     pairs = subject.pairs.with_columns(probability=pl.when(denali).then(0.51).otherwise("probability"))
     words = Page(render_report(replace(subject, copying=copying, pairs=pairs))).words
-    assert "atlas and survey latitude 80%" in words["trust"]
+    assert "atlas probably copies survey latitude. Why. 80%" in words["trust"]
     assert "Denali guidebook Mount McKinley survey 51%" in words["matches"]
 
 

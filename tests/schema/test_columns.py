@@ -272,3 +272,19 @@ def test_a_few_names_with_other_endings_are_mapped(matched):
         b={"account_name": [*theirs, "Stark Industries Inc", "Wonka Candy"]},
     )
     assert result.pairs == {("Company", "account_name")}
+
+
+@pytest.mark.parametrize(("share", "mapped"), [(0.6, False), (0.7, False), (0.95, True)])
+def test_two_roles_of_one_thing_must_nearly_always_agree(matched, rng, share, mapped):
+    towns = words(rng)
+    result = matched(a={"billing_city": towns}, b={"shipping_city": partly(rng, towns, words(rng), share)})
+    assert bool(result.pairs) == mapped
+
+
+@pytest.mark.parametrize("names", [("phone", "phone"), ("tel", "contact"), ("Attribute_3", "mobile")])
+def test_telephone_numbers_are_mapped_with_or_without_their_country(matched, rng, names):
+    numbers = [
+        f"{rng.integers(20, 99)} {rng.integers(1000, 9999)} {rng.integers(1000, 9999)}" for _ in range(ROWS)
+    ]
+    result = matched(a={names[0]: [f"+44 {n}" for n in numbers]}, b={names[1]: [f"0{n}" for n in numbers]})
+    assert result.pairs == {names}

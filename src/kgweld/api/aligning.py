@@ -117,7 +117,8 @@ def align(
     with clock.stage("values"):
         values = read_values(graph, settings)
     with clock.stage("align"):
-        alignment, check = link(graph, values, seeds, settings)
+        alignment, hidden = link(graph, values, seeds, settings)
+    check = hidden.score(graph, alignment) if hidden else None
     aligned = Aligned(
         graph, alignment, identify(graph, alignment), check, None if output is None else Path(output)
     )

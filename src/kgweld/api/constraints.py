@@ -54,7 +54,8 @@ class Constrained:
         """What the command prints."""
         constraints, statuses = self._findings.constraints, self.relations["status"]
         lines = [
-            f"From {counted(constraints.rows.height, 'constraint')} on {counted(len(constraints.names), 'node')},"
+            f"From {counted(constraints.rows.height, 'constraint')}"
+            f" on {counted(len(constraints.names), 'node')},"
             f" inferred {counted(int((statuses == INFERRED).sum()), 'relation')}"
             f" and narrowed {(statuses == NARROWED).sum():,}."
         ]
@@ -89,7 +90,7 @@ def reason_on_constraints(
     if not result.consistent:
         place = f" See {_beside(written)}." if written else ""
         logging.getLogger("kgweld").warning(
-            f"{counted(len(findings), 'contradiction')}; nothing is inferred from the constraints in them.{place}"
+            f"{counted(len(findings), 'contradiction')}; nothing is inferred from their constraints.{place}"
         )
     return result
 

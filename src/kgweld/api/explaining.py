@@ -1,13 +1,21 @@
-"""`explain`: why two records were or were not joined, and where each value came from."""
+"""`explain`: why two records were or were not joined, where each value came from, and why a fact follows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
+from kgweld.errors import UsageError
 from kgweld.run.explanation import Inquiry
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import PathLike
+
+if TYPE_CHECKING:
+    from kgweld.formats import SourceLike
+    from kgweld.reasoning import Proof
+    from kgweld.run.linking import Sources
 
 
 @dataclass(frozen=True)
@@ -29,11 +37,52 @@ class Explanation:
         return "\n".join(self.lines)
 
 
-def explain(run: PathLike, id: str, other: str | None = None) -> Explanation:
-    """Explain one entity of the run folder `run`, or why two records are or are not one.
+@dataclass(frozen=True)
+class Proved:
+    """Why a fact holds. `proof` is None if it does not follow."""
 
-    An id is a record's id or IRI, `SOURCE:ID` where ids repeat, or an entity's id, IRI or name.
+    proof: "Proof | None"
+    _text: str = field(repr=False)
+
+    def summary(self) -> str:
+        """What the command prints."""
+        return self._text
+
+
+@overload
+def explain(run: PathLike, id: str, other: str | None = None) -> Explanation: ...
+@overload
+def explain(
+    run: "Sources | SourceLike",
+    *,
+    fact: Sequence[str],
+    rules: PathLike | None = None,
+    profile: str = "owl-rl",
+) -> Proved: ...
+def explain(
+    run: Any,
+    id: str | None = None,
+    other: str | None = None,
+    *,
+    fact: Sequence[str] | None = None,
+    rules: PathLike | None = None,
+    profile: str = "owl-rl",
+) -> Explanation | Proved:
+    """Explain one entity of the run folder `run`, why two records are or are not one, or why a fact follows.
+
+    Args:
+        id, other: a record's id or IRI, `SOURCE:ID` where ids repeat, or an entity's id, IRI or name.
+        fact: a subject, predicate and object to prove, from a run or from any sources. Each is an id as
+            above, an IRI or its last part, `a`, or a literal.
+        rules, profile: what the proof may use, as in `reason`.
     """
+    if fact is not None and id is None:
+        from kgweld.run.dataset import Dataset
+        from kgweld.run.proving import prove
+
+        return Proved(*prove(Dataset(run), fact, rules, profile))
+    if id is None or fact is not None or rules is not None:
+        raise UsageError("Give a run folder and one or two ids, or else sources and a fact to prove.")
     folder = RunFolder(Path(run))
     inquiry = Inquiry(folder, [folder.find(str(given)) for given in (id, other) if given is not None])
     joined = None if other is None else len(inquiry.entities) == 1

@@ -1,5 +1,6 @@
 """`fuse`: the main job."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -56,6 +57,16 @@ class Fused(Aligned):
         return self._tables.run.verdicts.conflicts
 
     @property
+    def contradictions(self) -> pl.DataFrame:
+        """A row for each statement of each `contradiction` with the ontology, and its `outcome`."""
+        return self._tables.contradictions
+
+    @property
+    def inferred(self) -> pl.DataFrame | None:
+        """With `infer`: each triple that follows, its `sources`, and `across` if no single one implies it."""
+        return self._tables.run.inferred
+
+    @property
     def trust(self) -> pl.DataFrame:
         """Each source's estimated `accuracy`: by `attribute`, and as a whole where that is null."""
         return self._tables.run.verdicts.trust
@@ -105,6 +116,7 @@ class Fused(Aligned):
                 f"; {counts['unresolved_conflicts']:,} unresolved." if counts["unresolved_conflicts"] else "."
             ),
         ]
+        lines += self._reasoned_lines()
         if counts["skipped_rows"]:
             place = f": see {self.output / SKIPPED}" if self.output else ""
             lines.append(f"Set aside {counted(counts['skipped_rows'], 'row')}{place}.")
@@ -114,6 +126,21 @@ class Fused(Aligned):
                 f"To ask why: kgweld explain {shlex.quote(str(self.output))} ID [ID]",
             ]
         return lines
+
+    def _reasoned_lines(self) -> Iterator[str]:
+        counts = self.counts
+        if found := counts.get("contradictions"):
+            parted, left = counts["contradictions_parted"], counts["contradictions_left"]
+            outcomes = (
+                (parted, "settled by undoing a merge"),
+                (found - parted - left, "settled by trust"),
+                (left, "left"),
+            )
+            listed = ", ".join(f"{count:,} {outcome}" for count, outcome in outcomes if count)
+            yield f"The ontology showed {counted(found, 'contradiction')}: {listed}."
+        if "inferred" in counts:
+            inferred, across = counted(counts["inferred"], "fact"), counts["inferred_across"]
+            yield f"Inferred {inferred}; {across:,} that no single source implies."
 
     def _shared(self) -> str:
         return counted(self.counts["shared_properties"], "shared property", "shared properties")
@@ -127,6 +154,9 @@ def fuse(
     known: SourceLike | None = None,
     config: PathLike | None = None,
     base_iri: str | None = None,
+    target_schema: PathLike | None = None,
+    infer: bool | None = None,
+    rules: PathLike | None = None,
     min_probability: float | None = None,
     hide: Sequence[str] | None = None,
     text_model: str | None = None,
@@ -139,12 +169,18 @@ def fuse(
         output: the run folder to write or replace. Without it nothing is written.
         known: true values, as `entity`, `property` and `value`, spelled as in conflicts.csv.
         base_iri: the start of every IRI that kgweld makes.
+        target_schema: a file whose classes, properties or headers the fused graph uses, or a source's name.
+        infer: also find what follows under the sources' ontology.
+        rules: a file of further rules, which infer and forbid as axioms do.
         dry_run: work on a sample, and write only kgweld.toml.
     """
     sources = list(sources) if isinstance(sources, Iterator) else sources
     settings = gather_settings(
         config,
         base_iri=base_iri,
+        target_schema=target_schema and os.fspath(target_schema),
+        infer=infer,
+        rules=rules and os.fspath(rules),
         min_probability=min_probability,
         hide=hide,
         text_model=text_model,
@@ -152,7 +188,7 @@ def fuse(
     )
     written = None if output is None else Path(output)
     if written:
-        check_folder(written, input_paths(sources, seeds, known))
+        check_folder(written, input_paths(sources, seeds, known, settings.rules, settings.target_schema))
     run = fuse_sources(sources, seeds, settings, known=known, sample=dry_run)
     tables = Tables(run)
     kept: list[Path] = []

@@ -23,6 +23,16 @@ def fuse(
     base_iri: Annotated[
         str | None, Option(metavar="IRI", help="The start of every IRI that kgweld makes.")
     ] = None,
+    target_schema: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The vocabulary to use: an ontology, a table's header, or a source."),
+    ] = None,
+    infer: Annotated[
+        bool, Option("--infer", help="Also write what follows, with the sources it needs.")
+    ] = False,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Rules that infer and forbid, as axioms do.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Read a sample, and write only kgweld.toml.")] = False,
     skip_bad_rows: SkipBadRows = False,
     min_probability: MinProbability = None,
@@ -38,6 +48,9 @@ def fuse(
             known=known,
             config=config,
             base_iri=base_iri,
+            target_schema=target_schema,
+            infer=infer or None,
+            rules=rules,
             min_probability=min_probability,
             hide=hide,
             text_model=text_model,

@@ -28,14 +28,28 @@ def evaluate(
 
 
 def explain(
-    run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
-    id: Annotated[str, Argument(metavar="ID", help="A record's id or SOURCE:ID, or an entity's id or name.")],
-    other: Annotated[str | None, Argument(metavar="[ID]", help="Another, to compare with it.")] = None,
+    arguments: Annotated[
+        list[str],
+        Argument(
+            metavar="RUN ID [ID]",
+            help="A run folder, and one or two of: a record's id or SOURCE:ID, an entity's id or name. "
+            "With --fact: a run folder, or sources.",
+        ),
+    ],
+    fact: Annotated[
+        tuple[str, str, str] | None, Option(metavar="S P O", help="Prove this, down to files and lines.")
+    ] = None,
+    rules: Annotated[Path | None, Option(metavar="FILE", help="Further rules for the proof.")] = None,
+    profile: Annotated[str, Option(metavar="NAME", help="For the proof: owl-rl, rdfs or none.")] = "owl-rl",
 ) -> None:
-    """Say why records were or were not joined, and where each value came from."""
+    """Say why records were or were not joined, where each value came from, or why a fact follows."""
     with working():
-        explanation = kgweld.explain(run, id, other)
-    say(explanation.summary())
+        if fact:
+            say(kgweld.explain(arguments, fact=fact, rules=rules, profile=profile).summary())
+        elif len(arguments) in (2, 3) and not rules:
+            say(kgweld.explain(*arguments).summary())
+        else:
+            raise kgweld.UsageError("Give RUN ID [ID], or else SOURCE... --fact S P O.")
 
 
 def methods() -> None:

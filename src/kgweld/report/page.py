@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from kgweld.report import disputes, inputs, matches
+from kgweld.report import contradictions, disputes, inputs, matches
 from kgweld.report.subject import Subject
 from kgweld.report.wording import counted, estimate, percent, shortened
 
@@ -33,6 +33,7 @@ def render_report(run: Subject) -> str:
         run=run,
         counts=run.counts,
         conflicts=disputes.conflicts(run),
+        contradictions=contradictions.cases(run),
         copying=disputes.copying(run),
         trust=disputes.trust(run),
         overlap=matches.overlap(run),

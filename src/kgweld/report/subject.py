@@ -13,11 +13,12 @@ class Subject:
     """A finished run, with sources, records and properties by name.
 
     counts: the figures of the run's manifest.
-    clusters, pairs, evidence, conflicts: as in the run folder.
+    clusters, pairs, evidence, conflicts, contradictions: as in the run folder.
+    subsumptions: the mappings whose `relation` is `<` or `>`, with each side's `_source` and `_label`.
     columns: `source`, `column`, `kind`, `unit`, `decimal`, `date_order`, `separator`, `ambiguity`.
     members: `kind` (property or class), `name`, `source`, `term`, `inverse`, `scale`, `confidence`, `reason`.
     trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `compared`.
-    copying: `source`, `other`, `attribute`, `dependence`.
+    copying: `source`, `other`, `attribute`, `dependence`, `original`, `reason`.
     describe: takes `source` and `id`; gives each record's `property` and `value`, its name first.
     """
 
@@ -30,6 +31,8 @@ class Subject:
     pairs: pl.DataFrame
     evidence: pl.DataFrame
     conflicts: pl.DataFrame
+    contradictions: pl.DataFrame
+    subsumptions: pl.DataFrame
     columns: pl.DataFrame
     members: pl.DataFrame
     trust: pl.DataFrame

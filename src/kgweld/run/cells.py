@@ -62,8 +62,8 @@ def _columns(graph: Graph, values: Values, uses: pl.DataFrame) -> pl.DataFrame:
         listed=pl.col("separator").is_not_null(),
         mapped=pl.col("predicate").n_unique().over("attribute") > 1,
         certain=pl.col("ambiguity").is_null(),
-        # The fused property holds bare numbers if a column that sets its scale does.
-        bare=(unscaled & pl.col("unit").is_null() & pl.col("kind").is_in(_QUANTITIES))
+        # A fused property has bare numbers if a column that sets its scale does, or its name has the unit.
+        bare=(pl.col("bare") | unscaled & pl.col("unit").is_null() & pl.col("kind").is_in(_QUANTITIES))
         .any()
         .over("attribute"),
         base=pl.when(unscaled).then(base).min().over("attribute"),

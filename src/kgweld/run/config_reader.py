@@ -42,6 +42,9 @@ class _Top:
     min_probability: float | None = None
     hide: tuple[str, ...] | None = None
     text_model: str | None = None
+    infer: bool | None = None
+    rules: str | None = None
+    target_schema: str | None = None
 
 
 @dataclass

@@ -21,6 +21,7 @@ from kgweld.values import ValueKind
 _INTRODUCTION = """\
 # Everything that kgweld was told or inferred. Edit it and pass it with --config.
 # What you delete is inferred again. Seeds are not kept here: pass --seeds each time."""
+_IF_SET = ("hide", "text_model", "target_schema", "infer", "rules")
 _SAMPLED = "# This comes from the start of each file only, so a full run may find more."
 _SOURCES = f"""\
 # ---- Sources ----
@@ -50,8 +51,7 @@ def config_text(run: Run) -> str:
         _pair("base_iri", settings.base_iri) + "  # the start of every IRI that kgweld makes",
         _pair("min_probability", settings.min_probability) + "  # higher: fewer wrong matches, more missed",
         _pair("skip_bad_rows", settings.skip_bad_rows) + "  # set malformed rows aside instead of stopping",
-        *([_pair("hide", settings.hide)] if settings.hide else []),
-        *([_pair("text_model", settings.text_model)] if settings.text_model else []),
+        *(_pair(name, getattr(settings, name)) for name in _IF_SET if getattr(settings, name)),
         "",
         _SOURCES,
         *_sources(run),

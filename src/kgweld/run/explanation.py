@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import counted, percent, shortened
 from kgweld.run.cells import LINK, PLACEHOLDER
 from kgweld.run.lookup import Found, RunFolder, reference
+from kgweld.run.ontology import CONTRADICTION, FORBIDDEN, KEY
 
 MOST_PAIRS = 10
 MOST_RIVALS = 3
@@ -25,6 +27,8 @@ _CERTAIN = {
     "seed": "they were given as a seed",
     "copy": "one is an exact copy of the other",
     "banned": "a source says owl:differentFrom",
+    KEY: "they share a key that the ontology declares",
+    CONTRADICTION: "as one they would contradict the ontology",
 }
 Row = dict[str, Any]
 
@@ -39,6 +43,7 @@ class Inquiry:
         self.records = run.records_of(self.entities)
         self.pairs, self.evidence = run.pairs(self.records), run.evidence(self.records)
         self.facts, self.conflicts = run.facts(self.entities), run.conflicts(self.entities)
+        self._partings = run.partings(self.records)
         self._pairs = self.pairs.with_columns(left=reference("left_"), right=reference("right_")).to_dicts()
         ends = [pair[side] for pair in self._pairs for side in ("left", "right")]
         near = run.clusters.filter(reference().is_in(ends) | pl.col("entity").is_in(self.entities))
@@ -51,12 +56,21 @@ class Inquiry:
         else:
             sides = [found.records.select(reference()).to_series().to_list() for found in self.asked]
             yield from self._joined(*sides) if len(self.entities) == 1 else self._apart(*sides)
+        yield from self._contradictions()
         shown = self._compared() if len(self.asked) > 1 else self.facts
         for entity in self.entities:
             yield f"\nValues of {self._entity(entity)}"
             yield from self._values(shown.filter(entity=entity), entity)
         if shown.height < self.facts.height:
             yield "\nThese are the properties that both have. Give one id to see them all."
+
+    def _contradictions(self) -> Iterator[str]:
+        for _, rows in islice(self._partings.group_by("contradiction", maintain_order=True), MOST_RIVALS):
+            problem = _inline(rows["problem"][0], 3 * LONGEST_VALUE)
+            yield f"\nA merge was undone, since it cannot be that {problem}."
+            for row in rows.head(MOST_VALUES).iter_rows(named=True):
+                said = (_inline(_end(row[part])) for part in ("id", "property", "value"))
+                yield f"  {' '.join(said)}  [{row['source']}: {_place(row)}]"
 
     def _compared(self) -> pl.DataFrame:
         """The facts of the properties that both sides have, or all if there are none."""
@@ -97,9 +111,9 @@ class Inquiry:
             if {self._entity_of[pair["left"]], self._entity_of[pair["right"]]} == set(self.entities)
         ]
         direct = [pair for pair in across if {pair["left"], pair["right"]} <= {*ours, *theirs}]
-        if any(pair["basis"] == "banned" for pair in across):
+        if any(pair["basis"] in FORBIDDEN for pair in across):
             yield "They may not be joined."
-            direct = [pair for pair in across if pair["basis"] == "banned"]
+            direct = [pair for pair in across if pair["basis"] in FORBIDDEN]
         elif not direct:
             yield "Neither was among the other's closest candidates."
         elif direct[0]["probability"] < self.threshold:
@@ -204,15 +218,21 @@ class Inquiry:
 
 
 def _origin(fact: Row) -> str:
-    place = Path(fact["file"]).name + ("" if fact["line"] is None else f", line {fact['line']}")
     written = (
         ""
         if fact["source_value"] == fact["value"] or fact["kind"] == LINK
         else f' = "{_inline(fact["source_value"])}"'
     )
-    name = fact["source_property"]
-    return f"{fact['source']}: {place}, {_inline(local_name(name) if '://' in name else name)}{written}"
+    return f"{fact['source']}: {_place(fact)}, {_inline(_end(fact['source_property']))}{written}"
 
 
-def _inline(text: str) -> str:
-    return shortened(" ".join(text.split()), LONGEST_VALUE)
+def _place(row: Row) -> str:
+    return Path(row["file"]).name + ("" if row["line"] is None else f", line {row['line']}")
+
+
+def _end(name: str) -> str:
+    return local_name(name) if "://" in name else name
+
+
+def _inline(text: str, longest: int = LONGEST_VALUE) -> str:
+    return shortened(" ".join(text.split()), longest)

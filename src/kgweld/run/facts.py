@@ -8,15 +8,21 @@ from kgweld.graph import Kind
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
 from kgweld.run.merge import Merged
+from kgweld.run.triples import is_written
 
 ROW_GROUP = 100_000
 
 
 def facts_table(merged: Merged) -> pl.LazyFrame:
     """The text is looked up a batch at a time, so the whole of it need never be in memory."""
-    speller = _Speller(merged)
-    schema = speller(merged.facts.clear()).schema
-    return merged.facts.lazy().map_batches(speller, schema=schema, streamable=True)
+    speller = Speller(merged)
+    written = is_written(merged)
+    facts = merged.facts.with_columns(graph_line=pl.when(written).then(written.cum_sum().cast(pl.Int32)))
+
+    def spell(rows: pl.DataFrame) -> pl.DataFrame:
+        return speller(rows).with_columns(rows["graph_line"])
+
+    return facts.lazy().map_batches(spell, schema=spell(facts.clear()).schema, streamable=True)
 
 
 def write_facts(merged: Merged, path: Path) -> None:
@@ -24,7 +30,9 @@ def write_facts(merged: Merged, path: Path) -> None:
         facts_table(merged).sink_parquet(file, compression_level=1, row_group_size=ROW_GROUP)
 
 
-class _Speller:
+class Speller:
+    """Turns rows of the facts into text."""
+
     def __init__(self, merged: Merged) -> None:
         graph = merged.graph
         self.merged = merged

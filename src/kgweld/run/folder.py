@@ -32,12 +32,15 @@ REPORT = "report.html"
 PAIRS = "pairs.parquet"
 EVIDENCE = "evidence.parquet"
 SKIPPED = "skipped-rows.csv"
+CONTRADICTIONS = "contradictions.csv"
+INFERRED = "inferred.nt"
+INFERRED_SOURCES = "inferred.csv"
 CONFIG = "kgweld.toml"
 # Takes the place of CONFIG when that is the very file that the run was given.
 INFERRED_CONFIG = "kgweld.inferred.toml"
 MANIFEST = "run.json"
 RESULTS = (GRAPH, ENTITIES, CLUSTERS, FACTS, CONFLICTS, MAPPINGS, REPORT, PAIRS, EVIDENCE, SKIPPED)
-OUTPUTS = (*RESULTS, CONFIG, INFERRED_CONFIG)
+OUTPUTS = (*RESULTS, CONTRADICTIONS, INFERRED, INFERRED_SOURCES, CONFIG, INFERRED_CONFIG)
 
 WORKSHOP = ".kgweld"
 

@@ -2,13 +2,18 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+
+import polars as pl
 
 from kgweld.alignment import Alignment, align_records
 from kgweld.errors import InputError
-from kgweld.evaluation import Evaluation, hidden_key
+from kgweld.evaluation import hidden_key
+from kgweld.evaluation.hidden import HiddenKey
 from kgweld.formats import SourceLike, locate_links, read_links, read_sources
 from kgweld.formats.graph_pairs import Side
+from kgweld.formats.remarks import MOST_WARNINGS, warn_of_reading
 from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph, Kind
 from kgweld.run.settings import MIN_PROBABILITY, Settings
@@ -16,9 +21,6 @@ from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.values import Values, type_values
 
 Sources = Sequence[SourceLike] | Mapping[str, SourceLike]
-
-# Warnings are for what needs a look. The report and the config hold them all.
-MOST_WARNINGS = 5
 
 log = logging.getLogger("kgweld")
 
@@ -62,14 +64,7 @@ def read_graph(sources: Sources, settings: Settings, sample: int | None = None) 
             file=settings.file,
             remedy=suggest(path, sorted(read - {""})),
         )
-    _warn([f"{file.path}: {note}" for file in files for note in file.notes])
-    _warn(
-        [
-            f"{file.path}, line {line}: set aside: {problem}"
-            for file in files
-            for line, problem, _ in file.skipped
-        ]
-    )
+    warn_of_reading(graph)
     return graph
 
 
@@ -100,9 +95,9 @@ def ambiguities(graph: Graph, values: Values) -> list[str]:
 
 
 def link(
-    graph: Graph, values: Values, seeds: SourceLike | None, settings: Settings
-) -> tuple[Alignment, Evaluation | None]:
-    """Align as the settings say. If they hide a key, also score the result against it."""
+    graph: Graph, values: Values, seeds: SourceLike | None, settings: Settings, *, ontology: bool = False
+) -> tuple[Alignment, HiddenKey | None]:
+    """Align as the settings say. Also gives the key that they hide, to score the result against."""
     hidden = hidden_key(graph, values, settings.hide) if settings.hide else None
     alignment = link_records(
         graph,
@@ -111,8 +106,9 @@ def link(
         hide=hidden.properties if hidden else (),
         min_probability=settings.min_probability,
         text_model=settings.text_model,
+        ontology=ontology,
     )
-    return alignment, hidden.score(graph, alignment) if hidden else None
+    return alignment, hidden
 
 
 def link_records(
@@ -123,8 +119,9 @@ def link_records(
     hide: Collection[int] = (),
     min_probability: float = MIN_PROBABILITY,
     text_model: str | None = None,
+    ontology: bool = False,
 ) -> Alignment:
-    """Align the records, given the known pairs in the file or frame `seeds`."""
+    """Align the records, given the known pairs in `seeds`, and the keys of an `ontology`."""
     known = encoder = None
     if seeds is not None:
         known = locate_links(graph, read_links(seeds), str(seeds) if is_path(seeds) else "seeds")
@@ -132,9 +129,17 @@ def link_records(
         from kgweld.text import load_encoder
 
         encoder = load_encoder(text_model)
-    return align_records(
-        graph, values, seeds=known, hide=hide, min_probability=min_probability, encoder=encoder
+    align = partial(align_records, graph, values, hide=hide, min_probability=min_probability, encoder=encoder)
+    if not ontology:
+        return align(seeds=known)
+    from kgweld.run.ontology.keys import keyed_pairs, with_keys_named
+    from kgweld.run.ontology.parting import with_axioms_whole
+
+    keyed = keyed_pairs(graph, values, known, hide)
+    alignment = align(
+        seeds=keyed if known is None else pl.concat([known[keyed.columns].cast(keyed.schema), keyed])
     )
+    return with_axioms_whole(graph, with_keys_named(alignment, keyed), min_probability)
 
 
 def _warn(messages: Sequence[str]) -> None:

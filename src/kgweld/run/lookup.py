@@ -9,7 +9,8 @@ from urllib.parse import unquote
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.run.folder import CLUSTERS, CONFLICTS, ENTITIES, EVIDENCE, FACTS, PAIRS, open_run
+from kgweld.run.folder import CLUSTERS, CONFLICTS, CONTRADICTIONS, ENTITIES, EVIDENCE, FACTS, PAIRS, open_run
+from kgweld.run.ontology import KEPT_APART
 
 MOST_CHOICES = 8
 
@@ -82,6 +83,24 @@ class RunFolder:
 
     def facts(self, entities: Collection[str]) -> pl.DataFrame:
         return self._rows(FACTS, pl.col("entity").is_in(list(entities)))
+
+    def places(self) -> pl.DataFrame:
+        """`graph_line`, and the `file` and `line` of each statement that says what that line does."""
+        same = "entity", "property", "value", "language"
+        rows = self._rows(
+            FACTS, pl.col("status").is_in(["accepted", "unresolved"]), *same, "graph_line", "file", "line"
+        )
+        return rows.select(
+            "file", "line", pl.coalesce("graph_line", pl.min("graph_line").over(same))
+        ).drop_nulls("graph_line")
+
+    def partings(self, records: pl.DataFrame) -> pl.DataFrame:
+        """The rows of the contradictions for which some of these records were kept apart."""
+        if CONTRADICTIONS not in self.manifest["files"]:
+            return pl.DataFrame(schema={"contradiction": pl.String})
+        ids = pl.col("id").is_in(records["id"].implode()) | pl.col("value").is_in(records["id"].implode())
+        rows = self._rows(CONTRADICTIONS, pl.col("outcome") == KEPT_APART)
+        return rows.filter(ids.any().over("contradiction"))
 
     def conflicts(self, entities: Collection[str]) -> pl.DataFrame:
         return self._rows(CONFLICTS, pl.col("entity").is_in(list(entities)))

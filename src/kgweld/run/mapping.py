@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -14,9 +15,14 @@ from kgweld.schema import FixedGroup, FixedMapping, Member, Schema, match_schema
 from kgweld.values import Values
 
 
-def map_schema(graph: Graph, values: Values, alignment: Alignment, settings: Settings) -> Schema:
+def map_schema(
+    graph: Graph, values: Values, alignment: Alignment, settings: Settings, target: pl.DataFrame | None
+) -> Schema:
     """Match the schemas. Mappings that the data bear out anyway keep their measured confidence."""
-    found = match_schema(graph, values, alignment.clusters, base_iri=settings.base_iri)
+    match = partial(
+        match_schema, graph, values, alignment.clusters, base_iri=settings.base_iri, target=target
+    )
+    found = match()
     if not settings.mappings:
         return found
     group_of = {(m.source, m.term): group for group in schema_groups(graph, found) for m in group.members}
@@ -36,7 +42,7 @@ def map_schema(graph: Graph, values: Values, alignment: Alignment, settings: Set
     if borne_out:
         return found
     try:
-        return match_schema(graph, values, alignment.clusters, fixed, base_iri=settings.base_iri)
+        return match(fixed)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
 

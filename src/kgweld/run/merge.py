@@ -6,6 +6,7 @@ import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
+from kgweld.run.axioms import fused_terms
 from kgweld.run.cells import AS_IS, KINDS, LINK, fused_cells
 from kgweld.run.entities import Entities
 from kgweld.run.naming import known_as, rank_names
@@ -22,11 +23,12 @@ class Merged:
         in an ontology and on an edge) and `target` what it points at; for an inverse property these are
         swapped. `cell` is a row of `cells`, and `kind` says what sort of value it has.
     attributes: `iri` and `name` of each fused property, and its `rank` as a source of names.
-    uses: `source`, `predicate`, `attribute`, `inverse`, `scale`: how each source's property enters one.
+    uses: `source`, `predicate`, `attribute`, `inverse`, `scale`, `bare`: how a source's property enters one.
     names: what to call each entity.
     """
 
     graph: Graph
+    schema: Schema
     entities: Entities
     facts: pl.DataFrame
     attributes: pl.DataFrame
@@ -42,13 +44,34 @@ def merge(graph: Graph, values: Values, schema: Schema, entities: Entities) -> M
     """Put entities in the place of records, and fused properties in the place of each source's own."""
     attributes = schema.properties.select(iri="fused", name="name").unique("iri").sort("name")
     uses = schema.properties.join(attributes.select(fused="iri", attribute=row_number()), on="fused").select(
-        "source", pl.col("property").alias("predicate"), "attribute", "inverse", "scale"
+        "source", pl.col("property").alias("predicate"), "attribute", "inverse", "scale", "bare"
     )
     cells = fused_cells(graph, values, schema, uses)
     facts = _facts(graph, entities, uses, cells)
     attributes = rank_names(attributes, facts, cells)
     return Merged(
-        graph, entities, facts, attributes, uses, cells, known_as(graph, entities, facts, attributes, cells)
+        graph,
+        schema,
+        entities,
+        facts,
+        attributes,
+        uses,
+        cells,
+        known_as(graph, entities, facts, attributes, cells),
+    )
+
+
+def identities(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
+    """Columns that, with the value of their cells, are equal for facts that are one triple."""
+    said = merged.graph.statements.select("subject", "object").gather(facts["statement"])
+    terms = fused_terms(merged.schema)
+    subject, object_ = (pl.col(end).replace(terms["term"], terms["first"]) for end in said.columns)
+    return facts.hstack(said).select(
+        "entity",
+        "attribute",
+        "target",
+        subject=pl.when(pl.col("entity").is_null()).then(subject),
+        object=pl.when(pl.col("target").is_null(), pl.col("cell").is_null()).then(object_),
     )
 
 

@@ -1,10 +1,11 @@
 """The main job, stage by stage."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,32 +18,41 @@ from kgweld.progress import step
 from kgweld.run.entities import identify
 from kgweld.run.linking import Sources, link, read_graph, read_values, source_places
 from kgweld.run.mapping import map_schema
-from kgweld.run.merge import merge
+from kgweld.run.merge import Merged, merge
+from kgweld.run.ontology import binds
 from kgweld.run.settings import Settings
+from kgweld.run.target import read_target, warn_of_misfits
 from kgweld.run.verdicts import Verdicts, resolve_conflicts
 from kgweld.schema import Schema
 from kgweld.values import Values
+
+if TYPE_CHECKING:
+    from kgweld.reasoning.rules import Rule
 
 SAMPLE_ROWS = 5_000
 
 
 class Clock:
-    """Announces each stage, and keeps how long it took."""
+    """Announces each stage, and keeps how long it took in all, less the stages within it."""
 
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        start = time.perf_counter() - sum(self.seconds.values())
         with step(name.capitalize()):
             yield
-        self.seconds[name] = round(time.perf_counter() - start, 3)
+        own = time.perf_counter() - start - sum(self.seconds.values())
+        self.seconds[name] = round(self.seconds.get(name, 0) + own, 3)
 
 
 @dataclass(frozen=True)
 class Run:
-    """What every stage found. `check` scores it against a hidden key; if `sampled`, rows are unread."""
+    """What every stage found. `check` scores it against a hidden key; if `sampled`, rows are unread.
+
+    `contradictions` is None without an ontology, and `inferred` unless it was asked for.
+    """
 
     settings: Settings
     places: dict[str, Path]
@@ -52,6 +62,8 @@ class Run:
     check: Evaluation | None
     schema: Schema
     verdicts: Verdicts
+    contradictions: pl.DataFrame | None
+    inferred: pl.DataFrame | None
     clock: Clock
     sampled: bool
 
@@ -68,29 +80,63 @@ def fuse_sources(
     sample = sample and known is None and _can_sample(seeds, settings)
     clock = Clock()
     with clock.stage("read"):
+        rules = _read_rules(settings)
         graph = read_graph(sources, settings, SAMPLE_ROWS if sample else None)
+        target = read_target(settings, graph, source_places(sources))
     with clock.stage("values"):
         values = read_values(graph, settings)
+    ontology = bool(rules) or binds(graph)
     with clock.stage("align"):
-        alignment, check = link(graph, values, seeds, settings)
-    with clock.stage("schema"):
-        schema = map_schema(graph, values, alignment, settings)
-    with clock.stage("merge"):
-        merged = merge(graph, values, schema, identify(graph, alignment))
-    with clock.stage("resolve"):
-        verdicts = resolve_conflicts(merged, settings, known)
+        alignment, hidden = link(graph, values, seeds, settings, ontology=ontology)
+
+    def weld(alignment: Alignment) -> Verdicts:
+        with clock.stage("schema"):
+            schema = map_schema(graph, values, alignment, settings, target)
+        with clock.stage("merge"):
+            merged = merge(graph, values, schema, identify(graph, alignment))
+        return resolve(merged)
+
+    def resolve(merged: Merged, rulings: pl.DataFrame | None = None) -> Verdicts:
+        with clock.stage("resolve"):
+            return resolve_conflicts(merged, settings, known, rulings)
+
+    contradictions = inferred = None
+    if ontology:
+        from kgweld.run.ontology.reconciling import reconcile
+
+        with clock.stage("reason"):
+            alignment, verdicts, contradictions = reconcile(alignment, weld, resolve, settings, rules)
+    else:
+        verdicts = weld(alignment)
+    if target is not None:
+        warn_of_misfits(verdicts.merged.schema, graph)
+    if settings.infer:
+        from kgweld.run.ontology.inference import infer
+
+        with clock.stage("infer"):
+            inferred = infer(verdicts.merged, settings.base_iri, rules)
     return Run(
         settings,
         source_places(sources),
         graph,
         values,
         alignment,
-        check,
-        schema,
+        hidden.score(graph, alignment) if hidden else None,
+        verdicts.merged.schema,
         verdicts,
+        contradictions,
+        inferred,
         clock,
         sample and _may_be_cut_short(graph),
     )
+
+
+def _read_rules(settings: Settings) -> Sequence["Rule"]:
+    if settings.rules is None:
+        return ()
+    from kgweld.reasoning import read_rules
+
+    return read_rules(settings.rules)
 
 
 def _can_sample(seeds: SourceLike | None, settings: Settings) -> bool:

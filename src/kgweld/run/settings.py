@@ -20,6 +20,7 @@ class Settings:
     """What kgweld.toml holds.
 
     file: where these were read from, for messages.
+    rules, target_schema: paths.
     reading: by source name.
     files: by source name and the file's path within its folder, or `book.xlsx#Sheet`.
     columns: by source name and column.
@@ -34,6 +35,9 @@ class Settings:
     min_probability: float = MIN_PROBABILITY
     hide: tuple[str, ...] = ()
     text_model: str | None = None
+    infer: bool = False
+    rules: str | None = None
+    target_schema: str | None = None
     reading: Mapping[str, ReadOptions] = field(default_factory=dict)
     files: Mapping[tuple[str, str], ReadOptions] = field(default_factory=dict)
     columns: Mapping[tuple[str, str], ValueOptions] = field(default_factory=dict)

@@ -1,5 +1,7 @@
 """A run's results as tables for people: by name, not by number."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import polars as pl
@@ -10,6 +12,7 @@ from kgweld.report import Subject
 from kgweld.run.cells import PLACEHOLDER
 from kgweld.run.entities import clusters_table, evidence_table, pairs_table, source_names
 from kgweld.run.golden import SEPARATOR
+from kgweld.run.ontology import CONTRADICTIONS, KEPT_APART, STANDS
 from kgweld.run.pipeline import Run
 from kgweld.run.vocabulary import Vocabulary
 
@@ -53,6 +56,10 @@ class Tables:
         return pl.DataFrame(rows, schema, orient="row")
 
     @cached_property
+    def contradictions(self) -> pl.DataFrame:
+        return CONTRADICTIONS.to_frame() if self.run.contradictions is None else self.run.contradictions
+
+    @cached_property
     def counts(self) -> dict[str, int]:
         facts, conflicts = self.merged.facts, self.run.verdicts.conflicts
         statuses = dict(facts["status"].value_counts().iter_rows())
@@ -77,7 +84,18 @@ class Tables:
             "conflicts": disputes.height,
             "real_conflicts": int(disputes["real"].sum()),
             "unresolved_conflicts": int(disputes["unresolved"].sum()),
+            **dict(self._reasoned()),
         }
+
+    def _reasoned(self) -> Iterator[tuple[str, int]]:
+        if self.run.contradictions is not None:
+            outcomes = self.run.contradictions.unique("contradiction")["outcome"]
+            yield "contradictions", len(outcomes)
+            yield "contradictions_parted", int((outcomes == KEPT_APART).sum())
+            yield "contradictions_left", int((outcomes == STANDS).sum())
+        if self.run.inferred is not None:
+            yield "inferred", self.run.inferred.height
+            yield "inferred_across", int(self.run.inferred["across"].sum())
 
     def subject(self) -> Subject:
         """What the report shows."""
@@ -92,6 +110,8 @@ class Tables:
             pairs=self.pairs,
             evidence=self.evidence,
             conflicts=run.verdicts.conflicts,
+            contradictions=self.contradictions,
+            subsumptions=self._subsumptions(),
             columns=self._named(columns.rename({"property": "term"})).rename({"term": "column"}),
             members=self._members(),
             trust=run.verdicts.trust,
@@ -103,7 +123,9 @@ class Tables:
     def _members(self) -> pl.DataFrame:
         schema = self.run.schema
         ends = pl.concat(
-            schema.mappings.select("confidence", "reason", source=f"{side}_source", term=side)
+            schema.mappings.filter(relation="=").select(
+                "confidence", "reason", source=f"{side}_source", term=side
+            )
             for side in ("left", "right")
         )
         best = ends.sort("confidence", "reason").unique(["source", "term"], keep="last")
@@ -119,6 +141,10 @@ class Tables:
             )
             members.append(self._named(mapped).with_columns(kind=pl.lit(kind)))
         return pl.concat(members, how="diagonal_relaxed")
+
+    def _subsumptions(self) -> pl.DataFrame:
+        found = self.run.schema.mappings.filter(pl.col("relation").is_in(["<", ">"]))
+        return replace(self.run.schema, mappings=found).table(self.graph)
 
     def _named(self, frame: pl.DataFrame) -> pl.DataFrame:
         terms = frame.select("source", "term")

@@ -8,6 +8,7 @@ from kgweld.formats.minting import Mint
 from kgweld.formats.ntriples_writer import blank, iri, literal
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, TYPE, XSD
+from kgweld.run.axioms import fused_terms, inverses, subsumptions
 from kgweld.run.cells import CLASS
 from kgweld.run.merge import Merged
 
@@ -19,13 +20,11 @@ def entity_namespace(base_iri: str) -> str:
 
 
 def fused_triples(merged: Merged, base_iri: str) -> Iterator[pl.DataFrame]:
-    """Batches of N-Triples terms: the chosen facts, the edges that have attributes, and the originals."""
-    spelling = _Spelling(merged, base_iri)
-    identity = pl.col("attribute").is_in(merged.attributes_of(SAME_AS)) & pl.col("entity").eq_missing(
-        pl.col("target")
-    )
-    for facts in merged.facts.filter("chosen", ~identity | pl.col("entity").is_null()).iter_slices(BATCH):
+    """Batches of N-Triples terms: the chosen facts, what mappings add, described edges, and the originals."""
+    spelling = Spelling(merged, base_iri)
+    for facts in merged.facts.filter(is_written(merged)).iter_slices(BATCH):
         yield spelling.triples(facts)
+    yield from map(as_iris, (inverses(merged.graph, merged.schema), subsumptions(merged.schema)))
     for edges in _described_edges(merged).iter_slices(BATCH):
         yield from _reified(spelling.terms(edges["edge"]), spelling.triples(edges))
     originals = merged.graph.records.select("term", entity=merged.entities.of_record)
@@ -39,32 +38,50 @@ def fused_triples(merged: Merged, base_iri: str) -> Iterator[pl.DataFrame]:
         yield same.filter(pl.col("s") != pl.col("o"))
 
 
-class _Spelling:
+def is_written(merged: Merged) -> pl.Expr:
+    """Whether a fact is a triple of the fused graph. That an entity is the same as itself is none."""
+    identity = pl.col("attribute").is_in(merged.attributes_of(SAME_AS)) & (
+        pl.col("entity") == pl.col("target")
+    )
+    return pl.col("chosen") & ~identity.fill_null(False)
+
+
+def as_iris(triples: pl.DataFrame) -> pl.DataFrame:
+    return triples.select(iri(pl.col(place)).alias(place) for place in "spo")
+
+
+class Spelling:
+    """Facts as N-Triples terms. Classes and properties go by their fused IRIs, in axioms too."""
+
     def __init__(self, merged: Merged, base_iri: str) -> None:
-        self.merged = merged
+        self.merged, self.fused = merged, fused_terms(merged.schema)
         self.attributes = pl.select(iri(pl.lit(merged.attributes["iri"]))).to_series()
         name = pl.col("id")
         entities = pl.when("blank").then(blank(name)).otherwise(iri(entity_namespace(base_iri) + name))
         self.entities = self._with_standard_terms(merged.entities.table.select(entities).to_series())
 
     def _with_standard_terms(self, entities: pl.Series) -> pl.Series:
-        """Terms such as rdf:nil are records by the letter, but lose their meaning under another name."""
+        """rdf:nil, or a class in a list, is a record by the letter, but must keep its name."""
         records = self.merged.graph.records.with_columns(entity=self.merged.entities.of_record)
         standard = records.filter(
-            pl.any_horizontal(pl.col("id").str.starts_with(space) for space in (RDF, RDFS, OWL, XSD)),
+            pl.any_horizontal(pl.col("id").str.starts_with(space) for space in (RDF, RDFS, OWL, XSD))
+            | pl.col("term").is_in(self.fused["term"].implode()),
             self.merged.graph.terms["kind"].gather(records["term"]) == Kind.IRI,
         ).unique("entity", keep="first", maintain_order=True)
         return entities.scatter(standard["entity"], self.terms(standard["term"]))
 
     def terms(self, numbers: pl.Series) -> pl.Series:
         terms = self.merged.graph.terms.gather(numbers).with_columns(number=numbers)
+        fused = pl.col("number").replace_strict(
+            self.fused["term"], self.fused["fused"], default=None, return_dtype=pl.String
+        )
 
         def text(*kinds: Kind) -> pl.Expr:
             return pl.when(pl.col("kind").is_in(kinds)).then("text")
 
         return terms.select(
             pl.coalesce(
-                iri(text(Kind.IRI, Kind.ROW, Kind.COLUMN, Kind.EDGE)),
+                iri(pl.coalesce(fused, text(Kind.IRI, Kind.ROW, Kind.COLUMN, Kind.EDGE))),
                 literal(
                     text(Kind.LITERAL), pl.col("datatype").cast(pl.String), pl.col("language").cast(pl.String)
                 ),

@@ -11,12 +11,14 @@ from kgweld.formats import SourceLike
 from kgweld.graph import Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS, TYPE
+from kgweld.run.axioms import REFLEXIVE
 from kgweld.run.cardinality import declared_many
 from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
 from kgweld.run.known import known_claims
-from kgweld.run.merge import Merged
+from kgweld.run.merge import Merged, identities
 from kgweld.run.naming import known_as
+from kgweld.run.rulings import with_ruled_conflicts, with_rulings
 from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.values import ValueKind
@@ -34,6 +36,7 @@ class Verdicts:
     """`merged.facts` has gained `status`, `probability` and `chosen`: whether it is in the fused graph.
 
     The other tables are `Resolution`'s, with entities by id. `attributes` also has `declared`.
+    `known` are the rows of the facts that the user gave as true.
     """
 
     merged: Merged
@@ -41,15 +44,24 @@ class Verdicts:
     trust: pl.DataFrame
     copying: pl.DataFrame
     attributes: pl.DataFrame
+    known: pl.Series
 
 
-def resolve_conflicts(merged: Merged, settings: Settings, known: SourceLike | None = None) -> Verdicts:
-    """Weigh what the sources claim of each entity. What is not a claim, such as an ontology, is kept."""
+def resolve_conflicts(
+    merged: Merged, settings: Settings, known: SourceLike | None = None, rulings: pl.DataFrame | None = None
+) -> Verdicts:
+    """Weigh what the sources claim of each entity. What is not a claim, such as an ontology, is kept.
+
+    The facts that `rulings` overrule take no part, so the next best value may win.
+    """
+    merged = replace(merged, facts=merged.facts.drop("status", "probability", "chosen", strict=False))
     weighed = merged.facts.select(
         pl.col("entity").is_not_null()
         & ~pl.col("kind").is_in(_UNWEIGHED_KINDS)
         & ~pl.col("attribute").is_in(merged.attributes_of(*_UNCONTESTED))
     ).to_series()
+    if rulings is not None:
+        weighed = weighed.scatter(rulings.filter(~pl.col("stands"))["row"], False)
     declared = {
         merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
     }
@@ -60,12 +72,12 @@ def resolve_conflicts(merged: Merged, settings: Settings, known: SourceLike | No
         resolution = resolve_claims(claims, policies=policies, known=truths)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
+    known_rows = _rows_of(truths, claims, weighed)
     del claims
     verdicts = resolution.claims.select(pl.col("status").cast(STATUS), pl.col("probability"), "chosen")
     place = pl.select(pl.when(weighed).then(weighed.cum_sum() - 1)).to_series()
-    facts = _with_edges_judged(
-        merged, _with_the_rest_kept(merged, merged.facts.hstack(verdicts.gather(place)))
-    )
+    facts = _with_the_rest_kept(merged, merged.facts.hstack(verdicts.gather(place)))
+    facts = _with_edges_judged(merged, facts if rulings is None else with_rulings(facts, rulings))
     # Now that rival names are settled, an entity goes by the one that won.
     names = known_as(merged.graph, merged.entities, facts.filter("chosen"), merged.attributes, merged.cells)
     conflicts = resolution.conflicts.select(
@@ -80,9 +92,16 @@ def resolve_conflicts(merged: Merged, settings: Settings, known: SourceLike | No
         "reason",
     )
     attributes = resolution.attributes.with_columns(declared=pl.col("attribute").is_in(list(declared)))
-    return Verdicts(
-        replace(merged, facts=facts, names=names), conflicts, resolution.trust, resolution.copying, attributes
-    )
+    merged = replace(merged, facts=facts, names=names)
+    conflicts = conflicts if rulings is None else with_ruled_conflicts(conflicts, merged, rulings)
+    return Verdicts(merged, conflicts, resolution.trust, resolution.copying, attributes, known_rows)
+
+
+def _rows_of(truths: pl.DataFrame | None, claims: pl.DataFrame, weighed: pl.Series) -> pl.Series:
+    if truths is None:
+        return pl.Series(dtype=pl.Int32)
+    numbered = claims.with_columns(row=weighed.arg_true().cast(pl.Int32))
+    return numbered.join(truths, on=["entity", "attribute", "key"], how="semi")["row"]
 
 
 def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -156,27 +175,20 @@ def _with_the_rest_kept(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     """Accept what was not weighed, except placeholders, and choose one of each such fact that is repeated."""
     rest = facts["status"].is_null().arg_true()
     kept = facts.gather(rest)
-    said = merged.graph.statements.select("subject", "object").gather(kept["statement"])
     cells = merged.cells.select("value", "datatype").gather(kept["cell"])
     real = kept["kind"] != PLACEHOLDER
-    identity = (
-        kept.hstack(said)
-        .hstack(cells)
-        .select(
-            "entity",
-            "attribute",
-            "target",
-            subject=pl.when(pl.col("entity").is_null()).then("subject"),
-            object=pl.when(pl.col("target").is_null(), pl.col("cell").is_null()).then("object"),
-            value=pl.when(pl.col("cell").is_not_null()).then(pl.struct("value", "datatype").hash()),
-        )
+    empty = pl.col("attribute").is_in(merged.attributes_of(*REFLEXIVE)) & (
+        pl.col("subject") == pl.col("object")
+    )
+    first = (
+        identities(merged, kept)
+        .with_columns(value=cells.hash_rows())
+        .select(pl.struct(pl.all()).is_first_distinct() & ~empty.fill_null(False))
     )
     return facts.with_columns(
         facts["status"].scatter(rest.filter(real), Status.ACCEPTED.value).fill_null(Status.REJECTED.value),
         facts["probability"].scatter(rest, real.cast(pl.Float64)),
-        facts["chosen"].scatter(
-            rest, real & identity.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-        ),
+        facts["chosen"].scatter(rest, real & first.to_series()),
     )
 
 

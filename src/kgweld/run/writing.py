@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.formats.files import File
 from kgweld.formats.mappings import write_mappings
 from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.spreadsheet import write_spreadsheet
@@ -71,6 +72,11 @@ def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], obj
     }
     if tables.skipped.height:
         writers[names.SKIPPED] = lambda path: write_spreadsheet([tables.skipped], path)
+    if tables.contradictions.height:
+        writers[names.CONTRADICTIONS] = lambda path: write_spreadsheet([tables.contradictions], path)
+    if (inferred := run.inferred) is not None:
+        writers[names.INFERRED] = lambda path: write_ntriples([inferred[:, :3]], path)
+        writers[names.INFERRED_SOURCES] = lambda path: write_spreadsheet([inferred.cast(pl.String)], path)
     return writers
 
 
@@ -99,6 +105,7 @@ def _manifest(tables: Tables, seeds: Sequence[Path], config: Sequence[Path]) -> 
         "inputs": files,
         "seeds": _hashed(seeds),
         "config": _hashed(config),
+        "rules": File(Path(run.settings.rules)).unicode_text() if run.settings.rules else None,
         "counts": tables.counts,
         "estimates": {
             "precision": _rounded(run.alignment.precision),

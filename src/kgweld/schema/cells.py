@@ -22,6 +22,8 @@ _PAIR_BUDGET = 60_000_000
 _FEWEST_ENTITIES = 100
 _DISTINCT_SHARE = 0.98
 _LONGEST_TEXT = 300
+_LINE_DIGITS = 8
+_TELEPHONE = rf"^[0-9]{{{_LINE_DIGITS},15}}$"
 # An e-mail address is one word: it is made from a name, and is not one.
 _WORD = r"[^\s@]+@[^\s@]+\.[a-z]+|[a-z0-9]+"
 
@@ -148,8 +150,20 @@ def _sample(claims: pl.DataFrame) -> pl.DataFrame:
 
 
 def _comparable_key() -> pl.Expr:
-    """A leading dot is noise within a column, but it tells the domain `.af` from the code `AF`."""
-    return pl.when(pl.col("text").str.contains(r"^\.\pL")).then("." + pl.col("key")).otherwise("key")
+    """A leading dot is noise within a column, but it tells the domain `.af` from the code `AF`.
+
+    Where some telephone numbers have their country's code, all are compared by how they end.
+    """
+    key, text = pl.col("key"), pl.col("text")
+    dialled = key.str.contains(_TELEPHONE) & ~key.str.ends_with("000")
+    abroad = (dialled & text.str.contains(r"^(?:tel:)?\(?(?:\+|00)")).any()
+    return (
+        pl.when(text.str.contains(r"^\.\pL"))
+        .then("." + key)
+        .when(dialled & abroad)
+        .then(key.str.tail(_LINE_DIGITS))
+        .otherwise(key)
+    )
 
 
 def _words(items: pl.DataFrame) -> pl.DataFrame:

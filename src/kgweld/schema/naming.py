@@ -15,7 +15,11 @@ from kgweld.schema.words import likeness
 
 
 def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str) -> pl.DataFrame:
-    """Add `fused` and `name` to the elements, and make `inverse` and `scale` relative to the fused term."""
+    """Add `fused` and `name` to the elements, and make `inverse` and `scale` relative to the fused term.
+
+    A member that is `aimed`, a term of the target schema, gives its group all of these and is then dropped.
+    """
+    members = members if "aimed" in members else members.with_columns(aimed=False, bare=False)
     members = (
         members.join(_support(members), on="element", how="left")
         .join(given.members, on="element", how="left")
@@ -30,8 +34,9 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
         label.str.len_chars(),
     )
     # A converted member's name and IRI would say the wrong direction or unit.
-    own = pl.when(~pl.col("minted") & ~converted).then("precedence")
-    best_first = "unnamed", own, converted, -pl.col("support"), *plainest, "label", "element"
+    leads = pl.col("aimed") == pl.col("aimed").any().over("group")
+    own = pl.when(leads & ~pl.col("minted") & ~converted).then("precedence")
+    best_first = ~leads, "unnamed", own, converted, -pl.col("support"), *plainest, "label", "element"
     leaders = (
         members.with_columns(own=own)
         .sort(best_first, nulls_last=True)
@@ -40,12 +45,18 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
             pl.col("kind", "label", "source", "unnamed").first(),
             pl.col("given_name").min(),
             own_iri=pl.col("iri").filter(pl.col("own") == pl.col("own").min()).first(),
+            aimed=pl.any("aimed"),
             uses=pl.sum("uses"),
             size=pl.len().cast(pl.Int64),
         )
-        .sort(pl.col("given_name").is_null(), -pl.col("size"), -pl.col("uses"), "group")
+        .sort(pl.col("given_name").is_null(), ~pl.col("aimed"), -pl.col("size"), -pl.col("uses"), "group")
     )
-    return members.join(_names(leaders, graph, base_iri), on="group").sort("element")
+    named = members.join(_names(leaders, graph, base_iri), on="group")
+    return (
+        named.with_columns(pl.any("bare").over("group"), in_target=pl.any("aimed").over("group"))
+        .filter(~pl.col("aimed"))
+        .sort("element")
+    )
 
 
 def _support(members: pl.DataFrame) -> pl.DataFrame:
@@ -62,13 +73,14 @@ def _support(members: pl.DataFrame) -> pl.DataFrame:
 
 
 def _oriented(members: pl.DataFrame) -> pl.DataFrame:
-    """Direction and unit are the user's; else those of the best IRI; else those of most members."""
+    """Direction and unit are the user's; else the target's; else of the best IRI; else of most members."""
     standard = pl.any_horizontal(pl.col("iri").str.starts_with(space) for space in (RDF, RDFS, OWL, SKOS))
     sharing = (
         -pl.len().over("group", shared).cast(pl.Int64)
         for shared in ("term", pl.col("scale").round_sig_figs(6))
     )
     best_first = members.sort(
+        ~pl.col("aimed"),
         "minted",
         ~standard,
         *sharing,
@@ -91,7 +103,7 @@ def _names(leaders: pl.DataFrame, graph: Graph, base_iri: str) -> pl.DataFrame:
     # A source may be an earlier run's output, whose IRIs were minted in the same way.
     taken_iris = set(leaders["own_iri"].drop_nulls())
     rows = []
-    for group, kind, label, source, unnamed, given, own_iri in leaders.drop("uses", "size").rows():
+    for group, kind, label, source, unnamed, given, own_iri in leaders.drop("aimed", "uses", "size").rows():
         if given and (kind, given.casefold()) in taken:
             raise InputError(f'two groups are given the name "{given}".', remedy="Join them or rename one.")
         name = given or _free_name(kind, label, graph.sources[source].name, unnamed and not own_iri, taken)

@@ -45,6 +45,8 @@ _WORDS_ONLY = 0.08
 _NAMING = r"(?:^| )(?:name|title|label)$"
 # From this share of rows in which its words are some of another's, a column is a part of that one.
 _MOSTLY_PART = 0.7
+# Names that share a word and differ in another may be two roles of one thing, which often coincide.
+_SIBLING_NAMES, _SIBLING_NEED = 0.4, 0.8
 # How far the needed agreement varies between jobs, where it is one half.
 _DOUBT = 0.06
 
@@ -144,8 +146,21 @@ def _odds_of_close_enough() -> pl.Expr:
     most, least = (pl.mean_horizontal(f"left_{need}", f"right_{need}") for need in ("need", "named_need"))
     wordy = _both("sort", ["text"]) & (pl.col("equal") < 0.1 * pl.col("agree"))
     need = (most + _WORDS_ONLY * wordy) * (1 - support) + least * support
+    need = pl.when(_are_siblings()).then(pl.max_horizontal(need, _SIBLING_NEED)).otherwise(need)
     error = (_DOUBT**2 * 4 * need * (1 - need) + 0.04 / (pl.col("informative") + 1)).sqrt()
     return (pl.col("level") - need) / error
+
+
+def _are_siblings() -> pl.Expr:
+    """As `billing city` and `shipping city` are."""
+    ours, theirs = (pl.col(f"{side}_words").str.split(" ") for side in ("left", "right"))
+    return (
+        pl.col("names").is_between(_SIBLING_NAMES, _ALIKE_NAMES, closed="left")
+        & (ours.list.set_difference(theirs).list.len() > 0)
+        & (theirs.list.set_difference(ours).list.len() > 0)
+        & ~pl.col("link")
+        & ~pl.col("by_nearness")
+    )
 
 
 def _odds_of_no_accident() -> pl.Expr:

@@ -138,7 +138,7 @@ def _lacks_header(headers: list[str], calculus: Calculus) -> bool:
 
 
 def _roles(table: pl.DataFrame, file: str, calculus: Calculus) -> dict[str, str]:
-    """The columns by their headers. Of three, the relation is the one that most looks it, or the middle one."""
+    """The columns by their headers. Of three, the relation is the one that looks it, or the middle one."""
     headers = {header.lower(): header for header in table.columns}
     relation = next((headers[name] for name in _RELATION_HEADERS if name in headers), None)
     if relation is None and table.width == 3:

@@ -15,7 +15,7 @@ STATED = -1
 
 @dataclass(frozen=True)
 class Triangle:
-    """a `first` b and b `second` c allow a `offered` c, but a `held` c. `premises` are keys of stated pairs."""
+    """a `first` b and b `second` c allow a `offered` c, but a `held` c. `premises` are stated pairs."""
 
     a: int
     b: int

@@ -49,7 +49,7 @@ class Triangles:
 
 
 def _triangulate(size: int, keys: Ints) -> Ints:
-    """Three rows of corners, lowest first. Nodes of locally least degree go, and their neighbours are joined."""
+    """Three rows of corners, lowest first. Nodes of least degree go, and their neighbours are joined."""
     scattered = np.arange(size, dtype=np.int64) * _SCATTER % 2**32
     found, count = [np.zeros((3, 0), np.int32)], 0
     while len(keys):

@@ -26,7 +26,7 @@ def as_triples(findings: Findings, inferred_only: bool) -> Iterator[pl.DataFrame
     properties = found["property"].unique().sort()
     triples = pl.select(
         subject=nodes.gather(found["left"]),
-        predicate=found["property"].replace_strict(properties, terms.parse([f"<{p}>" for p in properties])),
+        predicate=found["property"].replace_strict(properties, list(map(terms.iri, properties))),
         object=nodes.gather(found["right"]),
     ).cast(pl.Int32)
     if graph:

@@ -1,0 +1,101 @@
+"""`query`: SPARQL over sources and runs."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from kgweld.errors import UsageError
+from kgweld.formats import SourceLike
+from kgweld.formats.files import File
+from kgweld.formats.sources import require
+from kgweld.report.wording import counted
+from kgweld.run.answers import GRAPH_FORMATS, TABLE_FORMATS, Answer, as_frame, serialised
+from kgweld.run.dataset import Dataset
+from kgweld.run.linking import Sources
+from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.sparql import Query, on_deep_stack
+from kgweld.run.store import Store
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The answer to a query."""
+
+    _answer: Answer = field(repr=False)
+    _format: str | None = field(repr=False)
+    output: Path | None
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """A column for each variable of SELECT, or the `subject`, `predicate` and `object` of CONSTRUCT."""
+        return as_frame(self._answer)
+
+    def __bool__(self) -> bool:
+        """The answer to ASK, and otherwise whether anything was found."""
+        return self._answer if isinstance(self._answer, bool) else len(self._answer) > 0
+
+    def text(self, format: str | None = None) -> str:
+        """The answer in a standard format."""
+        return serialised(self._answer, format or self._format).decode()
+
+    def summary(self) -> str:
+        """What the command prints: the answer, or where it was written."""
+        if not self.output:
+            return self.text().removesuffix("\n")
+        if isinstance(self._answer, bool):
+            return f"Wrote the answer to {self.output}."
+        unit = "triple" if isinstance(self._answer, pl.Series) else "row"
+        return f"Wrote {counted(len(self._answer), unit)} to {self.output}."
+
+
+def query(
+    sources: Sources | Iterator[SourceLike] | SourceLike,
+    sparql: PathLike,
+    output: PathLike | None = None,
+    *,
+    infer: bool = False,
+    rules: PathLike | None = None,
+    format: str | None = None,
+    config: PathLike | None = None,
+) -> Answered:
+    """Answer a SELECT, ASK, CONSTRUCT or DESCRIBE query. Nothing is changed, and the network is not used.
+
+    Args:
+        sources: any sources, and run folders, which stand for their fused graph.
+        sparql: the query, or a file that holds it.
+        output: where to write the answer. Without it nothing is written.
+        infer: add what follows under OWL 2 RL.
+        rules: a file of further rules to infer with.
+        format: csv, tsv, json or xml; for triples nt, ttl, rdf or jsonld. By default the output's ending.
+        config: a kgweld.toml that says how to read the sources.
+    """
+    sources = list(sources) if isinstance(sources, Iterator) else sources
+    written = None if output is None else Path(output)
+    format = format or (written and written.suffix[1:].lower()) or None
+    if format not in (None, *TABLE_FORMATS, *GRAPH_FORMATS):
+        raise UsageError(
+            f'"{format}" is not a format. Use one of: {", ".join(TABLE_FORMATS + GRAPH_FORMATS)}.'
+        )
+    if written:
+        check_output(written, sources, sparql, rules, config)
+    asked, dataset = _read_query(sparql), Dataset(sources, config)
+    asked.check(dataset.prefixes)
+    store = Store(*(dataset.with_inferences(rules) if infer or rules else dataset.stated()))
+    answer = on_deep_stack(lambda: store.answer(asked, dataset.prefixes))
+    if written:
+        with replacing(written) as path:
+            path.write_bytes(serialised(answer, format))
+    return Answered(answer, format, written)
+
+
+def _read_query(sparql: PathLike) -> Query:
+    """Every query has a space or a brace, and so few paths do that those must exist."""
+    if isinstance(sparql, str) and re.search(r"[\s{<]", sparql) and not os.path.isfile(sparql):  # noqa: PTH113 (never raises)
+        return Query(sparql.removeprefix("\ufeff"), "the query")
+    require(Path(sparql))
+    return Query(File(Path(sparql)).text(), str(sparql))
