@@ -1,6 +1,6 @@
 """Conflict resolution: accuracy, calibration, stability, the other methods, a whole job, and speed.
 
-Cases: each set of claims by name, `methods`, `stability`, `companies` and `scale`.
+Cases: each set of claims by name, `methods`, `stability`, `planted`, `companies` and `scale`.
 """
 
 import lzma
@@ -11,7 +11,7 @@ import runpy
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -31,6 +31,7 @@ ACCURACY = {
     "crowd-dog": 0.84,
 }
 SUBSAMPLES, DROPPED_SHARE, MOST_BELOW_VOTING = 30, 0.2, 0.01
+CALIBRATION, KNOWN_TRUTHS = 0.05, 100
 COLUMNS = ["entity", "attribute", "value"]
 
 
@@ -45,6 +46,8 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
                 yield from other_methods(data, case, scratch)
             if not only or "stability" in only:
                 yield from stability(data, case, scratch)
+        if not only or "planted" in only:
+            yield from planted()
         if not only or "companies" in only:
             yield from companies(data, scratch)
         if not only or "scale" in only:
@@ -56,7 +59,16 @@ def default_method(data: Path, case: str, scratch: Path) -> Iterator[Figure]:
     cost = kgweld("resolve", folder / "claims.csv.xz", "-o", output)
     yield Figure(case, "accuracy", score(data, "truths", folder, output)["accuracy"], at_least=ACCURACY[case])
     yield Figure(case, "seconds", cost.seconds, at_most=3 if case == "weather" else None)
-    yield Figure(case, "calibration error", Judge(data, case, scratch).calibration(read(output)))
+    judge, truths = Judge(data, case, scratch), read(output)
+    yield Figure(case, "calibration error", judge.calibration(truths), at_most=CALIBRATION)
+    unresolved = judge.judged(truths).filter(status="unresolved")
+    yield Figure(case, "share unresolved", len(unresolved) / len(judge.judged(truths)))
+    if len(unresolved):
+        yield Figure(case, "accuracy of the unresolved", judge.accuracy(unresolved))
+    known = judge.known()
+    told = resolve(folder / "claims.csv.xz", known=known).truths.join(known, on=COLUMNS[:2], how="anti")
+    yield Figure(case, "accuracy on the rest, some truths known", judge.accuracy(told))
+    yield Figure(case, "calibration error, some truths known", judge.calibration(told))
 
 
 def other_methods(data: Path, case: str, scratch: Path) -> Iterator[Figure]:
@@ -99,18 +111,70 @@ class Judge:
         truths = truths.with_columns(pl.col("entity").str.strip_chars())
         return truths.join(self.gold, on=["entity", "attribute"], how="semi")
 
+    def known(self) -> pl.DataFrame:
+        """A random third of the gold items, or `KNOWN_TRUTHS` if that is fewer."""
+        gold = self.gold.select(COLUMNS).drop_nulls().unique(COLUMNS[:2], keep="none").sort(COLUMNS)
+        return gold.sample(min(KNOWN_TRUTHS, len(gold) // 3), seed=0)
+
     def accuracy(self, truths: pl.DataFrame) -> float:
         answers = self.judged(truths).select(COLUMNS).write_csv().encode()
         (self.folder / "claims.csv.xz").write_bytes(lzma.compress(answers, preset=0))
         return self.score(self.folder, self.folder / "claims.csv.xz")["accuracy"]
 
     def calibration(self, truths: pl.DataFrame) -> float:
-        """The mean gap between probability and accuracy, over five equally full bins."""
-        truths = self.judged(truths).with_columns(pl.col("probability").cast(pl.Float64)).sort("probability")
-        bins = truths.iter_slices(math.ceil(len(truths) / 5))
-        return sum(abs(self.accuracy(part) - part["probability"].mean()) * len(part) for part in bins) / len(
-            truths
-        )
+        return calibration_error(self.judged(truths), self.accuracy)
+
+
+def calibration_error(truths: pl.DataFrame, accuracy: Callable[[pl.DataFrame], float]) -> float:
+    """The mean gap between probability and accuracy, over five equally full bins."""
+    truths = truths.with_columns(pl.col("probability").cast(pl.Float64)).sort("probability", *COLUMNS)
+    bins = truths.iter_slices(math.ceil(len(truths) / 5))
+    return sum(abs(accuracy(part) - part["probability"].mean()) * len(part) for part in bins) / len(truths)
+
+
+WORLDS = {
+    "independent sources": {"accuracies": [0.7, 0.6, 0.5, 0.5]},
+    "hard and easy facts": {"accuracies": np.linspace(0.5, 0.9, 8), "difficulty": 1.5},
+    "15% misleading facts": {"accuracies": np.linspace(0.6, 0.9, 10), "misleading": 0.15},
+    "ten 90% faithful mirrors": {"accuracies": [0.85, 0.85, 0.85, 0.55], "mirrors": 10},
+}
+
+
+def planted() -> Iterator[Figure]:
+    """Generated claims whose truths are known."""
+
+    def accuracy(truths: pl.DataFrame) -> float:
+        return truths["value"].str.contains("0").mean()
+
+    for name, world in WORLDS.items():
+        claims = plant(**world)
+        truths = resolve(claims).truths
+        yield Figure(name, "accuracy", accuracy(truths))
+        yield Figure(name, "accuracy, vote", accuracy(resolve(claims, method="vote").truths))
+        yield Figure(name, "calibration error", calibration_error(truths, accuracy))
+
+
+def plant(accuracies, difficulty=0.0, misleading=0.0, mirrors=0, facts=2000, false_values=8) -> pl.DataFrame:
+    """Only true values have a 0. Mirrors copy the last source, and a misleading fact lures two in three."""
+    chance = np.random.default_rng(0)
+    ease, lures = chance.normal(0, difficulty, facts), chance.random(facts) < misleading
+    said = []
+    for accuracy in accuracies:
+        right = chance.random(facts) < 1 / (1 + (1 / accuracy - 1) * np.exp(-ease))
+        values = np.where(right, 0, chance.integers(1, false_values + 1, facts))
+        said.append(np.where(lures & (chance.random(facts) < 2 / 3), 1, values))
+    slips = chance.integers(1, false_values + 1, (mirrors, facts))
+    said += list(np.where(chance.random(slips.shape) < 0.9, said[-1], slips))
+    words = chance.choice(list("bcdfghjklmpqrstvwxz"), (facts, false_values + 1, 12)).view("U12")[..., 0]
+    return pl.DataFrame(
+        [
+            (f"s{source}", f"e{fact}", "a", f"{words[fact, value]}{value}")
+            for source, values in enumerate(said)
+            for fact, value in enumerate(values)
+        ],
+        schema=["source", *COLUMNS],
+        orient="row",
+    )
 
 
 # For each field of the gold records, the sources' columns that hold it.

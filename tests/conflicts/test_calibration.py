@@ -76,3 +76,10 @@ def test_a_truth_is_never_less_likely_than_what_it_beat(planted):
         top=pl.max("probability"), won=pl.col("probability").filter("chosen").max()
     )
     assert (best["top"] == best["won"]).all()
+
+
+def test_a_list_of_corrections_does_not_lower_the_other_probabilities(planted):
+    task = misled(planted(1000), 0.03)
+    known = pl.DataFrame({"entity": list(task.truth), "attribute": "a", "value": list(task.truth.values())})
+    corrections = known.filter(pl.int_range(pl.len()) % 100 < 3)
+    assert resolve(task.claims, known=corrections).truths["probability"].mean() > 0.95

@@ -3,9 +3,6 @@
 Each step allows for one way in which real sources are not the independent witnesses of the model.
 """
 
-import itertools
-import math
-
 import narwhals as nw
 import polars as pl
 
@@ -18,12 +15,6 @@ from kgweld.engines import Engine, Table
 
 # The share of items taken to be hard even where the errors that we see are not correlated.
 _HARD, _MOST_DOUBT = 0.05, 0.5
-# Fewer known truths than this say little, and are mostly corrections of what came out wrong.
-_LEAST_KNOWN = 20
-# Known truths choose a power for the odds and a chance that no claim is true, each at a price.
-_POWERS, _POWER_SPREAD = [2 ** (step / 3) for step in range(-5, 4)], 0.4
-_MISSES, _MISS_PRICE = [0.0, 0.02, 0.05, 0.08, 0.12, 0.17, 0.25], 10.0
-_LEAST_CHANCE = 1e-4
 
 
 def calibrate(beliefs: Table, ballot: Ballot, poll: Poll, attributes: Table, engine: Engine) -> pl.DataFrame:
@@ -73,32 +64,3 @@ def _doubted(values: Table) -> Table:
 
 def _mixed(other: nw.Expr, share: nw.Expr) -> nw.Expr:
     return (1 - share) * nw.col("probability") + share * other
-
-
-def checked(found: pl.DataFrame, ballot: Ballot) -> pl.DataFrame:
-    """Correct probabilities that were found blind to the known truths, by how they fared on those."""
-    if ballot.values.drop_nulls("known")["item"].n_unique() < _LEAST_KNOWN:
-        return found
-    values = ballot.values.select("value", "item", "known").join(found, on="value")
-    # A rounding of the truth is neither right nor wrong.
-    related = pl.col("value").is_in(
-        pl.concat([ballot.relations["value"], ballot.relations["other"]]).implode()
-    )
-    trials = values.drop_nulls("known").filter(~related.any().over("item"))
-    power, miss = max(itertools.product(_POWERS, _MISSES), key=lambda setting: _merit(trials, *setting))
-    return values.select("value", probability=_tempered(power, miss))
-
-
-def _tempered(power: float, miss: float) -> pl.Expr:
-    probability = pl.col("probability").clip(lower_bound=0.0)
-    unclaimed = (1 - probability.sum().over("item")).clip(lower_bound=0.0)
-    return (1 - miss) * probability**power / ((probability**power).sum().over("item") + unclaimed**power)
-
-
-def _merit(trials: pl.DataFrame, power: float, miss: float) -> float:
-    """The log-likelihood of the winners' being right or wrong, less the price of the correction."""
-    items = trials.with_columns(probability=_tempered(power, miss)).sort("probability", "value")
-    chance = pl.col("probability").clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    outcome = pl.when(pl.col("known") == 1).then(chance).otherwise(1 - chance)
-    likelihood: float = items.unique("item", keep="last").select(outcome.log().sum()).item()
-    return round(likelihood - (math.log(power) / _POWER_SPREAD) ** 2 / 2 - _MISS_PRICE * miss, 6)

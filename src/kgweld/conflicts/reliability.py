@@ -11,6 +11,10 @@ VOICE = ["source", "attribute"]
 _PRIOR_SOURCES = 2.0
 # A source's record on one attribute is believed as far as that attribute has a consensus, to this power.
 _CONSENSUS_POWER = 2.5
+# Our own verdicts on a source share one bias, so together they are worth at most this many known truths.
+_GUESSES_WORTH = 50.0
+# Fewer known truths than this judge a source too roughly to be given that weight.
+_ENOUGH_TRUTHS = (30, 60)
 # No source counts against the value it gives.
 _LEAST_WEIGHT = 0.05
 # Learned weights count from not at all to fully, as the best source or the consensus rises through these.
@@ -54,17 +58,14 @@ def false_values(values: Table) -> Table:
     return sums.select("attribute", false_values=ratio.clip(*_FALSE_VALUES))
 
 
-def source_weights(votes: Table, values: Table, voices: Table, attributes: Table) -> Table:
+def source_weights(votes: Table, values: Table, voices: Table, attributes: Table, *, fair: bool) -> Table:
     """For each source and attribute: its `accuracy`, and the `weight` of its vote in log-odds.
 
     The log-odds of being right are the source's skill, plus the attribute's ease, plus a share of what is
     particular to the two. Where sources seldom agree, that last part is mostly an echo of our own guesses.
+    Known truths that are a `fair` sample are not drowned out by those guesses.
     """
-    judged = votes.join(values.select("value", "right", "judged"), on="value")
-    judged = judged.select(
-        *VOICE, right=nw.col("right") * nw.col("checked"), judged=nw.col("judged") * nw.col("checked")
-    )
-    record = judged.group_by(VOICE).agg(nw.col("right", "judged").sum())
+    record = _record(votes, values, fair)
     record = voices.join(record, on=VOICE, how="left").with_columns(nw.col("right", "judged").fill_null(0.0))
     record = record.join(_skills(record), on="source").join(attributes, on="attribute", how="left")
     record = record.with_columns(
@@ -81,6 +82,19 @@ def source_weights(votes: Table, values: Table, voices: Table, attributes: Table
     return record.select(
         *VOICE, "accuracy", "skill", "judged", "consensus", weight=weight.clip(lower_bound=_LEAST_WEIGHT)
     )
+
+
+def _record(votes: Table, values: Table, fair: bool) -> Table:
+    """By source and attribute: its votes that are `judged`, and `right`."""
+    judged = votes.join(values.select("value", "right", "judged", "known"), on="value")
+    worth = nw.col("checked")
+    if fair:
+        judged = judged.with_columns(told=1 - nw.col("known").is_null().cast(nw.Float64))
+        guesses, truths = (1 - nw.col("told")).sum().over("source"), nw.col("told").sum().over("source")
+        extra = nw.col("told") * ramp(truths, *_ENOUGH_TRUTHS) * guesses / _GUESSES_WORTH
+        worth = worth * extra.clip(lower_bound=1.0)
+    judged = judged.select(*VOICE, right=nw.col("right") * worth, judged=nw.col("judged") * worth)
+    return judged.group_by(VOICE).agg(nw.col("right", "judged").sum())
 
 
 def hedged(weights: Table) -> Table:

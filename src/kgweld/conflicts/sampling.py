@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.conflicts.ballot import Ballot
 
-_ENOUGH_VOTES = 1000
+_ENOUGH_VOTES = 600
 _MOST_VOTES = 600_000
 # Pairs of votes are formed within blocks of an item's votes, which keeps their number linear.
 _BLOCK = 48

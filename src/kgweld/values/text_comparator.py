@@ -28,7 +28,7 @@ _OPTIONAL_MARKS = {"ё": "е", "أ": "ا", "إ": "ا", "آ": "ا"}
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`Bahamas` is the same as `Bahamas, The`, and `Kennedy Airport` short for `John F. Kennedy Airport`.
 
-    `broader` marks a value that would be short for the other, were they not both used for other entities too.
+    `broader` marks a word that would be short for the other, were they not both used for other entities too.
     """
     text = plain(values["text"].str.replace_all(r"(\p{Ll}{3})(\p{Lu}\p{Ll})", "${1}, ${2}"))
     values = with_telephones(values, text)
@@ -78,7 +78,7 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         .then(SHORT)
         .when(pl.col("closeness") >= LEAST_CLOSENESS, ~categories)
         .then(NEAR),
-        broader=shorter & categories,
+        broader=shorter & categories & ~pl.col("key").str.contains("[0-9]"),
     )
 
 

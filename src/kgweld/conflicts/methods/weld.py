@@ -10,7 +10,7 @@ Steps 1 and 2 use a sample of the items.
 import narwhals as nw
 import polars as pl
 
-from kgweld.conflicts import calibration, camps, confusion, copying, reliability
+from kgweld.conflicts import calibration, camps, confusion, copying, known, reliability
 from kgweld.conflicts.ballot import Ballot, Estimate
 from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
 from kgweld.conflicts.sampling import sample, witnesses
@@ -25,17 +25,17 @@ _BAND = 4
 
 def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     part = sample(ballot)
-    nearness, voices = find_nearness(part), _voices(ballot)
+    nearness, voices, fair = find_nearness(part), _voices(ballot), known.is_fair_sample(part)
     pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, len(ballot.votes)))))
     twins, suspects, proven = _first_copies(part, pairs, engine)
     dependence = engine.collect(copying.strongest(twins, suspects, proven))
 
-    learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine))
-    if part.values["known"].count():
+    learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine), fair)
+    if known.shows_a_good_source(part):
         # Shared errors against known truths prove copying, which our own guesses might drown out.
         shown = copying.find_copies(pairs, learner.known_verdicts())
         dependence = engine.collect(copying.strongest(engine.load(dependence), shown))
-        learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine))
+        learner = _Learner(engine, voices, open_poll(part, nearness, dependence, engine), fair)
         learner.start_from_known()
     learner.run(_ROUNDS_BEFORE_COPIES)
     copies = engine.collect(copying.find_copies(pairs, learner.verdicts()))
@@ -53,10 +53,12 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
     labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
     attributes = engine.load(engine.collect(learner.attributes).with_columns(few_labels=labelled))
     calibrated = calibration.calibrate(engine.load(found), ballot, whole, attributes, engine)
+    if fair:
+        calibrated = known.checked(found, calibrated, ballot)
     # Twins and camps that turned out right may be merely good, and are not reported.
     wrong = suspects.join(engine.load(copies), on=copying.PAIR, how="semi")
     reported = engine.collect(copying.strongest(engine.load(copies), wrong, proven))
-    return Estimate(found, reported, calibrated=calibration.checked(calibrated, ballot))
+    return Estimate(found, reported, calibrated=calibrated)
 
 
 def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, Table, Table]:
@@ -78,8 +80,8 @@ class _Learner:
     weights: Table
     attributes: Table
 
-    def __init__(self, engine: Engine, voices: pl.DataFrame, poll: Poll) -> None:
-        self.engine, self.voices, self.poll = engine, engine.load(voices), poll
+    def __init__(self, engine: Engine, voices: pl.DataFrame, poll: Poll, fair: bool) -> None:
+        self.engine, self.voices, self.poll, self.fair = engine, engine.load(voices), poll, fair
         self.beliefs = engine.materialise(shares(poll))
         self.consensus = engine.materialise(reliability.consensus(self.beliefs))
         self.settled = False
@@ -106,7 +108,8 @@ class _Learner:
         attributes = reliability.false_values(self.beliefs).join(self.consensus, on="attribute")
         self.attributes = engine.materialise(attributes.with_columns(correlation=nw.lit(0.0)))
         verdicts = credited(self.beliefs, poll.supports)
-        weights = engine.collect(reliability.source_weights(judged, verdicts, self.voices, self.attributes))
+        weighed = reliability.source_weights(judged, verdicts, self.voices, self.attributes, fair=self.fair)
+        weights = engine.collect(weighed)
         self.weights, latest = engine.load(weights), weights.sort(reliability.VOICE)["weight"]
         self.settled, self._last_weights = ((latest - self._last_weights).abs() < _SETTLED).all(), latest
         self.beliefs = engine.materialise(believe(poll, self.weights, self.attributes))
