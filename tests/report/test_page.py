@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import kgweld
-from kgweld.report import render_report
+from kgweld.report.page import render_report
 from kgweld.report.wording import percent
 
 EXAMPLE = sorted((Path(__file__).parents[2] / "examples" / "mountains").iterdir())

@@ -1,11 +1,12 @@
 """What every verb does alike: progress and warnings on stderr, results on stdout, and the exit status."""
 
 import logging
+import os
 import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import typer
 
@@ -30,17 +31,23 @@ class _Warnings(logging.Handler):
         say(f"warning: {record.getMessage()}", error=True)
 
 
+def _progress() -> AbstractContextManager[None]:
+    if not (sys.stderr.isatty() or os.environ.get("TTY_COMPATIBLE")):
+        return nullcontext()
+    from kgweld.cli.bars import showing_progress
+
+    return showing_progress()
+
+
 @contextmanager
 def working(*, writes: bool = False) -> Iterator[None]:
     """Show progress while the block runs, and turn an error that the user can mend into a message."""
-    from kgweld.cli.bars import showing_progress
-
     log, handler = logging.getLogger("kgweld"), _Warnings(logging.WARNING)
     log.addHandler(handler)
     # Unwinding, unlike dying, lets a half-written result be cleared away.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with showing_progress():
+        with _progress():
             yield
     except UsageError as error:
         say(f"error: {error}", error=True)

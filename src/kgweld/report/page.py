@@ -1,7 +1,10 @@
 """Filling the page's templates."""
 
 import re
+from contextlib import suppress
 
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from kgweld.report import contradictions, disputes, inputs, matches
@@ -13,10 +16,9 @@ LONGEST_TEXT = 160
 
 def render_report(run: Subject) -> str:
     """The whole page. Its size does not grow with the number of records."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     environment = Environment(
         loader=PackageLoader("kgweld.report"),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -42,6 +44,19 @@ def render_report(run: Subject) -> str:
         mappings=inputs.mappings(run),
         sources=inputs.sources(run),
     )
+
+
+class _Cache(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> _Cache | None:
+    """Compiling takes longer than filling in, so the code is kept in Jinja's private temporary folder."""
+    with suppress(OSError, RuntimeError):
+        return _Cache(pattern="kgweld-%s.cache")
+    return None
 
 
 def _text(value: object, longest: int = LONGEST_TEXT) -> Markup:

@@ -8,7 +8,7 @@ import polars as pl
 
 from kgweld.conflicts import Status
 from kgweld.graph.model import row_number
-from kgweld.report import Subject
+from kgweld.report.subject import Subject
 from kgweld.run.cells import PLACEHOLDER
 from kgweld.run.entities import clusters_table, evidence_table, pairs_table, source_names
 from kgweld.run.golden import SEPARATOR

@@ -12,7 +12,7 @@ from kgweld.formats.mappings import write_mappings
 from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.progress import step
-from kgweld.report import render_report
+from kgweld.report.page import render_report
 from kgweld.run import folder as names
 from kgweld.run.config_writer import config_text
 from kgweld.run.entities import write_clusters

@@ -148,7 +148,7 @@ def _forced(given: Given, believed: pl.DataFrame) -> pl.DataFrame:
         scale=pl.coalesce("scale", "scale_right", 1.0),
         reason=pl.concat_str(pl.lit("Given."), "reason", separator=" ", ignore_nulls=True),
     )
-    return proposals(forced, strength=1.0, confidence=1.0, basis="given")
+    return proposals(forced, relation="=", strength=1.0, confidence=1.0, basis="given")
 
 
 def _certain_groups(elements: pl.DataFrame, forced: pl.DataFrame, bans: set[Pair]) -> _Groups:
