@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
 
 import polars as pl
 
@@ -171,7 +171,9 @@ class Reasoner:
 def contradictions_path(output: PathLike) -> Path | None:
     """The file beside an output. A pipe or a device has none."""
     path = Path(output)
-    return None if path.exists() and not path.is_file() else path.with_suffix(".contradictions.txt")
+    if path.exists() and not path.is_file():
+        return None
+    return (path.resolve() if path.is_symlink() else path).with_suffix(".contradictions.txt")
 
 
 def _check_outputs(output: PathLike, *inputs: object) -> None:
@@ -249,7 +251,9 @@ def reason(  # type: ignore[misc]
 
         if rules or axioms or skip_rules or limit or skip_bad_rows:
             raise UsageError(f"The profile {profile} takes no rules, axioms or limit, and skips nothing.")
-        return reason_on_constraints(sources, output, calculus=profile, inferred_only=inferred_only)
+        return reason_on_constraints(
+            cast(Any, sources), output, calculus=profile, inferred_only=inferred_only
+        )
     if profile not in PROFILES:
         raise UsageError(
             f'There is no profile "{profile}". Choose from: {", ".join([*PROFILES, *_CALCULI])}.'

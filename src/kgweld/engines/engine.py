@@ -32,5 +32,5 @@ class Engine(Protocol):
         return self.materialise(table if known is None else table.join(known, on=on, how="anti"))
 
     def index(self, table: Table, column: str) -> Callable[[Table], Table]:
-        """Prepare a materialised table for many look-ups of the rows whose Int32 `column` is in a few keys."""
+        """Prepare a materialised table for look-ups of the rows whose Int32 `column` is in a few keys."""
         return lambda keys: table.join(keys, on=column, how="semi")

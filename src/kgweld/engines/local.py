@@ -13,7 +13,7 @@ from kgweld.engines.packing import sorted_difference
 
 
 class LocalEngine(Engine):
-    """The default engine. `mode` is Polars' own: "in-memory" starts a query sooner, which suits many small ones."""
+    """The default engine. Polars' `mode` "in-memory" starts a query sooner, which suits many small ones."""
 
     def __init__(self, mode: Literal["auto", "in-memory"] = "auto") -> None:
         self._mode = mode

@@ -1,4 +1,4 @@
-"""Rows of integers as single integers. NumPy sorts those several times quicker than Polars hashes the rows."""
+"""Rows of integers as single integers. NumPy sorts those far quicker than Polars hashes the rows."""
 
 from dataclasses import dataclass
 
@@ -45,7 +45,7 @@ class _Field:
 
 
 def sorted_difference(rows: pl.DataFrame, known: pl.DataFrame | None = None) -> pl.DataFrame | None:
-    """The distinct rows that are not known, in order. None if a row is not a few Int32s that fit one integer."""
+    """The distinct rows that are not known, in order. None unless a row is Int32s that fit one integer."""
     if rows.is_empty() or set(rows.dtypes) != {pl.Int32()}:
         return rows if rows.is_empty() else None
     both = (rows if known is None else pl.concat([rows, known])).rechunk()

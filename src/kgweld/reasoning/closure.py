@@ -97,7 +97,7 @@ class Closure:
     def facts(
         self, *, expand: bool = True, pattern: Sequence[int | None] = (None, None, None)
     ) -> pl.DataFrame:
-        """The triples and whether each is `inferred`, in no order. Inferred ones are valid RDF, and not trivial.
+        """The triples and whether each is `inferred`, in no order. Inferred ones are valid RDF.
 
         Without `expand`, things that are the same appear under one name. `pattern` fixes some positions.
         """
@@ -128,7 +128,7 @@ class Closure:
         return self._contradictions
 
     def supports(self, facts: pl.DataFrame) -> pl.DataFrame:
-        """`fact`, a row of `facts`; each asserted triple of one proof of it; and whether that is an `axiom`."""
+        """`fact`, a row of `facts`; each asserted triple of one proof of it; whether that is an `axiom`."""
         return self.leaves(*self._derived(facts))
 
     def prove(self, subject: int, predicate: int, object_: int) -> Proof | None:
@@ -183,7 +183,7 @@ def close(
     limit: int | None = None,
     engine: Engine | None = None,
 ) -> Closure:
-    """Close a graph's statements, or other triples over its terms, and the pairs `left`, `right` in `same`."""
+    """Close a graph's statements, or other triples over its terms, with `same`: pairs `left`, `right`."""
     closure = Closure(
         Terms(graph.terms),
         profile=profile,

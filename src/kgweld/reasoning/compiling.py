@@ -56,10 +56,11 @@ def _stratum(rule: Rule) -> Stratum:
 
 
 def _gathered(rules: Sequence[Rule]) -> Iterator[Rule]:
-    """Facts go to tables that nothing changes, and one rule copies each table."""
+    """Facts of a relation that rules also derive go to a table of their own, which one rule copies."""
+    derived = {TRIPLE, *(rule.head.relation for rule in rules if rule.body)}
     tables: dict[tuple[object, ...], str] = {}
     for rule in rules:
-        if rule.body:
+        if rule.body or rule.head.relation not in derived:
             yield rule
             continue
         key = (rule.head.relation, rule.place[0] if rule.place else rule.name)
@@ -125,7 +126,7 @@ def _by_value(rule: Rule) -> Rule:
     def is_value(term: Term) -> bool:
         return term not in nodes if rule.place else str(term).startswith("?value")
 
-    body, links, seen = [], [], Counter[str]()
+    body, links, seen = list[Atom](), list[Atom](), Counter[str]()
     for atom in rule.body:
         again: dict[Term, Term] = {}
         if atom.relation not in literals.RELATIONS:

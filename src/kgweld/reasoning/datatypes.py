@@ -36,7 +36,7 @@ def _is(text: pl.Expr, pattern: str) -> pl.Expr:
 
 @dataclass(frozen=True)
 class Datatype:
-    """`value` spells each well-formed text's value in one way, and `has` tells which of the family's it has."""
+    """`value` spells each well-formed text's value in one way, and `has` picks among the family's."""
 
     family: str
     value: pl.Expr

@@ -85,7 +85,7 @@ class Derivations:
     def _stored(self, relation: str, facts: pl.DataFrame) -> pl.DataFrame:
         """Those of the facts that are stored, with their nodes."""
         key, wanted = facts.columns, self._chunk(facts.unique())
-        parts = [found for store in self._stores if wanted and (found := store.find(relation, wanted))]
+        parts = [part for store in self._stores if wanted and (part := store.find(relation, wanted))]
         frames = [self._engine.collect(part.table.select(*key, STEP)) for part in parts]
         found = pl.concat([facts.clear().with_columns(pl.lit(0, pl.Int32).alias(STEP)), *frames])
         return found.select(*key, self._numbered(relation, found))

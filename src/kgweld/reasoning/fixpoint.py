@@ -101,7 +101,7 @@ class Fixpoint:
         self.step += 1
         for relation, tables in facts.items():
             self.live.add(relation, union(tables), step=self.step, born=self.step)
-        if facts and self.live.size > self.joiner.limit and (culprit or self.output):
+        if self.live.size - self._given.size > self.joiner.limit and (culprit or self.output):
             raise self.too_large(culprit or self.output.most_common(1)[0][0])
 
     def match(self, rule: Rule, sources: Sequence[Source], keep: Sequence[str] = ()) -> Chunk | None:

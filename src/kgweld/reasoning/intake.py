@@ -35,7 +35,7 @@ _ANY_IRI = "<kgweld:any>"
 
 
 class Intake:
-    """A file's blank nodes are its own, and the same each time it is given. Those in memory go by their labels."""
+    """A file's blank nodes are its own, each time it is given. Those in memory go by their labels."""
 
     def __init__(self, read: Callable[[Any], Graph]) -> None:
         self._read, self._scopes = read, dict[str, str]()

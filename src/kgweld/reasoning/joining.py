@@ -64,7 +64,7 @@ class Joiner:
         keep: Iterable[str],
         least: str | None = None,
     ) -> Chunk | None:
-        """A column for each variable to keep; rows may repeat. The first source should be the selective one."""
+        """A column for each variable to keep; rows may repeat. The most selective source comes first."""
         keep = set(keep)
         first, *rest = sources
         conditions = [each for each in conditions if each.relation != SPELLS]  # The sources have seen to it.
@@ -116,7 +116,7 @@ class Joiner:
             found = chunk_of(self.engine, whole.table)
         else:
             found = self._in_parts(left, lambda table: joined(table).table, rows)
-        return found and replace(whole, table=found.table, size=found.size)
+        return replace(whole, table=found.table, size=found.size) if found else None
 
     def _narrowed(self, source: Source, left: _Partial, shared: list[str]) -> tuple[Table, int]:
         """Look a few keys up in a large source, which spares a pass over it."""

@@ -20,11 +20,14 @@ from kgweld.graph import Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import RDF
 from kgweld.reasoning.datatypes import DATATYPES, TEXT, VALUE, values_of
+from kgweld.reasoning.growing import appended
 from kgweld.reasoning.store import Chunk, chunk_of, column, compacted
 from kgweld.reasoning.terms import Terms
 
 TWIN, KNOWN, ORDER = "twin", "known", "order"
 RELATIONS = (TWIN, KNOWN, ORDER, "illFormed", "outOfRange", "sort", "within", "outside", "family", "numbered")
+# These are about datatypes, and so small that they are made whole each time.
+_REMADE = ("within", "outside", "family")
 _FLOATS = ("float", "double")
 _SCALES = {"number": 0, "float": 0, "double": 0, "instant": 1, "date": 1, "year": 1}
 _FAMILY, _CODE = pl.col("family"), pl.col("code")
@@ -45,9 +48,9 @@ class Literals:
             TWIN: self._twins,
             ORDER: self._order,
             "sort": self._sorts,
-            "within": lambda start: self._holders(start).filter("holds").drop("holds"),
-            "outside": lambda start: self._holders(start).filter(~pl.col("holds")).drop("holds"),
-            "family": self._families,
+            "within": lambda _: self._holders(holds=True),
+            "outside": lambda _: self._holders(holds=False),
+            "family": lambda _: self._families(),
             "numbered": self._numbered,
         }
 
@@ -57,7 +60,8 @@ class Literals:
             frame = self._makers[relation](start)
             frame.columns = [column(position) for position in range(frame.width)]
             if chunk := chunk_of(self._engine, self._engine.load(frame)):
-                self._chunks[relation] = compacted([*self._chunks[relation], chunk])
+                earlier = [] if relation in _REMADE else self._chunks[relation]
+                self._chunks[relation] = compacted([*earlier, chunk])
             self._done[relation] = stop
         return self._chunks[relation]
 
@@ -70,7 +74,7 @@ class Literals:
         """The values of the literals from an id on."""
         new = self._terms.frame.slice(self._valued).with_columns(code=-1 - self._valued - row_number())
         if new.height:
-            self._values = pl.concat([self._values, values_of(new.filter(pl.col("kind") == Kind.LITERAL))])
+            self._values = appended(self._values, values_of(new.filter(pl.col("kind") == Kind.LITERAL)))
             self._valued += new.height
         return self._values.filter(-start > _CODE) if start else self._values
 
@@ -107,25 +111,19 @@ class Literals:
             parts.append(own.select("code", sort=pl.sum_horizontal(bits)))
         return pl.concat(parts)
 
-    def _holders(self, start: int) -> pl.DataFrame:
-        sorts = pl.DataFrame(schema={"sort": pl.Int64})
-        for chunk in self.chunks("sort"):
-            sorts.vstack(
-                pl.DataFrame({"sort": list(chunk.values(column(1)) or ())}, sorts.schema), in_place=True
-            )
-        names = self._names().with_columns(bit=pl.Series([1 << bit for bit in range(len(DATATYPES))]))
-        pairs = sorts.unique().join(names, how="cross")
-        return pairs.select("sort", "name", holds=(pl.col("sort") & pl.col("bit")) != 0)
+    def _holders(self, *, holds: bool) -> pl.DataFrame:
+        sorts = {sort for chunk in self.chunks("sort") for sort in chunk.values(column(1)) or ()}
+        names = list(enumerate(self._names()))
+        pairs = [(sort, name) for sort in sorts for bit, name in names if sort >> bit & 1 == holds]
+        return pl.DataFrame(pairs, {"sort": pl.Int64, "name": pl.Int32}, orient="row")
 
-    def _families(self, start: int) -> pl.DataFrame:
-        families = pl.Series([datatype.family or None for datatype in DATATYPES.values()])
-        return self._names().with_columns(family=families.rank("dense").cast(pl.Int32)).drop_nulls()
+    def _families(self) -> pl.DataFrame:
+        families = pl.Series([datatype.family or None for datatype in DATATYPES.values()]).rank("dense")
+        return pl.DataFrame({"name": self._names(), "family": families}).cast(pl.Int32).drop_nulls()
 
-    def _names(self) -> pl.DataFrame:
+    def _names(self) -> list[int]:
         """Rules know a datatype by its IRI as a literal, which no equality can rename."""
-        return pl.DataFrame(
-            {"name": self._terms.constants([f'"{iri}"' for iri in DATATYPES])}, {"name": pl.Int32}
-        )
+        return self._terms.constants([f'"{iri}"' for iri in DATATYPES])
 
     def _numbered(self, start: int) -> pl.DataFrame:
         terms = self._terms.frame.slice(start).with_columns(code=row_number() + start)

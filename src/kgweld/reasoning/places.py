@@ -4,19 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgweld.reasoning.growing import appended, without
 from kgweld.reasoning.store import columns
 
 _KEY = columns(3)
-
-
-def without(rows: pl.DataFrame, triples: pl.DataFrame) -> pl.DataFrame:
-    """Remove a few triples from many rows. Testing the subject first is far quicker than a join of all."""
-    if triples.is_empty():
-        return rows
-    is_near = rows[triples.columns[0]].is_in(triples.to_series().implode())
-    return pl.concat(
-        [rows.filter(~is_near), rows.filter(is_near).join(triples, on=triples.columns, how="anti")]
-    )
 
 
 class Places:
@@ -35,7 +26,7 @@ class Places:
         return pl.DataFrame({"file": files, "line": triples["line"].cast(pl.Int32)})
 
     def update(self, added: pl.DataFrame, removed: pl.DataFrame) -> None:
-        self._rows = pl.concat([without(self._rows, removed), added.drop_nulls("file")])
+        self._rows = appended(without(self._rows, removed), added.drop_nulls("file"))
 
     def locate(self, triples: pl.DataFrame) -> pl.DataFrame:
         """Add `path` and `line` to triples of codes, in a row for each place that asserts one."""

@@ -14,8 +14,8 @@ from kgweld.reasoning.patterns import Patterns, Source
 from kgweld.reasoning.rules import TRIPLE, UNLIKE
 from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, merged, union
 
-# Past both of these, closing again is quicker than deleting.
-ALWAYS_DELETED, MAX_DELETED_SHARE = 10_000, 0.1
+# Closing again is quicker than deleting from fewer facts than this, or than deleting more than this share.
+MIN_FACTS, MAX_DELETED_SHARE = 100_000, 0.1
 _IS_ASSERTED = nw.col(STEP) == 0
 _TRIPLE = columns(3)
 
@@ -62,11 +62,11 @@ def _asserted(store: Store, triples: Chunk) -> Chunk | None:
 
 
 def _overdelete(state: Fixpoint, start: Table) -> Store | None:
-    """All that may rest on some triples. None if that is too much, or an equality: a group cannot be split."""
+    """All that may rest on some triples. None if that is too much, or a merge, which cannot be undone."""
     doomed = Store(state.engine)
     first = doomed.add(TRIPLE, start, step=0, born=0)
     fresh = {TRIPLE: first} if first else {}
-    most = max(ALWAYS_DELETED, state.live.size * MAX_DELETED_SHARE)
+    most = state.live.size * MAX_DELETED_SHARE if state.live.size >= MIN_FACTS else 0
     while fresh:
         if doomed.size > most or (TRIPLE in fresh and _holds_equality(state, fresh[TRIPLE])):
             return None

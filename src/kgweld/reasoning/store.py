@@ -1,4 +1,4 @@
-"""Facts in chunks that never change, so that what was learned about a chunk is kept between rounds and updates.
+"""Facts in chunks that never change, so that what is learned of one is kept between rounds and updates.
 
 A relation's columns are c0, c1... and `step`: 0 for an asserted fact, else the round that derived it.
 """
@@ -115,8 +115,7 @@ class Chunk:
 
     def without(self, facts: "Chunk") -> "tuple[Chunk | None, Chunk | None]":
         """What is left after these facts are removed, and the rows that were."""
-        near = self.near(facts)
-        gone = near and chunk_of(self.engine, near.join(facts.table, on=self.key, how="semi"))
+        gone = _common(self.near(facts), facts)
         if gone is None:
             return self, None
         dead = merged([self.dead, gone]) if self.dead else gone
@@ -153,6 +152,10 @@ def chunk_of(engine: Engine, table: Table, born: int = 0) -> Chunk | None:
     table = engine.materialise(table)
     size = engine.count(table)
     return Chunk(engine, table, size, born) if size else None
+
+
+def _common(rows: Table | None, facts: Chunk) -> Chunk | None:
+    return None if rows is None else chunk_of(facts.engine, rows.join(facts.table, on=facts.key, how="semi"))
 
 
 def merged(chunks: Sequence[Chunk]) -> Chunk | None:
@@ -211,8 +214,7 @@ class Store:
 
     def find(self, relation: str, facts: Chunk) -> Chunk | None:
         """The stored rows of these facts."""
-        near = self._near(relation, facts)
-        return near and chunk_of(self.engine, near.join(facts.table, on=facts.key, how="semi"))
+        return _common(self._near(relation, facts), facts)
 
     def remove(self, relation: str, facts: Chunk) -> Chunk | None:
         """Remove these facts, and return the rows that they had."""

@@ -10,6 +10,7 @@ from kgweld.graph import Kind
 from kgweld.graph.building import IDENTITY
 from kgweld.graph.model import row_number
 from kgweld.graph.parts import TERM_SCHEMA
+from kgweld.reasoning.growing import appended
 
 _SCHEMA = pl.Schema({name: TERM_SCHEMA[name] for name in IDENTITY})
 _IS_MINTED = pl.col("kind").is_in([Kind.ROW, Kind.COLUMN, Kind.EDGE])
@@ -47,7 +48,7 @@ class Terms:
         missing = _described(terms).with_columns(_KIND).filter(ids.is_null())
         new = missing.unique(maintain_order=True).with_columns(id=row_number() + self.frame.height)
         self._codes = pl.concat([self._codes, _codes(new, self.frame.height)], rechunk=True)
-        self.frame = pl.concat([self.frame, new.drop("id")])
+        self.frame = appended(self.frame, new.drop("id"))
         found = missing.join(new, on=IDENTITY, nulls_equal=True, maintain_order="left")["id"]
         return ids.scatter(ids.is_null().arg_true(), found)
 

@@ -82,7 +82,7 @@ def _shortest(joiner: Joiner, edges: Chunk) -> Iterator[Chunk]:
         known.append(new)
         distances.append(reached)
         if reached == 2 * length:
-            double = chunk_of(engine, new.table.filter(reached == _LENGTH))
+            double = chunk_of(engine, new.table.filter(nw.col(column(3)) == reached))
             if double is None:
                 return
             if double.size <= MAX_STRIDE_GROWTH * edges.size:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from kgweld.errors import UsageError
-from kgweld.reasoning.places import without
+from kgweld.reasoning.growing import appended, without
 from kgweld.reasoning.showing import POSITIONS
 
 Time: TypeAlias = float | date
@@ -27,11 +27,11 @@ class Window:
         self._batches: list[tuple[Any, pl.DataFrame]] = []
 
     def enter(self, triples: pl.DataFrame, time: Time | None) -> bool:
-        """Take note of triples, and tell whether they hold: late ones may have expired already."""
+        """Take note of triples, after `advance` to their time. Late ones may have expired: then False."""
         if time is None:
-            self._lasting = pl.concat([self._lasting, triples.select(POSITIONS)])
-        elif self._end(time) > self._now:
-            self._batches.append((self._end(time), triples.select(POSITIONS)))
+            self._lasting = appended(self._lasting, triples.select(POSITIONS))
+        elif time + self._width > self._now:
+            self._batches.append((time + self._width, triples.select(POSITIONS)))
         else:
             return False
         return True
@@ -41,8 +41,17 @@ class Window:
 
     def advance(self, time: Time) -> pl.DataFrame:
         """Move on to a time, unless it is past, and return the triples that no longer hold."""
-        self._end(time)
-        self._now = time if self._now is None else max(self._now, time)
+        try:
+            now = time if self._now is None else max(self._now, time)
+            fits = time + self._width > time
+        except TypeError:
+            fits = False
+        if not fits:
+            raise UsageError(
+                f"The time {time!r} does not go with a window of {self._width!r} and the times before it."
+                " Use numbers throughout, or datetimes with a timedelta."
+            )
+        self._now = now
         expired = pl.concat([_NONE, *(triples for end, triples in self._batches if end <= self._now)])
         self._batches = [(end, triples) for end, triples in self._batches if end > self._now]
         if expired.is_empty():
@@ -50,15 +59,3 @@ class Window:
         holding = pl.concat([self._lasting, *(triples for _, triples in self._batches)])
         holding = holding.filter(pl.col("subject").is_in(expired["subject"].implode()))
         return expired.join(holding, on=POSITIONS, how="anti")
-
-    def _end(self, time: Time) -> Any:
-        try:
-            end = time + self._width
-            if end > time and (self._now is None or end > self._now or end <= self._now):
-                return end
-        except TypeError:
-            pass
-        raise UsageError(
-            f"The time {time!r} does not go with a window of {self._width!r} and the times before it."
-            " Use numbers throughout, or datetimes with a timedelta."
-        )
