@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.graph.vocabulary import local_name
 from kgweld.report.subject import Subject
 
 MOST_OF_AN_OUTCOME = 6
@@ -28,7 +27,4 @@ def cases(run: Subject) -> list[dict[str, Any]]:
 
 
 def _statement(row: dict[str, Any]) -> dict[str, Any]:
-    parts = [
-        local_name(row[part]) if "://" in row[part] else row[part] for part in ("id", "property", "value")
-    ]
-    return row | {"said": " ".join(parts), "file": PurePath(row["file"]).name}
+    return row | {"file": PurePath(row["file"]).name}

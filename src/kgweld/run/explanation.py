@@ -69,8 +69,7 @@ class Inquiry:
             problem = _inline(rows["problem"][0], 3 * LONGEST_VALUE)
             yield f"\nA merge was undone, since it cannot be that {problem}."
             for row in rows.head(MOST_VALUES).iter_rows(named=True):
-                said = (_inline(_end(row[part])) for part in ("id", "property", "value"))
-                yield f"  {' '.join(said)}  [{row['source']}: {_place(row)}]"
+                yield f"  {_inline(row['said'])}  [{row['source']}: {_place(row)}]"
 
     def _compared(self) -> pl.DataFrame:
         """The facts of the properties that both sides have, or all if there are none."""

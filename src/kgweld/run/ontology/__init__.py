@@ -18,7 +18,7 @@ CONTRADICTIONS = pl.Schema(
     {
         "contradiction": pl.UInt32,
         **dict.fromkeys(
-            ("problem", "outcome", "role", "source", "id", "property", "value", "file"), pl.String
+            ("problem", "outcome", "role", "said", "source", "id", "property", "value", "file"), pl.String
         ),
         "line": pl.Int32,
         "rule": pl.String,

@@ -14,6 +14,7 @@ from kgweld.run.facts import Speller
 from kgweld.run.ontology import CONTRADICTIONS, FORBIDDEN
 from kgweld.run.ontology.keys import KEY_RULES
 from kgweld.run.ontology.premises import TRIPLE, Premises
+from kgweld.run.rulings import disputed_values
 from kgweld.run.triples import as_iris
 from kgweld.run.verdicts import Verdicts
 
@@ -91,9 +92,16 @@ class Check:
         """The statements for the facts of `cases`, which also have an `outcome` and a `role`."""
         rows = cases.join(self.premises.backers, on="fact").sort("contradiction", "axiom", "row")
         said = Speller(self.merged)(self.merged.facts.gather(rows["row"]))
+        named = disputed_values(self.merged, rows["row"], rows["row"])
+        ends = pl.col("name", "property", "value").str.replace(r"^\w+://\S*[/#](\S)", "$1")
+        rows = rows.join(
+            named.select("row", said=pl.concat_str(ends, separator=" ")), on="row", maintain_order="left"
+        )
         problems = {problem: self.in_words(problem) for problem in rows["problem"].unique()}
         return (
-            rows.select("contradiction", "outcome", "role", "rule", pl.col("problem").replace(problems))
+            rows.select(
+                "contradiction", "outcome", "role", "said", "rule", pl.col("problem").replace(problems)
+            )
             .hstack(
                 said.select("source", "id", "file", "line", property="source_property", value="source_value")
             )
