@@ -2,10 +2,13 @@
 
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from kgweld import Matcher, Sequential
+
+WORDNET = Path("/usr/share/wordnet")
 
 
 def test_prefix_and_suffix_each_see_their_own_end(match, classes):
@@ -65,6 +68,17 @@ def test_wordnet_gives_each_relation(match, classes, wordnet):
     assert found.pairs("<") == {("Brand", "Name")}
     assert found.pairs("%") == {("Microprocessors", "PC_Board"), ("Buyer", "Seller")}
     assert not match(a, b, "edit").rows
+
+
+@pytest.mark.skipif(not WORDNET.is_dir(), reason="needs Debian's wordnet-base")
+def test_the_real_wordnet(match, classes):
+    a, b = classes("Brand Quantity Microprocessors"), classes("Name Amount PC_Board")
+    found = match(a, b, "wordnet", wordnet=WORDNET)
+    assert [found.pairs(relation) for relation in "<=%"] == [
+        {("Brand", "Name")},
+        {("Quantity", "Amount")},
+        {("Microprocessors", "PC_Board")},
+    ]
 
 
 def test_wordnet_gives_the_closest_superclass(match, classes, wordnet):

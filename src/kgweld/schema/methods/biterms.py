@@ -76,7 +76,8 @@ def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topic
 def _first_guess(together: Matrix, topics: int) -> Matrix:
     """Each topic starts as the company of a frequent word that no topic has yet. A small corpus needs few."""
     sizes = np.asarray(together.sum(axis=1))
-    unexplained, guesses = np.ones(len(sizes)), []
+    unexplained = np.ones(len(sizes))
+    guesses: list[Matrix] = []
     while len(guesses) < topics and unexplained.max() > _EXPLAINED:
         word = int(np.argmax((sizes + 1) * unexplained * (unexplained > _EXPLAINED)))
         company = together[[word]].toarray()[0]

@@ -14,7 +14,7 @@ from kgweld.schema.methods.phrases import words_of
 from kgweld.schema.methods.profiles import LINK, MANY, read_profiles, wider_datatypes
 from kgweld.schema.methods.sets import Sets, share, tf_idf
 
-_CANDIDATES = 10
+_CANDIDATES, _SURROUNDED = 10, 0.5
 _NESTED, _RELATED, _AS_TEXT = 0.9, 0.7, 0.3
 _VALUES_WEIGHT, _COUNT_WEIGHT = 5, 1
 
@@ -42,7 +42,12 @@ def constraint(job: Job, given: pl.DataFrame) -> Measure:
         )
 
     rejected = score(given.filter(~pl.col("inverse"), relation="=")[PAIR]).filter(confidence=0)
-    return Measure(surroundings.nearest(_CANDIDATES), score, rejected.select(*PAIR, "reason"))
+    # Most declared constraints are alike, so a pair without values must have more in common.
+    valued = profiles.drop_nulls("shortest")["element"].implode()
+    candidates = surroundings.compare(surroundings.nearest(_CANDIDATES)).filter(
+        pl.all_horizontal(pl.col(PAIR).is_in(valued)) | (pl.col("cosine") >= _SURROUNDED)
+    )
+    return Measure(candidates[PAIR], score, rejected.select(*PAIR, "reason"))
 
 
 def _coverage(low: str, high: str, unit: float) -> pl.Expr:

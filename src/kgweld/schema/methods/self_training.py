@@ -23,6 +23,7 @@ from kgweld.schema.methods.measure import PAIR, Measure, figure, listed, scored
 from kgweld.schema.methods.sets import union
 from kgweld.schema.methods.subclass_rules import DIRECTED, by_rules, entailed, stated
 from kgweld.schema.result import BELIEVED
+from kgweld.sparse.arrays import Mask
 
 Classifier = Callable[[Floats], Floats]
 
@@ -30,6 +31,8 @@ _SURE = 0.9
 # It has settled when fewer than this share of the unlabelled pairs change their prediction.
 _SETTLED = 0.0005
 _MOST_PAIRS = {"forest": 20_000, "svm": 4_000}
+# A classifier that has seen only this many true pairs is believed by half.
+_DOUBT = 4
 _TREES, _SVM_SLOPE = 40, 3
 _FEATURES = [f"{side}_{name}" for side in DIRECTED for name in SIMILARITIES]
 
@@ -52,7 +55,7 @@ def self_training(job: Job, given: pl.DataFrame, classifier: str, rounds: int, r
     return listed(_mappings(job, pairs.with_columns(confidence=pl.max_horizontal(pl.Series(chance), floor))))
 
 
-def self_train(features: Floats, labels: Floats, ruled: Floats, classifier: str, rounds: int) -> Floats:
+def self_train(features: Floats, labels: Floats, ruled: Mask, classifier: str, rounds: int) -> Floats:
     """The chance that each row is a subclass pair. `labels` are 1, 0 or NaN; `ruled` rows are never 0."""
     if not ((labels == 1).any() and (labels == 0).any()):
         raise InputError(
@@ -65,15 +68,16 @@ def self_train(features: Floats, labels: Floats, ruled: Floats, classifier: str,
     for _ in range(rounds):
         labelled = ~np.isnan(labels)
         predict = _fit(classifier, seen[labelled], labels[labelled])
+        examples = np.count_nonzero(labels == 1)
         chance = np.maximum(predict(seen), _SURE * ruled[rows])
         sure, predicted = _surest(chance, ~labelled, seen.sum(axis=1)), chance[free] >= BELIEVED
         if not len(sure) or (before is not None and np.mean(predicted != before) < _SETTLED):
             break
         labels[sure], before = chance[sure].round(), predicted
-    return predict(features)
+    return predict(features) * examples / (examples + _DOUBT)
 
 
-def _surest(chance: Floats, unlabelled: Floats, likeness: Floats) -> Integers:
+def _surest(chance: Floats, unlabelled: Mask, likeness: Floats) -> Integers:
     """The rows to label: those surely true, and as many of the surely false, the least alike first.
 
     All the false at once would shut out every kind of pair that the classifier has yet to meet.

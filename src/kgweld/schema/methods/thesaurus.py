@@ -9,7 +9,7 @@ from kgweld.schema.methods.phrases import phrases
 from kgweld.schema.ontology.model import ancestors
 from kgweld.schema.ontology.wordnet import WordNet
 
-_SENSES, _PER_SENSE = 5, 0.92
+_SENSES, _PER_SENSE = 5, 0.8
 _LEVELS, _PER_LEVEL = 3, 0.9
 _SYNONYMS, _HYPONYMS, _ANTONYMS, _PARTS = 0.9, 0.8, 0.8, 0.7
 
