@@ -140,6 +140,14 @@ def test_a_tie_is_unresolved(fuse):
     assert len(set(graph_of(run).objects(entity(run, "deere"), RDF.type))) == 1
 
 
+def test_a_second_fact_breaks_a_tie(fuse):
+    axioms = DISJOINT + ":spouse rdfs:domain :Person ."
+    run = fuse(a=axioms + ":deere a :Person ; :spouse :demarius .", b=":deere a :Company .")
+    assert run.conflicts.filter(pl.col("status") != "accepted")["value", "status"].rows() == [
+        ("Company", "rejected")
+    ]
+
+
 def test_the_next_best_value_wins_and_a_known_one_never_loses(fuse):
     axioms = DISJOINT + ":employer a owl:FunctionalProperty ; rdfs:range :Company .\n"
     wrong, kinds = ":ann :employer :bob .\n", ":bob a :Person .\n"

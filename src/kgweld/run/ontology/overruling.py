@@ -38,6 +38,7 @@ class Hearing:
         self.weights: dict[int, float] = {}
         self.decided: list[_Case] = []
         self.standing = pl.DataFrame()
+        self._outnumbered: set[int] = set()
 
     def hear(self, cases: pl.DataFrame) -> None:
         """Withdraw the losers and look again, since a contradiction may have several proofs."""
@@ -57,6 +58,14 @@ class Hearing:
             self.check.restore(sorted(back))
             cases = self.check.cases()
         self.standing = cases
+        self._break_ties()
+
+    def _break_ties(self) -> None:
+        """It is no tie if the loser would contradict other facts even with its equal out of the way."""
+        if ties := list(filter(self._is_tie, self.decided)):
+            self.check.withdraw([case.winners[0] for case in ties])
+            self.check.restore([case.loser for case in ties])
+            self._outnumbered = set(self.check.cases().get_column("fact", default=[]))
 
     def _decide(self, cases: pl.DataFrame, opposed: defaultdict[int, float]) -> list[_Case]:
         """Those that lost to a fact wear it down, so one wrong class does not outlast many links."""
@@ -98,7 +107,9 @@ class Hearing:
         self.weights |= dict(by_source.group_by("fact").agg(pl.sum("weight").round(6)).iter_rows())
 
     def _is_tie(self, case: _Case) -> bool:
-        return bool(case.winners) and self.weights[case.loser] == self.weights[case.winners[0]]
+        if not case.winners or case.loser in self._outnumbered:
+            return False
+        return self.weights[case.loser] == self.weights[case.winners[0]]
 
     def rulings(self) -> pl.DataFrame:
         """What becomes of each row of the facts that lost, or that won over another value of its property."""
@@ -126,7 +137,8 @@ class Hearing:
         if not case.winners:
             return 0.0
         own, other = (math.expm1(min(self.weights[fact], 30)) for fact in (case.loser, case.winners[0]))
-        return min(own / (own + other), 0.5)
+        # What loses although it is trusted as much has a second fact against it.
+        return own / (own + other) if own < other or self._is_tie(case) else 1 / 3
 
     def _reason(self, case: _Case, said: dict[int, str]) -> str:
         problem = f"By the ontology, it cannot be that {self.check.in_words(case.problem)}."
@@ -135,7 +147,7 @@ class Hearing:
         loser, winner = said[case.loser], said[case.winners[0]]
         if self._is_tie(case):
             return f"{problem} {loser} is trusted as much as {winner}, which is kept as a guess."
-        if self.weights[case.loser] > self.weights[case.winners[0]]:
+        if self.weights[case.loser] >= self.weights[case.winners[0]]:
             return f"{problem} {loser} gives way to several facts, such as {winner}."
         return f"{problem} {loser} is trusted less than {winner}."
 
