@@ -102,6 +102,7 @@ def test_awkward_files_give_what_rdflib_gives(awkward, name):
     assert len(set(quads_of(read_sources([awkward / name])))) == len(expected)
 
 
-def test_owl_xml_is_refused_by_name(awkward):
-    with pytest.raises(InputError, match="OWL/XML"):
-        read_sources([awkward / "ontology_restaurant1.owl"])
+def test_the_draft_of_owl_xml_is_read(awkward):
+    found = [str(quad) for quad in quads_of(read_sources([awkward / "ontology_restaurant1.owl"]))]
+    assert sum("#domain" in quad for quad in found) == 6
+    assert any("#City" in quad and "The class of cities" in quad for quad in found)

@@ -65,7 +65,7 @@ def test_properties_are_checked_by_domain_and_family(matched):
         b=shared + ":title rdfs:domain :Person . :hasEmail rdfs:domain [ owl:unionOf (:Paper :Person) ] ."
         ":city a owl:DatatypeProperty .",
     )
-    assert set(result.table.filter(kind="property")["left_label"]) == {"email"}
+    assert result.table.filter(kind="property")["left_label", "relation"].rows() == [("email", "<")]
 
 
 def test_cycles_and_chinese_labels(matched):

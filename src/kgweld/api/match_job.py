@@ -100,4 +100,4 @@ class MatchJob:
         sided = with_sides(mappings, self.elements, "source_name")
         turn = (pl.col("right_source_name") == self._first) & (pl.col("left_source_name") != self._first)
         rows = mapping_rows(turned_round(sided, turn), self.elements.with_columns(name="label"))
-        return as_text(rows, self.graph)
+        return as_text(rows, self.graph, self.elements["term", "label"].unique())

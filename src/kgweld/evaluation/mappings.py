@@ -9,7 +9,7 @@ from kgweld.evaluation.result import Evaluation, f1_figures, f1_lines
 
 _CELL = ["left", "relation", "right"]
 # The other relations that get figures of their own, where the gold has them.
-_OTHERS = {"<": "subsumption", "inverse": "inverse"}
+_OTHERS = {"<": "subsumption", "%": "disjointness", "inverse": "inverse"}
 
 
 def score_mappings(

@@ -8,11 +8,13 @@ from kgweld.graph.vocabulary import RDF
 
 FORMATS = (
     *("ntriples", "nquads", "turtle", "trig", "rdfxml", "jsonld"),
+    *("owlxml", "obo", "owlfunctional", "manchester"),
     *("csv", "excel", "parquet", "json", "jsonl", "xml", "triples"),
 )
 SUFFIXES = {
     **{".nt": "ntriples", ".nq": "nquads", ".ttl": "turtle", ".n3": "turtle", ".trig": "trig"},
     **{".jsonld": "jsonld", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"},
+    **{".obo": "obo", ".ofn": "owlfunctional", ".omn": "manchester"},
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
 }
 # These say that a file is data, but not exactly which kind.
@@ -25,7 +27,6 @@ _TURTLE = re.compile(
 )
 _JSON_LD = re.compile(r'"@context"\s*:\s*\[?\s*\{|"@graph"\s*:|"@id"\s*:.*"https?://[^"]*"\s*:', re.DOTALL)
 _REMOTE_CONTEXT = re.compile(r'"@context"\s*:\s*\[?\s*"')
-_OTHER_ONTOLOGY = "Save it as RDF/XML or Turtle, for example from Protégé or with `robot convert`."
 
 
 def suffix_of(file: File) -> str:
@@ -61,17 +62,17 @@ def _by_opening(file: File, suffix: str) -> str:
         if _JSON_LD.search(opening) and not _REMOTE_CONTEXT.search(opening):
             return "jsonld"
         return "jsonl" if re.match(r"\{.*\}[ \t\r]*\n\s*\{", opening) else "json"
-    if re.match(r"Prefix\s*[(:]|Ontology\s*[(:]", uncommented):
-        raise file.error(
-            "is OWL in functional or Manchester syntax, which kgweld does not read.", _OTHER_ONTOLOGY
-        )
+    if owl := re.match(r"(?:Prefix|Ontology)\s*([(:])", uncommented):
+        return "owlfunctional" if owl[1] == "(" else "manchester"
+    if re.match(r"format-version:|\[Term\]", uncommented):
+        return "obo"
     return {".xml": "xml", ".rdf": "turtle", ".owl": "turtle"}.get(suffix, "csv")
 
 
 def _xml_format(file: File, root: str) -> str:
     name = re.split(r"[\s/>]", root)[0].lstrip("<").rpartition(":")[2]
     if name == "Ontology" and "rdf:about" not in root and re.search(r"owl#|owl2-xml#|&owl", root):
-        raise file.error("is OWL/XML, which kgweld does not read.", _OTHER_ONTOLOGY)
+        return "owlxml"
     if name.lower() == "html":
         raise file.error(
             "is a web page, not data.", "Download the raw file, or save the page's table as CSV."

@@ -12,7 +12,8 @@ from kgweld.errors import InputError
 from kgweld.formats.files import File
 from kgweld.formats.language_tags import is_about_language, mended
 from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples import TOO_LONG, describe, read_lines, reason, tokens_of
+from kgweld.formats.ntriples import TOO_LONG, describe, read_blocks, read_lines, reason, tokens_of
+from kgweld.formats.owl_syntaxes import OWL_SYNTAXES, owl_as_rdf
 from kgweld.formats.rdf_preparation import plain_xml, with_vocabulary
 from kgweld.graph import Kind
 from kgweld.graph.parts import Batch, Part, batch_of, part_of
@@ -20,7 +21,7 @@ from kgweld.graph.parts import Batch, Part, batch_of, part_of
 SYNTAXES = {"turtle": "ttl", "trig": "trig", "rdfxml": "rdf", "jsonld": "jsonld"}
 # The line formats, each with the syntax that it is a subset of.
 LINE_FORMATS = {"ntriples": "turtle", "nquads": "trig"}
-RDF_FORMATS = (*LINE_FORMATS, *SYNTAXES)
+RDF_FORMATS = (*LINE_FORMATS, *SYNTAXES, *OWL_SYNTAXES)
 BATCH_STATEMENTS = 50_000
 # pyoxigraph gives a node without a label a random one of this form.
 RANDOM_LABEL = r"^[a-f][0-9a-f]{23,31}$"
@@ -49,6 +50,8 @@ class _Feed(io.RawIOBase):
 
 def read_rdf(file: File, mint: Mint, *, is_guess: bool) -> list[Part]:
     """Read a file in one of RDF_FORMATS. Turtle is often published as .nt, so a guess gets two tries."""
+    if file.options.format in OWL_SYNTAXES:
+        return _read_owl(file)
     wider = LINE_FORMATS.get(file.options.format or "")
     if wider is None:
         return read_document(file, mint)
@@ -72,6 +75,12 @@ def read_rdf(file: File, mint: Mint, *, is_guess: bool) -> list[Part]:
         return read_lines(file)
     file.options, file.notes = document.options, document.notes
     return parts
+
+
+def _read_owl(file: File) -> list[Part]:
+    triples = owl_as_rdf(file).encode()
+    parts = read_blocks([triples], file) if triples else []
+    return [Part(part.terms, part.statements.with_columns(line=pl.lit(None, pl.Int32))) for part in parts]
 
 
 def read_document(file: File, mint: Mint) -> list[Part]:

@@ -73,6 +73,7 @@ def decide(
     shown = observed.filter(pl.col("basis") != "names")
     known = pl.concat([certain.filter(relation="="), _selected(shown, elements)])
     named = match_terms(ontologies, sources, known, knowledge).join(shown, on=PAIR, how="anti")
+    included, named = named.filter(pl.col("relation") != "="), named.filter(relation="=")
     proposed = pl.concat([observed.join(named, on=PAIR, how="anti"), named])
     proposed, disjoint = _coherent(proposed, certain, given, ontologies, elements)
     membership, same = group_elements(elements, proposed, given)
@@ -80,7 +81,7 @@ def decide(
 
     held = pl.concat([certain, same.join(certain, on=PAIR, how="anti")]).with_columns(strength=math.inf)
     guessed = named_subsumptions(held.filter(relation="="), ontologies, knowledge.thesauri)
-    guessed = guessed.join(given.pairs, on=PAIR, how="anti")
+    guessed = pl.concat([included, guessed]).join(given.pairs, on=PAIR, how="anti")
     if not guessed.is_empty():
         guessed = repair(pl.concat([held, guessed]), ontologies).filter(pl.col("strength").is_finite())
     found = [same, stated, *([implied_subsumptions(same, ontologies), disjoint] if implied else []), guessed]

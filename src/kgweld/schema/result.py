@@ -66,19 +66,21 @@ class Schema:
     classes: pl.DataFrame
 
     def table(self, graph: Graph) -> pl.DataFrame:
-        return as_text(self.mappings, graph)
+        """The mappings as text, with each IRI's readable end as its label."""
+        terms = pl.concat([self.mappings["left"], self.mappings["right"]]).unique()
+        ends = pl.Series([local_name(iri) for iri in graph.terms["text"].gather(terms)], dtype=pl.String)
+        return as_text(self.mappings, graph, pl.DataFrame({"term": terms, "label": ends}))
 
 
-def as_text(mappings: pl.DataFrame, graph: Graph) -> pl.DataFrame:
-    """The mappings as text: source names, IRIs, and each IRI's readable end as its label."""
+def as_text(mappings: pl.DataFrame, graph: Graph, labels: pl.DataFrame) -> pl.DataFrame:
+    """`Schema.mappings` with source names, IRIs, and the `label` of each `term`."""
     sources = pl.Series([source.name for source in graph.sources], dtype=pl.String)
     sides = []
     for side in ("left", "right"):
-        iris = graph.terms["text"].gather(mappings[side])
+        labelled = mappings[side].replace_strict(labels["term"], labels["label"], return_dtype=pl.String)
         sides += [
             sources.gather(mappings[f"{side}_source"]).alias(f"{side}_source"),
-            iris.alias(side),
-            pl.Series(f"{side}_label", [local_name(iri) for iri in iris], dtype=pl.String),
+            graph.terms["text"].gather(mappings[side]).alias(side),
+            labelled.cast(pl.String).alias(f"{side}_label"),
         ]
-    rest = mappings.drop("left_source", "left", "right_source", "right")
-    return pl.DataFrame(sides).hstack(rest)
+    return pl.DataFrame(sides).hstack(mappings.drop("left_source", "left", "right_source", "right"))

@@ -19,6 +19,7 @@ _USUAL_MEANING, _PER_MEANING = 0.46, 0.45
 # Between ontologies that share few words, the plain matches too are left for the encoder to find.
 _FOREIGN, _SHARED_WORDS = 0.18, 0.35
 _DOUBT = 0.2
+_FAMILY, _FAMILY_DOUBT, _FEWEST_CHILDREN = 1.1, 1.5, 2
 
 
 def find_candidates(
@@ -59,13 +60,14 @@ def find_candidates(
         best = _with_meaning(best.with_columns(pl.col("lexical").fill_null(0)), meaning, _foreign(own, other))
     else:
         best = best.with_columns(named="lexical")
+    best = _with_families(best, anchors, structure.ontologies.parents)
     return (
         best.with_columns(
             (meaning.surroundings(best, links) if meaning else pl.lit(0.0)).alias(f"like_{name}")
             for name, links in structure.surroundings.items()
         )
         .join(_sole_heirs(own, other, structure), on=PAIR, how="left")
-        .join(own.select("kind", left="element").unique(), on="left")
+        .join(structure.ontologies.terms.select("kind", left="element"), on="left")
         .with_columns(sole=pl.col("sole").fill_null(False) & (pl.col("lexical") < SETTLED))
     )
 
@@ -78,6 +80,31 @@ def _under(anchors: pl.DataFrame, children: pl.DataFrame) -> pl.DataFrame:
     )
     few = both.filter(pl.col("other").list.len() * pl.col("other_right").list.len() <= _MOST_SIBLING_PAIRS)
     return few.select(left="other", right="other_right").explode("left").explode("right").unique()
+
+
+def _with_families(pairs: pl.DataFrame, anchors: pl.DataFrame, parents: pl.DataFrame) -> pl.DataFrame:
+    """Two classes with mostly the same children are alike, whatever they are called."""
+    ours, theirs = (
+        anchors.join(parents, left_on=side, right_on="element").with_columns(matched=pl.len().over("other"))
+        for side in PAIR
+    )
+    shared = pl.len()
+    families = (
+        ours.join(theirs, on=PAIR)
+        .select(left="other", right="other_right", matched=pl.max_horizontal("matched", "matched_right"))
+        .group_by(PAIR)
+        .agg(shared=shared, family=_FAMILY * shared / (pl.first("matched") + _FAMILY_DOUBT))
+        .filter(pl.col("shared") >= _FEWEST_CHILDREN)
+    )
+    raised = pl.col("family") > pl.col("named").fill_null(0)
+    return pairs.join(families, on=PAIR, how="full", coalesce=True).with_columns(
+        pl.col("lexical").fill_null(0),
+        named=pl.max_horizontal("named", "family").round(6),
+        basis=pl.when(raised).then(pl.lit("structure")).otherwise("basis"),
+        reason=pl.when(raised)
+        .then(pl.format("They share {} of the terms directly under them", "shared"))
+        .otherwise("reason"),
+    )
 
 
 def _foreign(own: pl.DataFrame, other: pl.DataFrame) -> float:

@@ -9,7 +9,7 @@ _HOPELESS = 0.3
 _ROUNDS = 2
 # What each finding adds to the score of the names.
 _SUPPORT = {
-    "parent": 0.06,
+    "parent": 0.09,
     "ancestor": 0.06,
     "child": 0.08,
     "apart": -0.08,

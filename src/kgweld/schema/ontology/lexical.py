@@ -5,24 +5,27 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from kgweld.graph.model import row_number
-from kgweld.schema.matrices import matrix, number, similar_rows, unit_rows
 from kgweld.schema.ontology.knowledge import Thesaurus, concepts_of
 from kgweld.schema.ontology.structure import PAIR
+from kgweld.sparse.arrays import Sparse, matrix, unit_rows
+from kgweld.sparse.products import best_rows
 
-_REORDERED = 0.995
+# Too little to doubt a match, and enough to choose `InBook` for `inbook` over `Book`.
+_NORMALISED, _REORDERED = 0.995, 0.99
 _RESPELLED, _FEW_LETTERS = 0.75, 0.88
 _MOST_NAMES = 12
-_CANDIDATES = 6
-_LEAST_COSINE = 0.25
-# A word or name that more terms than this share finds no candidates, though it counts in their scores.
-_COMMON_WORD, _COMMON_NAME = 300, 10
+_CANDIDATES, _LOOKUPS = 8, 1000
+# A name that more terms than this share says nothing.
+_COMMON_NAME = 10
 
 
 def equal_names(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
     """Names with the same letters however they are cut, or the same words in any order."""
     names = pl.concat([ours, theirs]).with_columns(name=row_number())
     found = []
-    for key, similarity in ((pl.col("words").list.join(""), 1.0), (pl.col("bag"), _REORDERED)):
+    letters = pl.col("text").str.to_lowercase().str.replace_all(r"[\s_-]+", "")
+    keys = {1.0: letters, _NORMALISED: pl.col("words").list.join(""), _REORDERED: pl.col("bag")}
+    for similarity, key in keys.items():
         left, right = (
             side.select("kind", "name", key=key).filter(pl.len().over("kind", "key") <= _COMMON_NAME)
             for side in (names[: len(ours)], names[len(ours) :])
@@ -112,30 +115,21 @@ def best_of(pairs: pl.DataFrame) -> pl.DataFrame:
 def sharing_words(asking: pl.DataFrame, names: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """For each `element` that asks, the `other` terms that have its rarer words, or words like them."""
     ours, theirs = (
-        side.select("kind", name=row_number(), word="words").explode("word").unique(maintain_order=True)
+        side.select("kind", name=row_number(), word="words", likeness=1.0).explode("word").unique()
         for side in (asking, names)
     )
-    columns = (
-        theirs.group_by("kind", "word")
-        .len()
-        .filter(pl.col("len") <= _COMMON_WORD)
-        .select("kind", "word", column=number("kind", "word"), idf=(1 + len(names) / pl.col("len")).log())
+    columns = theirs.group_by("kind", "word").len().sort("kind", "word")
+    columns = columns.select(
+        "kind", "word", column=row_number(), weight=(1 + len(names) / pl.col("len")).log().sqrt()
     )
     linked = ours.join(links, on="word").select("kind", "name", word="other", likeness="likeness")
-    ours = pl.concat([ours.with_columns(likeness=1.0), linked]).join(columns, on=["kind", "word"])
-    theirs = theirs.join(columns, on=["kind", "word"])
-    if ours.is_empty():
-        return pl.DataFrame(schema={"element": pl.Int32, "other": pl.Int32})
-    queries = matrix(ours["name"], ours["column"], ours["idf"].sqrt() * ours["likeness"], len(asking))
-    index = unit_rows(matrix(theirs["name"], theirs["column"], theirs["idf"].sqrt(), len(names)))
-    queries.resize(len(asking), index.shape[1])
-    score = pl.col("score")
-    best = (score >= _LEAST_COSINE) & (score.rank("min", descending=True).over("left") <= _CANDIDATES)
-    # A word that many names share ties them all, and a tie says nothing.
-    few = score.rank("max", descending=True).over("left") <= 4 * _CANDIDATES
-    pairs = similar_rows(unit_rows(queries), index, best & few)
-    found = {
-        "element": asking["element"].gather(pairs["left"]),
-        "other": names["element"].gather(pairs["right"]),
-    }
+
+    def vectors(words: pl.DataFrame, height: int) -> Sparse:
+        found = words.join(columns, on=["kind", "word"]).sort("name", "column", "likeness")
+        places = found["name"].to_numpy(), found["column"].to_numpy()
+        return matrix(*places, (height, len(columns)), (found["weight"] * found["likeness"]).to_numpy())
+
+    queries = vectors(pl.concat([ours, linked]), len(asking))
+    pairs = best_rows(queries, unit_rows(vectors(theirs, len(names))), _CANDIDATES, _LOOKUPS)
+    found = {"element": asking["element"].gather(pairs.left), "other": names["element"].gather(pairs.right)}
     return pl.DataFrame(found).unique()

@@ -18,7 +18,7 @@ _WORTH_KEEPING = 0.05
 def match_terms(
     ontologies: Ontologies, sources: list[tuple[int, int]], known: pl.DataFrame, knowledge: Knowledge
 ) -> pl.DataFrame:
-    """Equivalences between each of these pairs of sources. `known` pairs support their neighbours."""
+    """Proposals between each of these pairs of sources. `known` pairs support their neighbours."""
     structure, found = Structure(ontologies), [pl.DataFrame(schema=PROPOSALS)]
     for left, right in sources:
         ours, theirs = ontologies.names.filter(source=left), ontologies.names.filter(source=right)

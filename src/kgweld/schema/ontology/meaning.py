@@ -10,6 +10,8 @@ from kgweld.schema.matrices import batches
 from kgweld.schema.ontology.knowledge import Encoder
 from kgweld.schema.ontology.structure import PAIR
 from kgweld.schema.words import spaced
+from kgweld.sparse.arrays import Pairs
+from kgweld.sparse.products import dense_dots
 
 Vectors = NDArray[np.float32]
 
@@ -79,7 +81,10 @@ class Meaning:
         )
         ours, theirs = both["row"].to_numpy(), both["row_right"].to_numpy()
         usual = (self._usual[ours] + self._usual[theirs]) / 2
-        meaning = pl.Series((_cosines(self._vectors, ours, theirs) - usual) / np.maximum(1 - usual, 1e-3))
+        meaning = pl.Series(
+            (dense_dots(self._vectors, self._vectors, Pairs(ours, theirs)) - usual)
+            / np.maximum(1 - usual, 1e-3)
+        )
         return (
             both.with_columns(meaning=(meaning * pl.col("weight") * pl.col("weight_right")).round(4))
             .sort(-pl.col("meaning"), "row", "row_right")
@@ -98,9 +103,8 @@ class Meaning:
         places = np.searchsorted(terms, near["element"].to_numpy()), near["row"].to_numpy()
         summing = sparse.csr_array((np.ones(len(near), np.float32), places), (len(terms), len(self._names)))
         vectors = _unit(summing @ self._vectors)
-        return pl.Series(
-            _cosines(vectors, np.searchsorted(terms, ours), np.searchsorted(terms, theirs))
-        ).round(4)
+        rows = Pairs(np.searchsorted(terms, ours), np.searchsorted(terms, theirs))
+        return pl.Series(dense_dots(vectors, vectors, rows), dtype=pl.Float64).round(4)
 
 
 def _encoded(texts: pl.Series, encoder: Encoder) -> Vectors:
@@ -117,13 +121,6 @@ def _whitened(vectors: Vectors) -> Vectors:
     """Damp the directions along which many of the names vary, so that finer differences count."""
     spreads, directions = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
     return _unit(vectors @ (directions * (spreads + 0.1) ** -0.25).astype(np.float32))
-
-
-def _cosines(vectors: Vectors, ours: NDArray[np.integer], theirs: NDArray[np.integer]) -> NDArray[np.float64]:
-    cosines = np.zeros(len(ours))
-    for part in batches(np.full(len(ours), vectors.shape[1])):
-        cosines[part] = np.einsum("ij,ij->i", vectors[ours[part]], vectors[theirs[part]])
-    return cosines
 
 
 def _nearest(queries: Vectors, targets: Vectors) -> tuple[NDArray[np.intp], Vectors]:

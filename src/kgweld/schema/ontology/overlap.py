@@ -3,11 +3,14 @@
 import polars as pl
 
 from kgweld.graph.model import row_number
+from kgweld.schema.elements import CLASS
 from kgweld.schema.ontology.lexical import best_of, name_pairs, scored_names
 from kgweld.schema.ontology.wording import Wording, word_code
 
 # The most that names can score without being equal.
 _SIMILAR = 0.92
+# A word of the same stem is often another thing: a producer is no product.
+_NO_WORD_EQUAL = 0.75
 _LEAST = 0.2
 # What is left of the cost of a word that the other name lacks, if the terms around one or the other have it.
 _OWN_CONTEXT, _OTHER_CONTEXT = 0.6, 0.35
@@ -35,12 +38,12 @@ class Overlap:
         self._pairs = name_pairs(pairs, self._names)
         is_head = pl.col("word") == pl.col("head")
         self._words = (
-            self._names.select("element", "source", "head", name=row_number(), word="words")
+            self._names.select("element", "source", "kind", "head", name=row_number(), word="words")
             .explode("word")
             .join(rarity, on=["source", "word"])
             .join(wording.omissions, on="word", how="left")
             .select(
-                "name", "element", "word", "rarity",
+                "name", "element", "kind", "word", "rarity",
                 cost=(1 - pl.col("omitted").fill_null(0)) * pl.when(is_head).then(_HEAD).otherwise(1.0),
             )
         )  # fmt: skip
@@ -67,11 +70,14 @@ class Overlap:
         missing = pl.col("missing") + pl.col("missing_right")
         differing = _BOTH_DIFFER * pl.min_horizontal("foreign", "foreign_right")
         lacks = (pl.col("lacking") != 0) | (pl.col("lacking_right") != 0)
+        loose = (pl.col("equal") == 0) & (pl.col("classes") > 0)
         scored = (
             ours.join(theirs, on="pair")
             .select(
                 "pair",
-                similarity=_SIMILAR * found / (found + missing + differing),
+                similarity=pl.when(loose).then(_NO_WORD_EQUAL).otherwise(_SIMILAR)
+                * found
+                / (found + missing + differing),
                 difference=pl.when(lacks).then(pl.col("lacking") - 3 * pl.col("lacking_right")),
             )
             .filter(pl.col("similarity") > _LEAST)
@@ -93,6 +99,8 @@ class Overlap:
                 "pair",
                 found=rarity * likeness.fill_null(0),
                 foreign=foreign,
+                equal=likeness.eq_missing(1.0),
+                classes=pl.col("kind") == CLASS,
                 missing=rarity * (1 - likeness.fill_null(1)) + foreign,
                 lacking=word_code() * likeness.is_null(),
             )

@@ -11,7 +11,7 @@ SETTLED = 0.9
 
 _SLOPE = 15
 _WIDEST_MARGIN = 0.2
-_TAKEN, _MOST_TAKEN = 1.0, 0.3
+_MOST_TAKEN = 0.3
 _PER_REPEAT, _MOST_REPEATS = 0.05, 3
 # However clearly a likeness leads, it is less sure than equal names.
 _DAMPING = 0.5
@@ -39,42 +39,38 @@ def rivalled(pairs: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     A term that is more like one that is taken probably has no partner. A `difference` between names that
     recurs, such as "contribution" for "paper", is probably only a habit of wording.
     """
-    score, free = pl.col("score"), pl.col("free")
-    pairs = pairs.with_columns(score.round(6), equal=pl.col("lexical") >= SETTLED)
+    score, margin = pl.col("score"), pl.col("margin")
+    pairs = pairs.with_columns(score.round(6), equal=pl.col("lexical") >= SETTLED).with_columns(alone=score)
     settled = pl.concat([known, believed(pairs.filter("equal"))[PAIR]])
-    pairs = pairs.with_columns(
-        free=pl.all_horizontal(~pl.col(side).is_in(settled[side].implode()) for side in PAIR)
-    )
-    lost = pl.when(~free).then(score).otherwise(0.0)
-    pairs = pairs.with_columns(
-        margin=score - pl.max_horizontal(_best_rival(side) for side in PAIR),
-        taken=pl.max_horizontal(lost.max().over(side) for side in PAIR) - score,
-    )
-    margin = pl.col("margin")
-    leads = free & (margin > 0) & pl.col("difference").is_not_null()
+    is_free = pl.all_horizontal(~pl.col(side).is_in(settled[side].implode()) for side in PAIR)
+    free, taken = pairs.filter(is_free), pairs.filter(~is_free)
+    rivals = pl.max_horizontal(_best_rival(free, side) for side in PAIR)
+    better = pl.max_horizontal(_best_among(taken, side) for side in PAIR) - score
+    leads = (margin > 0) & pl.col("difference").is_not_null()
     repeats = pl.when(leads).then(leads.sum().over("difference") - 1).otherwise(0)
     adjusted = (
         score
         + margin.clip(-_WIDEST_MARGIN, _WIDEST_MARGIN)
         - _WIDEST_MARGIN / 2
-        - _TAKEN * pl.col("taken").clip(0, _MOST_TAKEN)
+        - better.clip(0, _MOST_TAKEN)
         + _PER_REPEAT * repeats.clip(0, _MOST_REPEATS)
     )
     damped = EVEN + _DAMPING * (adjusted - EVEN)
-    final = (
-        pl.when(free & (margin == 0))
-        .then(damped.clip(upper_bound=_TIED))
-        .when(free)
-        .then(damped)
-        .when("equal")
-        .then(score)
-        .otherwise(0.0)
+    ceiling = pl.when(margin == 0).then(_TIED).when("equal").then(score)
+    free = free.with_columns(margin=score - rivals).with_columns(
+        score=pl.min_horizontal(damped, ceiling).round(6)
     )
-    return pairs.with_columns(alone=score, score=final.round(6))
+    return pl.concat([free.drop("margin"), taken.with_columns(score=score * pl.col("equal"))])
 
 
-def _best_rival(side: str) -> pl.Expr:
-    score, rivals = pl.col("score"), (side, "free")
-    best = score.max().over(rivals)
-    second = pl.when(score < best).then(score).otherwise(0.0).max().over(rivals)
-    return pl.when((score == best) & ((score == best).sum().over(rivals) == 1)).then(second).otherwise(best)
+def _best_among(pairs: pl.DataFrame, side: str) -> pl.Expr:
+    """The best score that each row's term has among these pairs."""
+    best = pairs.group_by(side).agg(pl.max("score"))
+    return pl.col(side).replace_strict(best[side], best["score"], default=0.0, return_dtype=pl.Float64)
+
+
+def _best_rival(pairs: pl.DataFrame, side: str) -> pl.Expr:
+    """The best score among the other pairs of each row's term."""
+    seconds = pairs[side, "score"].sort("score", descending=True).filter(~pl.col(side).is_first_distinct())
+    best = _best_among(pairs, side)
+    return pl.when(pl.col("score") == best).then(_best_among(seconds, side)).otherwise(best)

@@ -15,7 +15,7 @@ from kgweld.schema.ontology.selection import strongest_first
 from kgweld.schema.ontology.subsumers import Clash, Edge, Subsumers
 
 # A mapping gives way to those that it keeps out, if their confidences add up to this many times its own.
-_OUTWEIGHED = 1.5
+_OUTWEIGHED = 1.25
 
 
 def _start(element: int) -> int:

@@ -19,8 +19,10 @@ def implied_subsumptions(same: pl.DataFrame, ontologies: Ontologies) -> pl.DataF
     """The parents and the children of each matched term are those of its partner too."""
     partners = _partners(same.filter(~pl.col("inverse")))
     parents = ontologies.parents
-    # Terms that are each other's parents are the same, and neither is the narrower.
+    # Terms that are each other's parents are the same, and neither is the narrower. Nor is a
+    # grandparent a parent.
     parents = parents.join(parents, left_on=LINK, right_on=LINK[::-1], how="anti")
+    parents = parents.join(followed(parents, parents), on=LINK, how="anti")
     up = partners.join(parents, left_on="other", right_on="element").select(
         "element", "confidence", through="other", other="other_right"
     )

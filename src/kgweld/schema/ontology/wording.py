@@ -12,8 +12,8 @@ _SHORTEST_STEM, _LONGEST_ENDING, _SHORT_ENDING = 4, 4, 2
 _SHORTEST_MISSPELT = 6
 _SAME_STEM, _MISSPELT = 0.85, 0.9
 _SEEN_ONCE, _PER_SIGHTING, _MOST_SIGHTINGS = 0.8, 0.05, 3
-_KIND_OF = 0.5
-_NEXT_SENSE, _SISTER_SENSE = 0.8, 0.7
+_KIND_OF = 0.6
+_NEXT_SENSE = 0.9
 _CONTRASTED = 0.5
 _MOST_LINKS = 8
 _OMISSION_PRIOR = 3.0
@@ -164,7 +164,8 @@ def _by_thesaurus(ours: pl.DataFrame, theirs: pl.DataFrame, thesaurus: Thesaurus
         step(left, pl.concat([derived, turned(derived, "concept", "other")]), 1.0),
         step(left, pl.concat([up, turned(up, "concept", "other")]), _NEXT_SENSE),
     ]
-    sisters = step(left, up, _SISTER_SENSE).join(step(right, up, 1.0), on="concept")
-    return pl.concat([pl.concat(near).join(right, on="concept"), sisters]).select(
-        "word", other="word_right", likeness=pl.col("weight") * pl.col("weight_right")
+    return (
+        pl.concat(near)
+        .join(right, on="concept")
+        .select("word", other="word_right", likeness=pl.col("weight") * pl.col("weight_right"))
     )
