@@ -1,15 +1,16 @@
-"""The standard suites of reasoning, and the LUBM answers. The tests run these too."""
+"""The standard suites of reasoning, the LUBM answers, and comparing with a peer. The tests run these too."""
 
 import csv
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyoxigraph as ox
 
 from kgweld import Reasoner
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
 
 MANIFEST = """
 PREFIX mf: <http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#>
@@ -17,6 +18,7 @@ PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
 SELECT ?name ?kind ?premise ?conclusion {
   [] mf:entries/rdf:rest*/rdf:first [ mf:name ?name ; a ?kind ; mf:action ?premise ; mf:result ?conclusion ]
 } ORDER BY ?name"""
+REFLEXIVE = ("sameAs>", "subClassOf>", "subPropertyOf>", "equivalentClass>", "equivalentProperty>")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,22 @@ def entails(premise: list[tuple[str, ...]], conclusion: list[tuple[str, ...]], p
         reasoner = Reasoner(premise, profile=profile, axioms=True, rules=rules if is_open else None)
     wanted = [("<urn:x:it>", "a", "<urn:x:Entailed>")] if is_open else conclusion
     return reasoner.consistent and all(triple in reasoner for triple in wanted)
+
+
+def telling(rows: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """Without what a peer says of the standard vocabulary, or of anything at all."""
+    standard = tuple(f"<{space}" for space in (RDF, RDFS, OWL, XSD))
+    return {
+        (s, p, o)
+        for s, p, o in rows
+        if not s.startswith(('"', *standard))
+        and o != f"<{OWL}Thing>"
+        and not (s == o and p.endswith(REFLEXIVE))
+    }
+
+
+def spelled(rows: Iterable[tuple]) -> set[tuple[str, ...]]:
+    return {tuple(term.n3() for term in row) for row in rows}
 
 
 def unpacked(data: Path, name: str, folder: Path) -> Path:

@@ -1,7 +1,9 @@
 """Reasoning: the standard suites, and speed beside reasonable and Nemo on copies of LUBM(1)."""
 
 import json
+import random
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -150,6 +152,27 @@ def brick(data: Path, folder: Path) -> Iterator[Figure]:
     )
 
 
+def brick_beside_owlrl(data: Path, folder: Path) -> Iterator[Figure]:
+    import owlrl
+    import rdflib
+
+    from kgweld import Reasoner
+
+    graph = rdflib.Graph()
+    for path in sorted(conformance.unpacked(data, "brick", folder).glob("*.nt")):
+        graph.parse(path)
+    ours = conformance.telling(Reasoner(graph).triples.drop("inferred").rows())
+    asserted = conformance.spelled(graph)
+    start = time.perf_counter()
+    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    yield Figure("brick-owlrl", "owlrl seconds", time.perf_counter() - start)
+    theirs = conformance.telling(conformance.spelled(graph))
+    # The two spell some literals differently, and nothing is inferred of a literal here.
+    ours, theirs = ({row for row in rows - asserted if row[2][0] != '"'} for rows in (ours, theirs))
+    yield Figure("brick-owlrl", "inferred by both", len(ours & theirs))
+    yield Figure("brick-owlrl", "inferred by one alone", len(ours ^ theirs), at_most=0)
+
+
 def one_million(data: Path, folder: Path) -> Iterator[Figure]:
     case, source, output, rules = "lubm-1m", folder / "lubm.nt", folder / "closure.nt", folder / "rules.rls"
     write_copies(conformance.unpacked(data, "lubm", folder), source, 10)
@@ -173,13 +196,15 @@ def ten_million(data: Path, folder: Path) -> Iterator[Figure]:
 
 
 def update(data: Path, folder: Path) -> Iterator[Figure]:
-    """Two updates are parts of universities that are new; the retraction is part of one that was there."""
-    source = folder / "lubm.nt"
-    some = "".join(write_copies(conformance.unpacked(data, "lubm", folder), source, 100)[:UPDATE_TRIPLES])
-    paths = {copy: folder / f"update{copy}.nt" for copy in (100, 101, 0)}
-    for copy, path in paths.items():
-        path.write_text(renamed(some, copy), encoding="utf-8")
-    times = json.loads(python("-c", UPDATE, source, *paths.values()).output)
+    """Add triples that were held out at random, then part of a new university; retract the first again."""
+    source, held, new = (folder / name for name in ("lubm.nt", "held.nt", "new.nt"))
+    lines = write_copies(conformance.unpacked(data, "lubm", folder), source, 99)
+    new.write_text(renamed("".join(lines[:UPDATE_TRIPLES]), 100), encoding="utf-8")
+    random.Random(0).shuffle(lines)
+    held.write_text(renamed("".join(lines[:UPDATE_TRIPLES]), 99), encoding="utf-8")
+    with source.open("a", encoding="utf-8") as file:
+        file.write(renamed("".join(lines[UPDATE_TRIPLES:]), 99))
+    times = json.loads(python("-c", UPDATE, source, held, new, held).output)
     for name, seconds in times.items():
         yield Figure("update-10m", f"{name}, seconds", seconds)
     yield Figure("update-10m", "closing over adding", times["close"] / times["add"], at_least=10)
@@ -189,14 +214,18 @@ CASES = {
     "suites": suites,
     "lubm": answers,
     "brick": brick,
+    "brick-owlrl": brick_beside_owlrl,
     "lubm-1m": one_million,
     "lubm-10m": ten_million,
     "update-10m": update,
 }
 
+# owlrl takes minutes.
+ON_REQUEST = ("brick-owlrl",)
+
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
     for name, case in CASES.items():
-        if not only or name in only:
+        if name in only or not (only or name in ON_REQUEST):
             with tempfile.TemporaryDirectory() as folder:
                 yield from case(data, Path(folder))

@@ -8,11 +8,9 @@ import rdflib
 
 from kgweld import Reasoner, reason
 from kgweld.formats import read_sources
-from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
 from kgweld.reasoning import close
 
 SEEDS = range(int(os.environ.get("KGWELD_SEEDS", "6")))
-REFLEXIVE = ("sameAs>", "subClassOf>", "subPropertyOf>", "equivalentClass>", "equivalentProperty>")
 MISSES = {
     # The axioms of rdf:_2, rdf:_3... are endless, and are inferred only for those that the premise uses.
     "rdfbased-sem-rdf-container-highval-axiom",
@@ -22,28 +20,12 @@ MISSES = {
 }
 
 
-def telling(rows):
-    """Without what a peer says of the standard vocabulary, or of anything at all."""
-    standard = tuple(f"<{space}" for space in (RDF, RDFS, OWL, XSD))
-    return {
-        (s, p, o)
-        for s, p, o in rows
-        if not s.startswith(('"', *standard))
-        and o != f"<{OWL}Thing>"
-        and not (s == o and p.endswith(REFLEXIVE))
-    }
-
-
-def spelled(rows):
-    return {tuple(term.n3() for term in row) for row in rows}
-
-
 def as_text(triples):
     return "".join(" ".join(triple) + " .\n" for triple in triples)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_owlrl_agrees_on_random_graphs(random_graph, seed):
+def test_owlrl_agrees_on_random_graphs(random_graph, conformance, seed):
     owlrl = pytest.importorskip("owlrl")
     # owlrl does not compare the last property of a key.
     triples = [triple for triple in random_graph(seed) if not triple[1].endswith("hasKey>")]
@@ -51,19 +33,19 @@ def test_owlrl_agrees_on_random_graphs(random_graph, seed):
     peer = owlrl.OWLRL_Semantics(graph, axioms=False, daxioms=False)
     peer.closure()
     ours = Reasoner(triples)
-    theirs = {row for row in spelled(graph) if "agent-ont" not in row[1] + row[2]}
-    assert telling(ours.triples.drop("inferred").rows()) == telling(theirs)
+    theirs = {row for row in conformance.spelled(graph) if "agent-ont" not in row[1] + row[2]}
+    assert conformance.telling(ours.triples.drop("inferred").rows()) == conformance.telling(theirs)
     assert ours.consistent == (not peer.error_messages)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_all_that_reasonable_infers_is_inferred(random_graph, seed, tmp_path):
+def test_all_that_reasonable_infers_is_inferred(random_graph, conformance, seed, tmp_path):
     """It lacks some rules, and merges all subjects of an inverse-functional property."""
     peer = pytest.importorskip("reasonable").PyReasoner()
     triples = [triple for triple in random_graph(seed) if "InverseFunctional" not in triple[2]]
     (tmp_path / "graph.ttl").write_text(as_text(triples))
     peer.load_file(str(tmp_path / "graph.ttl"))
-    assert telling(spelled(peer.reason())) <= set(
+    assert conformance.telling(conformance.spelled(peer.reason())) <= set(
         Reasoner(tmp_path / "graph.ttl").triples.drop("inferred").rows()
     )
 
@@ -76,10 +58,10 @@ def test_reasonable_agrees_on_a_building(data, conformance, tmp_path):
     things = {line.partition(" ")[0] for line in building.read_text().splitlines()}
 
     def of_things(rows):
-        return {row for row in telling(rows) if row[0] in things and row[2][0] == "<"}
+        return {row for row in conformance.telling(rows) if row[0] in things and row[2][0] == "<"}
 
     ours = Reasoner([schema, building]).triples.drop("inferred").rows()
-    assert of_things(ours) == of_things(spelled(peer.reason())) and len(of_things(ours)) > 15_000
+    assert of_things(ours) == of_things(conformance.spelled(peer.reason())) and len(of_things(ours)) > 15_000
 
 
 def test_lubm_has_every_answer(data, conformance, tmp_path):
@@ -97,7 +79,7 @@ def test_standard_suites(data, conformance, tmp_path):
     ]
     assert len(cases) == 273 + 53 + 48
     # The benchmark runs them all.
-    some = [case for index, case in enumerate(cases) if index % 7 == 0 or case.name in MISSES]
+    some = [case for index, case in enumerate(cases) if index % 10 == 0 or case.name in MISSES]
     assert {case.name for case in some if not case.passes()} == MISSES
 
 

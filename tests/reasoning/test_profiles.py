@@ -3,7 +3,6 @@
 import random
 
 import numpy as np
-import polars as pl
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
@@ -128,14 +127,11 @@ def test_a_huge_group_of_equals_is_refused_when_spelled_out(reasoner):
         found.triples  # noqa: B018
 
 
-def test_given_equalities_and_unique_names(write):
+def test_unique_names_and_supports(write):
     graph = read_sources([write(ANIMALS)])
     assert has_axioms(graph) and not has_axioms(
         read_sources([write(":x a :C ; owl:sameAs :y .", "plain.ttl")])
     )
     assert close(graph, unique_names=True).contradictions.table["rule"].to_list() == ["prp-ifp"]
-    pair = [graph.iri("http://e/tom"), graph.iri("http://e/thomas")]
-    same = pl.DataFrame([pair], {"left": pl.Int32, "right": pl.Int32}, orient="row")
-    supports = close(graph, same=same, skip_rules=["prp-ifp"]).contradictions.supports()
-    assert supports["axiom"].to_list().count(True) == 2 and supports.height == 5
-    assert tuple(pair) in supports.select("subject", "object").rows()
+    supports = close(graph).contradictions.supports()
+    assert supports["axiom"].to_list().count(True) == 3 and supports.height == 7

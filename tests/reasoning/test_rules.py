@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgweld import InputError
+from kgweld import InputError, reason
 
 FAMILY = ":ann :parent :bob . :bob :parent :cy ; :brother :dan . :eve :parent :bob ."
 
@@ -78,13 +78,12 @@ def test_a_constraint_is_proved_with_its_own_words(reasoner):
 
 
 def test_rules_apply_to_a_table(write, tmp_path):
-    from kgweld import reason
-
-    (tmp_path / "towns.csv").write_text("id,name,country\n1,Bern,CH\n2,Lyon,FR\n")
-    rules = write('?x a :Swiss :- ?x <https://example.org/kgweld/towns/column/country> "CH" .', "rules.dl")
-    assert ("https://example.org/kgweld/towns/1", "a", "http://e/Swiss") in reason(
-        tmp_path / "towns.csv", rules=rules
+    (tmp_path / "towns.csv").write_text("id,name,people\n1,Bern,134000\n2,Thun,44000\n3,Spiez,?\n")
+    rules = write(
+        "?x a :City :- ?x <https://example.org/kgweld/towns/column/people> ?n, ?n>1e5,?n<1e6 .", "rules.dl"
     )
+    cities = reason(tmp_path / "towns.csv", rules=rules).match(None, "a", "http://e/City")
+    assert cities["subject"].to_list() == ["<https://example.org/kgweld/towns/1>"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import os
 import random
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 import rdflib
@@ -115,5 +116,7 @@ def test_triples_come_in_any_form(write):
         '"1"^^xsd:integer',
     ) in live
     assert live.retract(list(graph)).triples.is_empty()
+    values = [True, 1.5, float("-inf"), Decimal("1E+3"), date(2030, 1, 2), datetime(2030, 1, 2)]
+    assert live.add([("http://e/x", "http://e/p", value) for value in values]).consistent
     with pytest.raises(InputError, match=r"(?s)triple 2, .*'Ann'.*a literal in quotes"):
         live.add([("http://e/x", "a", "http://e/C"), ("http://e/x", "rdfs:label", "Ann")])

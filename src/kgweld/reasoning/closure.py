@@ -1,14 +1,13 @@
 """A graph with all that follows from it."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from kgweld.engines import Engine, LocalEngine
 from kgweld.errors import UsageError
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import SAME_AS
 from kgweld.progress import step
 from kgweld.reasoning.compiling import compile_rules
 from kgweld.reasoning.contradictions import Contradictions
@@ -45,6 +44,7 @@ class Closure:
         limit: int | None = None,
         engine: Engine | None = None,
     ) -> None:
+        """With `unique_names`, a rule that would make two things one finds a contradiction instead."""
         if limit is not None and limit < 1:
             raise UsageError(f"The limit must be a positive number of facts, and is {limit}.")
         self.terms, self._axioms, self._engine = terms, axioms, engine or LocalEngine("in-memory")
@@ -83,31 +83,20 @@ class Closure:
                 state.state(new)
             saturate(state)
             # Whether `!=` held depends on when a merge came, so only a fresh start gives the one result.
-            if (
-                self._is_closed
-                and state.equalities.forest
-                and any(r.stratum == Stratum.DISTINCT for r in state.rules)
-            ):
+            tells_apart = any(rule.stratum == Stratum.DISTINCT for rule in state.rules)
+            if self._is_closed and state.equalities.forest and tells_apart:
                 restart(state)
                 saturate(state)
         self._places.update(added, removed)
         self._state, self._waiting, self._is_closed = state, [], True
         self._contradictions = self._last = None
 
-    def facts(
-        self, *, expand: bool = True, pattern: Sequence[int | None] = (None, None, None)
-    ) -> pl.DataFrame:
-        """The triples and whether each is `inferred`, in no order. Inferred ones are valid RDF.
-
-        Without `expand`, things that are the same appear under one name. `pattern` fixes some positions.
-        """
+    def facts(self, pattern: Sequence[int | None] = (None, None, None)) -> pl.DataFrame:
+        """The triples and whether each is `inferred`, in no order. `pattern` fixes some positions."""
         self.settle()
         codes = [None if term is None else self.terms.encode(pl.Series([term]))[0] for term in pattern]
-        if self._last is None or self._last[0] != (expand, codes):
-            self._last = (
-                (expand, codes),
-                shown(self._state, self._vocabulary, codes, expand=expand, axioms=self._axioms),
-            )
+        if self._last is None or self._last[0] != codes:
+            self._last = codes, shown(self._state, self._vocabulary, codes, axioms=self._axioms)
         return self._last[1]
 
     def merged(self) -> pl.DataFrame:
@@ -116,9 +105,7 @@ class Closure:
         forest = self._state.equalities.forest
         if forest is None:
             return pl.DataFrame(schema={"term": pl.Int32, "representative": pl.Int32})
-        return self._engine.collect(forest.table.select(TERM, nw.col(ROOT).alias("representative"))).sort(
-            TERM
-        )
+        return self._engine.collect(forest.table).select(TERM, representative=ROOT).sort(TERM)
 
     @property
     def contradictions(self) -> Contradictions:
@@ -170,34 +157,10 @@ def _net(updates: list[tuple[bool, pl.DataFrame]]) -> tuple[pl.DataFrame, pl.Dat
     return pl.concat(added), pl.concat(removed).unique()
 
 
-def close(
-    graph: Graph,
-    triples: pl.DataFrame | None = None,
-    *,
-    same: pl.DataFrame | None = None,
-    profile: str = "owl-rl",
-    rules: Sequence[Rule] = (),
-    axioms: bool = False,
-    skip_rules: Collection[str] = (),
-    unique_names: bool = False,
-    limit: int | None = None,
-    engine: Engine | None = None,
-) -> Closure:
-    """Close a graph's statements, or other triples over its terms, with `same`: pairs `left`, `right`."""
-    closure = Closure(
-        Terms(graph.terms),
-        profile=profile,
-        rules=rules,
-        axioms=axioms,
-        skip_rules=skip_rules,
-        unique_names=unique_names,
-        limit=limit,
-        engine=engine,
-    )
+def close(graph: Graph, triples: pl.DataFrame | None = None, **options: Any) -> Closure:
+    """Close a graph's statements, or other triples over its terms. The options are those of `Closure`."""
+    closure = Closure(Terms(graph.terms), **options)
     closure.add(*with_paths(graph, graph.statements if triples is None else triples))
-    if same is not None:
-        predicate = pl.lit(closure.terms.iri(SAME_AS), pl.Int32)
-        closure.add(same.select(subject="left", predicate=predicate, object="right"))
     closure.settle()
     return closure
 

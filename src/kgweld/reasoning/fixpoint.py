@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
 from kgweld.engines import Engine, Table
@@ -44,8 +45,8 @@ class Fixpoint:
             if not rule.body:
                 facts[rule.head.relation].add(rule.head.terms)
         for relation, rows in facts.items():
-            frame = pl.DataFrame(sorted(rows), dict.fromkeys(columns(len(min(rows))), pl.Int32), orient="row")
-            frame = frame.with_columns(pl.lit(0, pl.Int32).alias(STEP))
+            values = np.array([(*row, 0) for row in rows], np.int32)
+            frame = pl.DataFrame(values, [*columns(values.shape[1] - 1), STEP], orient="row")
             self._given.append(relation, Chunk(engine, engine.load(frame), len(rows)))
         self._same_as = terms.iri(SAME_AS) if merges else None
         self.clear()

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,14 +23,18 @@ from kgweld.reasoning.parsing import PREFIXES
 from kgweld.reasoning.showing import POSITIONS
 from kgweld.reasoning.terms import Terms
 
-# Text, a number or a truth value, or a term of rdflib or pyoxigraph.
+# Text, a number, a date or a truth value, or a term of rdflib or pyoxigraph.
 TermLike: TypeAlias = Any
 Triples: TypeAlias = (
     SourceLike | Iterable[SourceLike] | Mapping[str, SourceLike] | Iterable[Sequence[TermLike]]
 )
 Numbered: TypeAlias = tuple[pl.DataFrame, list[str]]
 
-_DATATYPES = {bool: "boolean", int: "integer", float: "double"}
+_DATATYPES = {
+    **{bool: "boolean", int: "integer", float: "double"},
+    **{Decimal: "decimal", date: "date", datetime: "dateTime"},
+}
+_SPELLINGS = {"True": "true", "False": "false", "inf": "INF", "-inf": "-INF", "nan": "NaN"}
 _ESCAPES = str.maketrans(LITERAL_ESCAPES)
 _REMEDY = """Write an IRI in full, a blank node as _:name, and a literal in quotes: '"Ann"', '"Ann"@en'."""
 _ANY_IRI = "<kgweld:any>"
@@ -90,7 +96,8 @@ def _sorted_out(triples: Any) -> Any:
     """A frame of terms as text, or else sources."""
     if frames.library_of(triples) & {"polars", "pandas"}:
         frame = frames.as_polars(triples)
-        if set(frame.columns) - {"inferred"} == set(POSITIONS):
+        is_triples = set(frame.columns) - {"inferred"} == set(POSITIONS)
+        if is_triples and all(map(_is_predicate, frame["predicate"].head(1))):
             return frame.select(pl.col(POSITIONS).cast(pl.String))
         return [triples]
     if _is_rdflib(triples) or isinstance(triples, str | os.PathLike | Mapping):
@@ -110,7 +117,7 @@ def _sorted_out(triples: Any) -> Any:
 
 
 def _is_predicate(item: Any) -> bool:
-    """Tells one triple from a tuple of three paths."""
+    """Tells terms from the labels of a table, and one triple from a tuple of three paths."""
     return isinstance(item, str) and bool(re.match(r"a$|<?[A-Za-z][\w+.\-]+:", item))
 
 
@@ -118,7 +125,8 @@ def _text(term: TermLike) -> str | None:
     if term is None or type(term) is str:
         return term
     if datatype := _DATATYPES.get(type(term)):
-        return f'"{str(term).lower().replace("inf", "INF").replace("nan", "NaN")}"^^<{XSD}{datatype}>'
+        text = format(term, "f") if isinstance(term, Decimal) else str(term).replace(" ", "T")
+        return f'"{_SPELLINGS.get(text, text)}"^^<{XSD}{datatype}>'
     if not _is_rdflib(term):
         return str(term)
     if not hasattr(term, "datatype"):

@@ -13,12 +13,13 @@ numbered(p)            p is one of rdf:_1, rdf:_2...
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from kgweld.engines import Engine
 from kgweld.graph import Kind
 from kgweld.graph.model import row_number
-from kgweld.graph.vocabulary import RDF
+from kgweld.graph.vocabulary import RDF, XSD
 from kgweld.reasoning.datatypes import DATATYPES, TEXT, VALUE, values_of
 from kgweld.reasoning.growing import appended
 from kgweld.reasoning.store import Chunk, chunk_of, column, compacted
@@ -28,6 +29,7 @@ TWIN, KNOWN, ORDER = "twin", "known", "order"
 RELATIONS = (TWIN, KNOWN, ORDER, "illFormed", "outOfRange", "sort", "within", "outside", "family", "numbered")
 # These are about datatypes, and so small that they are made whole each time.
 _REMADE = ("within", "outside", "family")
+_SPELLED = ("double", "date", "dateTime")
 _FLOATS = ("float", "double")
 _SCALES = {"number": 0, "float": 0, "double": 0, "instant": 1, "date": 1, "year": 1}
 _FAMILY, _CODE = pl.col("family"), pl.col("code")
@@ -91,7 +93,12 @@ class Literals:
         return pl.concat([pairs, pairs.select(code="other", other="code")]).unique()
 
     def _order(self, start: int) -> pl.DataFrame:
-        ordered = self._since(start).filter(_FAMILY.is_in(list(_SCALES)))
+        values = self._since(start)
+        # A table's cells are all text, and compare as the numbers or dates that they spell.
+        is_cell = (_FAMILY == "string") & TEXT.str.contains(r"^[+\-.]*[0-9]")
+        texts = values.filter(is_cell).drop("family", "value")
+        read = (values_of(texts.with_columns(datatype=pl.lit(XSD + name))) for name in _SPELLED)
+        ordered = pl.concat([values.filter(_FAMILY.is_in(list(_SCALES))), *read])
         number = VALUE.str.strip_suffix("Z").cast(pl.Float64, strict=False).fill_nan(None)
         # A float is compared as written, so that "0.1" is not more than 0.1.
         return ordered.select(
@@ -115,7 +122,9 @@ class Literals:
         sorts = {sort for chunk in self.chunks("sort") for sort in chunk.values(column(1)) or ()}
         names = list(enumerate(self._names()))
         pairs = [(sort, name) for sort in sorts for bit, name in names if sort >> bit & 1 == holds]
-        return pl.DataFrame(pairs, {"sort": pl.Int64, "name": pl.Int32}, orient="row")
+        return pl.DataFrame(
+            np.array(pairs).reshape(-1, 2), {"sort": pl.Int64, "name": pl.Int32}, orient="row"
+        )
 
     def _families(self) -> pl.DataFrame:
         families = pl.Series([datatype.family or None for datatype in DATATYPES.values()]).rank("dense")

@@ -16,7 +16,7 @@ PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 MAX_ATOMS = 64
 TESTS = ("literal", "node")
 _OPERATORS = ("=", "!=", *ORDERINGS)
-_NAMED = r"<(?:[^<>\s?=][^<>\s]*)?>|(?:[^\W\d_][\w\-]*)?:(?!-)(?:[\w\-%]|\\.|[.:](?=[\w%]))*"
+_NAMED = r"<(?:[A-Za-z/#][^<>\s]*)?>|(?:[^\W\d_][\w\-]*)?:(?!-)(?:[\w\-%]|\\.|[.:](?=[\w%]))*"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+|[#%][^\n]*)
     |(?P<literal>(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')(?:@[A-Za-z0-9\-]+|\^\^(?:{_NAMED}))?

@@ -67,9 +67,9 @@ def spelled_batches(facts: pl.DataFrame, terms: Terms) -> Iterator[pl.DataFrame]
 
 
 def shown(
-    state: Fixpoint, vocabulary: Vocabulary, pattern: Sequence[int | None], *, expand: bool, axioms: bool
+    state: Fixpoint, vocabulary: Vocabulary, pattern: Sequence[int | None], *, axioms: bool
 ) -> pl.DataFrame:
-    facts = _facts(state, pattern, expand=expand)
+    facts = _facts(state, pattern)
     predicates = facts["c1"].unique()
     predicates = predicates.filter(predicates >= 0)
     named = predicates.filter(vocabulary.terms.frame["kind"].gather(predicates) != Kind.BLANK)
@@ -78,7 +78,7 @@ def shown(
     return facts.filter(is_shown | ~pl.col("inferred")).select(*decoded(), "inferred")
 
 
-def _facts(state: Fixpoint, pattern: Sequence[int | None], *, expand: bool) -> pl.DataFrame:
+def _facts(state: Fixpoint, pattern: Sequence[int | None]) -> pl.DataFrame:
     engine, forest = state.engine, state.equalities.forest
     fixed = {name: code for name, code in zip(_KEY, pattern, strict=True) if code is not None}
     stored = fixed
@@ -89,7 +89,7 @@ def _facts(state: Fixpoint, pattern: Sequence[int | None], *, expand: bool) -> p
     if not state.live[TRIPLE]:
         return pl.DataFrame(schema={**dict.fromkeys(_KEY, pl.Int32), "inferred": pl.Boolean})
     table = _having(union([chunk.rows() for chunk in state.live[TRIPLE]]), stored)
-    if not forest or not expand:
+    if not forest:
         return engine.collect(table.select(*_KEY, inferred=nw.col(STEP) > 0))
     names = union(
         [forest.table.select(ROOT, TERM), forest.table.select(ROOT, **{TERM: nw.col(ROOT)}).unique()]
