@@ -1,7 +1,8 @@
 """A classifier of subclass pairs that teaches itself, with rules to correct it.
 
-Each round it learns from the labelled pairs, labels the pairs that it is sure of, and is overruled by the
-rules. It stops when its predictions settle. Terms that are each a subclass of the other are equal.
+Each round it learns from the labelled pairs and labels those that it is sure of, until its predictions
+settle. A pair that a rule names stays true in every round, whatever it predicts. Terms that are each a
+subclass of the other are equal.
 
 Ours: the first labels, which need no person. They are the pairs that follow from the input alignment, from
 equal names and from the rules; against them stand their reverses, and the other pairs that have a matched
@@ -47,16 +48,14 @@ def self_training(job: Job, given: pl.DataFrame, classifier: str, rounds: int, r
         union(similarities.candidates(), *map(_undirected, (known, ruled, denied)))
     )
     pairs = _labelled(job, _both_ways(compared), known, ruled, denied)
-    chance = self_train(
-        pairs[_FEATURES].to_numpy(), pairs["label"].to_numpy(), pairs["ruled"].to_numpy(), classifier, rounds
-    )
-    # What follows from the alignment stays true, whatever the classifier makes of it.
+    chance = _self_train(pairs[_FEATURES].to_numpy(), pairs["label"].to_numpy(), classifier, rounds)
+    # What follows from the alignment or a rule stays true, whatever the classifier makes of it.
     floor = pl.when(pl.col("entailed") | pl.col("ruled")).then(_SURE).otherwise(0)
     return listed(_mappings(job, pairs.with_columns(confidence=pl.max_horizontal(pl.Series(chance), floor))))
 
 
-def self_train(features: Floats, labels: Floats, ruled: Mask, classifier: str, rounds: int) -> Floats:
-    """The chance that each row is a subclass pair. `labels` are 1, 0 or NaN; `ruled` rows are never 0."""
+def _self_train(features: Floats, labels: Floats, classifier: str, rounds: int) -> Floats:
+    """The chance that each row is a subclass pair. `labels` are 1, 0 or NaN, and those given never change."""
     if not ((labels == 1).any() and (labels == 0).any()):
         raise InputError(
             "The method self-training needs pairs to learn from, and the names and hierarchies give too few.",
@@ -69,7 +68,7 @@ def self_train(features: Floats, labels: Floats, ruled: Mask, classifier: str, r
         labelled = ~np.isnan(labels)
         predict = _fit(classifier, seen[labelled], labels[labelled])
         examples = np.count_nonzero(labels == 1)
-        chance = np.maximum(predict(seen), _SURE * ruled[rows])
+        chance = predict(seen)
         sure, predicted = _surest(chance, ~labelled, seen.sum(axis=1)), chance[free] >= BELIEVED
         if not len(sure) or (before is not None and np.mean(predicted != before) < _SETTLED):
             break
