@@ -92,7 +92,8 @@ def test_without_the_axiom_they_merge(fuse):
 
 def test_disjoint_classes_are_not_mapped_to_excuse_a_merge(fuse):
     run = fuse(
-        a=people("a") + ":Person owl:disjointWith :Company .", b=people("b").replace(":Person", ":Company")
+        a=people("a") + ":Person owl:disjointWith :Firm . :Company rdfs:subClassOf :Firm .",
+        b=people("b").replace(":Person", ":Company"),
     )
     assert run.counts["joined_entities"] == 0 and run.facts.filter(status="rejected").is_empty()
 
@@ -138,6 +139,10 @@ def test_a_tie_is_unresolved(fuse):
     run = fuse(a=DISJOINT + ":deere a :Person .", b=":deere a :Company .")
     assert run.conflicts["status"].to_list() == ["unresolved"] * 2 and consistent(run)
     assert len(set(graph_of(run).objects(entity(run, "deere"), RDF.type))) == 1
+    for name in "Person", "Company":
+        known = run.conflicts.filter(value=name)
+        settled = fuse({"known": known}, a=DISJOINT + ":deere a :Person .", b=":deere a :Company .")
+        assert graph_of(settled).value(entity(settled, "deere"), RDF.type) == X[name]
 
 
 def test_a_second_fact_breaks_a_tie(fuse):
@@ -203,6 +208,15 @@ def test_axioms_speak_the_fused_vocabulary(fuse):
     assert set(graph.subject_objects(RDFS.subClassOf)) == {(fused, X.Agent), (fused, X.Mammal)}
     assert len(graph) == len((run.output / "graph.nt").read_text("utf-8").splitlines())
     assert set(graph_of(run, "inferred.nt").objects(entity(run, "a0"))) == {X.Agent, X.Mammal}
+
+
+def test_a_subsumption_between_sources_is_kept(fuse):
+    ours = ":Author a owl:Class . :Paper a owl:Class . :ann a :Author ."
+    theirs = "<y:Paper> a owl:Class ; rdfs:label 'Paper' . <y:Short> a owl:Class ; rdfs:label 'Short paper' ."
+    run = fuse({"infer": True}, a=ours, b=theirs + " :p a <y:Short> .")
+    (broader,) = graph_of(run).objects(rdflib.URIRef("y:Short"), RDFS.subClassOf)
+    assert run.inferred.filter(object=broader.n3())["sources"].to_list() == ["(mapping), b"]
+    assert "Narrower and broader" in (run.output / "report.html").read_text("utf-8")
 
 
 def test_what_no_single_source_implies(fuse):

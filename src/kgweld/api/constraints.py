@@ -90,7 +90,7 @@ def reason_on_constraints(
     if not result.consistent:
         place = f" See {_beside(written)}." if written else ""
         logging.getLogger("kgweld").warning(
-            f"{counted(len(findings), 'contradiction')}; nothing is inferred from their constraints.{place}"
+            f"{counted(len(findings), 'contradiction')}; the constraints involved are set aside.{place}"
         )
     return result
 

@@ -67,12 +67,11 @@ def resolve_conflicts(
     }
     policies = _policies(merged, settings, declared)
     claims = _claims(merged, merged.facts.filter(weighed), settings)
-    truths = None if known is None else known_claims(known, merged, claims)
+    truths, known_rows = _known(known, merged, weighed, settings)
     try:
         resolution = resolve_claims(claims, policies=policies, known=truths)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
-    known_rows = _rows_of(truths, claims, weighed)
     del claims
     verdicts = resolution.claims.select(pl.col("status").cast(STATUS), pl.col("probability"), "chosen")
     place = pl.select(pl.when(weighed).then(weighed.cum_sum() - 1)).to_series()
@@ -97,11 +96,16 @@ def resolve_conflicts(
     return Verdicts(merged, conflicts, resolution.trust, resolution.copying, attributes, known_rows)
 
 
-def _rows_of(truths: pl.DataFrame | None, claims: pl.DataFrame, weighed: pl.Series) -> pl.Series:
-    if truths is None:
-        return pl.Series(dtype=pl.Int32)
-    numbered = claims.with_columns(row=weighed.arg_true().cast(pl.Int32))
-    return numbered.join(truths, on=["entity", "attribute", "key"], how="semi")["row"]
+def _known(
+    known: SourceLike | None, merged: Merged, weighed: pl.Series, settings: Settings
+) -> tuple[pl.DataFrame | None, pl.Series]:
+    """The known claims, and the rows of all known facts. A class is no claim, but can be overruled."""
+    if known is None:
+        return None, pl.Series(dtype=pl.Int32)
+    rows = (weighed | (merged.facts["kind"] == CLASS) & merged.facts["entity"].is_not_null()).arg_true()
+    candidates = _claims(merged, merged.facts.gather(rows), settings).with_columns(fact=rows.cast(pl.Int32))
+    truths = known_claims(known, merged, candidates)
+    return truths.filter(pl.col("kind") != CLASS).drop("fact"), truths["fact"]
 
 
 def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:

@@ -1,17 +1,22 @@
 """Judge pairs of classes by their instances and names."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import TYPE
+from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import OWL, TYPE
 from kgweld.schema.elements import CLASS, statements_of, with_sides
 from kgweld.schema.matrices import matrix, number, similar_rows
+from kgweld.schema.ontology.model import Ontologies, ancestors
 from kgweld.schema.reasons import about_names
 from kgweld.schema.result import proposals
 from kgweld.schema.words import likeness
 
 # The overlap of instances that a mapping needs when the names are unrelated, and when they are the same.
 _NEEDED_UNNAMED, _NEEDED_NAMED = 0.8, 0.25
+_APART = [OWL + name for name in ("disjointWith", "AllDisjointClasses", "disjointUnionOf", "complementOf")]
 _NAME_INSTANCES, _NAME_OVERLAP = 2.0, 0.8
 
 
@@ -43,6 +48,7 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
     pairs = pairs.with_columns(pl.col("score", "left_size", "right_size").fill_null(0).cast(pl.Int64))
     shared, either = pl.col("score"), pl.col("left_size") + pl.col("right_size") - pl.col("score")
     pairs = pairs.filter((10 * shared >= either) | (pl.col("left_words") == pl.col("right_words")))
+    pairs = _without_disjoint(pairs, graph, elements)
     pairs = pairs.with_columns(names=likeness(pairs["left_words"], pairs["right_words"]))
 
     names = pl.col("names")
@@ -62,3 +68,23 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
             .otherwise(pl.lit("The names are the same.")),
         )
     )
+
+
+def _without_disjoint(pairs: pl.DataFrame, graph: Graph, elements: pl.DataFrame) -> pl.DataFrame:
+    """If any source says that two classes share nothing, shared instances show wrong matches instead."""
+    if pairs.is_empty() or not graph.terms["text"].is_in(_APART).any():
+        return pairs
+    pooled = replace(graph, statements=graph.statements.with_columns(source=pl.lit(0, pl.Int32)))
+    every = graph.terms.select(element=row_number(), term=row_number(), source=0, kind=pl.lit(CLASS))
+    ontology = Ontologies(pooled, every)
+    named = with_sides(pairs["left", "right"], elements, "term")
+    own = pl.concat([named["left_term"], named["right_term"]]).unique().alias("element")
+    above = pl.concat(
+        [ancestors(ontology.parents, of=own).drop("steps"), own.to_frame().with_columns(other=own)]
+    )
+    disjoint = (
+        named.join(above, left_on="left_term", right_on="element")
+        .join(above, left_on="right_term", right_on="element")
+        .join(ontology.disjoint, left_on=["other", "other_right"], right_on=["element", "other"])
+    )
+    return pairs.join(disjoint, on=["left", "right"], how="anti")

@@ -34,7 +34,7 @@ def reason(tmp_path):
         "left,relation,right\nsoup,during,lunch\nlunch,before|meets,nap\n",
         "soup,d,lunch\nlunch,{b m},nap\n",
         "s\tp\to\nsoup\tDuring\tlunch\nlunch\t< m\tnap\n",
-        '\ufeffEvent;Other;How\r\n soup ;lunch;time:intervalDuring\r\nlunch;nap;"before or meets"\r\n',
+        '\ufeffEvent;Other;How\r\n soup\u00a0;lunch;time:intervalDuring\r\nlunch;nap;"before or meets"\r\n',
         'note,to,from,relation\nx,lunch,soup,during\n,nap,lunch,"before, meets"\n',
     ],
 )

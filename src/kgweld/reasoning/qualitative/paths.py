@@ -1,12 +1,10 @@
 """Every path of two steps that has a changed step: a sparse matrix product over relations, in parallel."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from kgweld.reasoning.qualitative.calculi import LOW, LOW_BITS, Calculus
 from kgweld.reasoning.qualitative.network import (
@@ -20,6 +18,7 @@ from kgweld.reasoning.qualitative.network import (
     ends,
     run_starts,
 )
+from kgweld.sparse.threads import in_parallel
 
 MOST_PAIRS = 15_000_000
 MOST_PATHS = 4_000_000_000
@@ -48,8 +47,7 @@ class AllPaths:
             nodes = np.arange(number * self.size // _BLOCKS, (number + 1) * self.size // _BLOCKS)
             return kernel(nodes, *rows, *self.calculus.halves, used, number, *limits)
 
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            keys, rest = np.concatenate(list(pool.map(block, range(_BLOCKS)))).reshape(-1, 2).T
+        keys, rest = np.concatenate(in_parallel(block, range(_BLOCKS))).reshape(-1, 2).T
         if (used.sum(axis=1) > limits).any():
             raise TooLarge
         self.paths_left -= int(used[0].sum())

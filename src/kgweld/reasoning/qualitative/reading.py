@@ -17,6 +17,7 @@ from kgweld.formats.sources import files_in, name_sources
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import SAME_AS, local_name
 from kgweld.reasoning.qualitative.calculi import Calculus
+from kgweld.values.text import tidy
 
 _RELATION_HEADERS = ("relation", "relations", "rel", "predicate", "constraint", "p")
 _END_HEADERS = (("left", "right"), ("subject", "object"), ("from", "to"), ("source", "target"), ("s", "o"))
@@ -106,8 +107,10 @@ def _from_table(content: SourceLike, file: str, calculus: Calculus) -> pl.DataFr
     if isinstance(content, Path) and _lacks_header(table.drop(LINE).columns, calculus):
         table = read_table(content, ReadOptions(header=0))
     named = _roles(table.drop(LINE), file, calculus)
-    rows = table.select(**{role: pl.col(table[name].name).str.strip_chars() for role, name in named.items()})
-    rows = rows.with_columns(line=table[LINE])
+    rows = pl.DataFrame(
+        {role: tidy(table[name]).str.replace_all("\u00a0", " ", literal=True) for role, name in named.items()}
+        | {"line": table[LINE]}
+    )
     for role in named:
         for line in rows.filter(pl.col(role).is_null())["line"].head(1):
             raise InputError(
