@@ -40,6 +40,12 @@ def test_contradictions_go_beside_the_closure_and_do_not_outlive_it(write):
     assert not Path("out.contradictions.txt").exists()
 
 
+def test_the_axioms_follow_from_a_graph_without_triples(write):
+    assert "graph.ttl has no triples" in reason(write(""), "-o", "out.nt", "--axioms").stderr
+    assert "owl#Thing>" in Path("out.nt").read_text()
+    reason("graph.ttl", write(GOOD, "good.ttl"), "-o", "out.nt", status=1)
+
+
 def test_the_order_of_files_and_lines_changes_nothing(random_graph):
     lines = [" ".join(triple) + " .\n" for triple in random_graph(3, values=True)]
     for name, ordered in (("one", lines), ("other", lines[::-1])):

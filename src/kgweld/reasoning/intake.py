@@ -1,5 +1,6 @@
 """Triples as callers give them, numbered: sources, lists of terms, or frames of terms."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -37,6 +38,7 @@ _DATATYPES = {
 _SPELLINGS = {"True": "true", "False": "false", "inf": "INF", "-inf": "-INF", "nan": "NaN"}
 _ESCAPES = str.maketrans(LITERAL_ESCAPES)
 _REMEDY = """Write an IRI in full, a blank node as _:name, and a literal in quotes: '"Ann"', '"Ann"@en'."""
+_NO_RECORDS = "has no records."
 _ANY_IRI = "<kgweld:any>"
 
 
@@ -49,24 +51,37 @@ class Intake:
     def first(self, triples: Triples | None) -> tuple[Terms, Numbered]:
         """As `numbered`, with a new dictionary: the reader's own, which spares numbering its terms again."""
         given = _sorted_out([] if triples is None else triples)
-        if isinstance(given, pl.DataFrame):
+        graph = self._graph(given)
+        if isinstance(graph, pl.DataFrame):
             terms = Terms()
-            return terms, (_numbered_text(given, terms), [])
-        graph = self._read(given)
+            return terms, (_numbered_text(graph, terms), [])
         terms = Terms(self._scoped(graph, given))
         return terms, _placed(graph, graph.statements, given)
 
     def numbered(self, triples: Triples, terms: Terms) -> Numbered:
         """The triples as ids, and the paths of the files that they came from."""
         given = _sorted_out(triples)
-        if isinstance(given, pl.DataFrame):
-            return _numbered_text(given, terms), []
-        graph = self._read(given)
+        graph = self._graph(given)
+        if isinstance(graph, pl.DataFrame):
+            return _numbered_text(graph, terms), []
         return _placed(graph, renumbered(graph.statements, terms.number(self._scoped(graph, given))), given)
 
     def pattern(self, given: Sequence[TermLike | None], terms: Terms) -> list[int | None]:
         ids = self.numbered([[_ANY_IRI if term is None else term for term in given]], terms)[0].row(0)
         return [None if term is None else number for term, number in zip(given, ids, strict=True)]
+
+    def _graph(self, given: Any) -> Graph | pl.DataFrame:
+        """Read sources. A lone one may be a graph without triples, from which the axioms still follow."""
+        if isinstance(given, pl.DataFrame):
+            return given
+        try:
+            return self._read(given)
+        except InputError as error:
+            if error.problem != _NO_RECORDS or (isinstance(given, list | tuple | Mapping) and len(given) > 1):
+                raise
+            if not _is_rdflib(given):
+                logging.getLogger("kgweld").warning(f"{error.file} has no triples.")
+            return pl.DataFrame()
 
     def _scoped(self, graph: Graph, given: Any) -> pl.DataFrame:
         scopes = {
