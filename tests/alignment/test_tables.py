@@ -129,6 +129,30 @@ def test_in_a_tiny_table_a_shared_address_does_not_outweigh_everything_else(alig
     assert (outcome.precision, outcome.recall) == (1, 1)
 
 
+def test_near_phone_numbers_and_dates_do_not_join_neighbours_either(aligned):
+    billing = """id;account;e-mail;tel;town;postcode;staff;start
+        1;ANVIL Corp;info@anvil.example;(212) 555-0101;New York;10001;250;2019-03-15
+        2;Barley;hello@barley.example;(617) 555-0102;Boston;02110;1250;2020-11-02
+        3;Copperhead;sales@copperhead.example;(512) 555-0103;Austin;73301;85;2018-07-21
+        4;Dune Pharmaceuticals;contact@dune.example;(312) 555-0104;Chicago;60601;5400;2021-01-30
+        5;Ember Industries Inc;press@ember.example;(310) 555-0105;Malibu;90265;9800;2017-05-05
+        6;Fjord Ent.;office@fjord.example;(201) 555-0106;Newark;07102;7600;2016-12-12
+        17;Willow Wire;support@willow.example;(650) 555-0199;Palo Alto;94301;7;2022-10-01
+        8;Heron Candy;shop@heron.example;(717) 555-0108;Hershey;17033;430;2015-02-28"""
+    customers = """id;Company;Email;Phone;City;Zip;Employees;Signed
+        C1;Anvil Corporation;info@anvil.example;+1 212 555 0101;New York;10001;250;03/15/2019
+        C2;Barley Inc.;hello@barley.example;+1 617 555 0102;Boston;02110;1200;11/02/2020
+        C3;Copperhead LLC;sales@copperhead.example;+1 512 555 0103;Austin;73301;85;07/21/2018
+        C4;Dune Pharma;contact@dune.example;+1 312 555 0104;Chicago;60601;5400;01/30/2021
+        C5;Ember Industries;desk@ember.example;+1 310 555 0105;Los Angeles;90001;9800;05/05/2017
+        C6;Fjord Enterprises;office@fjord.example;+1 201 555 0106;Newark;07102;7600;12/12/2016
+        C7;Gneiss;team@gneiss.example;+1 650 555 0107;Palo Alto;94301;3000;09/19/2022
+        C8;Heron Candy Co;shop@heron.example;+1 717 555 0108;Hershey;17033;430;02/28/2015"""
+    tables = [[line.strip().split(";") for line in text.splitlines()] for text in (billing, customers)]
+    outcome = aligned({n: pl.DataFrame(t[1:], t[0], orient="row") for n, t in zip("ab", tables, strict=True)})
+    assert (outcome.precision, outcome.recall) == (1, 1)
+
+
 def test_a_handful_of_matches_is_not_lost_among_many_look_alikes(world, aligned):
     """Papers by one author, which differ in title and year, are far more common here than equal papers."""
     words, authors = (
@@ -147,3 +171,12 @@ def test_a_handful_of_matches_is_not_lost_among_many_look_alikes(world, aligned)
     outcome = aligned({"a": left, "b": right})
     assert outcome.precision == 1
     assert outcome.recall >= 0.8
+
+
+def test_look_alikes_among_the_first_matches_do_not_teach_that_names_may_differ(world, aligned):
+    """One firm in twenty is in any two tables, and as many others share a house number and a year."""
+    firms = world.firms(20_000)
+    chosen = [sorted(world.random.sample(range(20_000), 1000)) for _ in range(4)]
+    outcome = aligned({f"s{n}": world.table(firms, numbers) for n, numbers in enumerate(chosen)})
+    assert outcome.precision > 0.99
+    assert outcome.recall > 0.95

@@ -35,12 +35,16 @@ def clear_pairs(candidates: Candidates, likeness: Likeness) -> Mask:
     return clear
 
 
+def take_for_matches(candidates: Candidates, chosen: Mask) -> None:
+    candidates.settle(np.where(chosen, ANCHOR_SCORE, -np.inf).astype(np.float32))
+
+
 def anchor(candidates: Candidates, likeness: Likeness) -> None:
     """Take the clear pairs for matches. The first show which columns the sides share, so search twice."""
     for _ in range(2 if likeness.can_learn else 1):
         candidates.update([likeness])
         clear = clear_pairs(candidates, likeness)
-        candidates.settle(np.where(clear, ANCHOR_SCORE, -np.inf).astype(np.float32))
+        take_for_matches(candidates, clear)
         # Costlier evidence is measured only among the open nodes, and for each node's closest few.
         left, right = candidates.outside(candidates.pairs[clear])
         candidates.scores = candidates.measured[likeness][:, 0]

@@ -4,27 +4,29 @@ What teaches is that a node has one partner at most: the runners-up of a sure ma
 and they show what a near miss looks like in these sources.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
 
-from kgweld.alignment.anchors import clear_pairs
+from kgweld.alignment.anchors import clear_pairs, take_for_matches
 from kgweld.alignment.comparison import Comparison
-from kgweld.alignment.evidence.base import CONFIDENT, Matches
+from kgweld.alignment.evidence.base import CONFIDENT, Evidence
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.standouts import standouts
 from kgweld.alignment.weights import Model
-from kgweld.sparse.arrays import Floats, Mask
+from kgweld.sparse.arrays import Floats, Mask, Pairs
 
 FITS = 4
 SETTLED = 0.002
-# Above one, so that sure matches stay sure while the doubtful ones are moved. More so when they are few.
-SHARPNESS, SHARPER = 1.6, 0.4
+# Above one, so that sure matches stay sure while the doubtful ones are moved.
+SHARPNESS = 1.6
 # Where matches are scarcer than this, the odds of a match fall with their number.
 USUAL_OVERLAP = 0.2
-# Below this, the matches are too few to hold their own against the look-alikes.
-SCARCE = 0.1
+LEAST_STANDOUTS = 3
+# A pair that stands out keeps this label, unless it scores this far below the others that do.
+HELD_LABEL, OUTLIER = 0.98, 10.0
 LEAN_AWAY = 0.4
 # When the first fit disowns this share of its own anchors, the sources are as blurred as they get.
 FULLY_BLURRED = 0.25
@@ -43,6 +45,23 @@ class Learner:
     def __init__(self, comparison: Comparison, likeness: Likeness, trust: float) -> None:
         self._comparison, self._likeness, self._trust = comparison, likeness, trust
         self._prior, self._blur = comparison.model, 0.0
+
+    @property
+    def _scarcity(self) -> float:
+        share = (self._comparison.matched + 3) / (min(self._comparison.candidates.sizes) + 3)
+        return max(0.0, float(np.log(USUAL_OVERLAP / share)))
+
+    def from_standouts(self, kinds: Iterable[Evidence]) -> None:
+        """Where matches are scarce, most anchors were look-alikes: start again from better ones."""
+        if not self._scarcity or len(self._standouts) < LEAST_STANDOUTS:
+            return
+        candidates = self._comparison.candidates
+        candidates.add(self._standouts, [])
+        take_for_matches(candidates, self._standouts.find(candidates.pairs) >= 0)
+        candidates.update(kinds)
+        self._comparison.model = self._prior
+        self.from_anchors()
+        self.from_matches()
 
     def _fit(self, labels: Floats, importance: Floats, scarcity: float) -> float:
         comparison, prior = self._comparison, Model(self._prior.weights, self._prior.intercept - scarcity)
@@ -75,11 +94,10 @@ class Learner:
             return
         clear = clear_pairs(self._comparison.candidates, self._likeness)
         for fit in range(FITS):
-            share = (self._comparison.matched + 3) / (min(self._comparison.candidates.sizes) + 3)
-            scarcity = max(0.0, float(np.log(USUAL_OVERLAP / share)))
+            scarcity = self._scarcity
             labels, importance = self._labels(clear, scarcity)
-            if share < SCARCE:
-                self._hold(labels)
+            if scarcity:
+                self._hold(labels, importance)
             if self._fit(labels, importance, scarcity) < SETTLED and fit:
                 break
 
@@ -95,15 +113,18 @@ class Learner:
         excuse = self._blur * min(MOST_EXCUSE, EXCUSE * crowded)
         importance = 1 - excuse * np.maximum(expit(candidates.scores) - p, 0)
         lean = self._blur * LEAN_TO_MATCH * crowded * clear - LEAN_AWAY * scarcity**2
-        odds = logit((p / importance).clip(1e-9, 1 - 1e-9))
-        return expit((SHARPNESS + SHARPER * scarcity) * odds + lean), importance
+        return expit(SHARPNESS * logit((p / importance).clip(1e-9, 1 - 1e-9)) + lean), importance
 
     @cached_property
-    def _standouts(self) -> Matches:
+    def _standouts(self) -> Pairs:
         return standouts(*self._comparison.sides)
 
-    def _hold(self, labels: Floats) -> None:
-        """Keep up the labels of the pairs that stand out, whatever the model has come to think of them."""
-        place = self._comparison.candidates.pairs.find(self._standouts.pairs)
-        least = expit(SHARPNESS * logit(self._standouts.probabilities))
-        np.maximum.at(labels, place[place >= 0], least[place >= 0])
+    def _hold(self, labels: Floats, importance: Floats) -> None:
+        """Most of the pairs that stand out are matches, whatever the model has come to think of them."""
+        candidates = self._comparison.candidates
+        place = candidates.pairs.find(self._standouts)
+        place = place[place >= 0]
+        scores = candidates.scores[place]
+        held = place[scores > np.median(scores) - OUTLIER] if len(place) else place
+        labels[held] = np.maximum(labels[held], HELD_LABEL)
+        importance[held] *= np.exp(self._scarcity / 2)

@@ -62,6 +62,7 @@ def _learn_from_text(comparison: Comparison, likeness: Likeness, others: list[Ev
     learner.from_anchors()
     candidates.keep((candidates.scores > KEPT_SCORE) | candidates.best(1))
     learner.from_matches()
+    learner.from_standouts([likeness, *others])
     for round_ in range(MOST_ROUNDS):
         matches = candidates.matches.confident
         fewer = min(len(learned_from), len(matches))

@@ -8,7 +8,6 @@ far in excess of those are matches.
 import numpy as np
 
 from kgweld.alignment.anchors import unrivalled
-from kgweld.alignment.evidence.base import Matches
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, Sparse
@@ -25,14 +24,13 @@ CUTS = np.arange(0.975, 0.59, -0.025)
 LUCK = 10
 
 
-def standouts(left: Side, right: Side) -> Matches:
-    """Each with its chance of being a match."""
+def standouts(left: Side, right: Side) -> Pairs:
     # A fresh likeness: one that has learned from look-alikes weighs just the columns in which they agree.
     a, b = Likeness(left, right).vectors
     (pairs, cosines), (_, inside_a), (_, inside_b) = in_parallel(
         lambda two: _clear(*two), [(a, b), (a, a), (b, b)]
     )
-    chances = np.zeros(len(pairs))
+    chosen = np.zeros(len(pairs), bool)
     for cuts, top in (np.array([TWINS]), np.inf), (CUTS, TWINS):
         found, one, other = (
             ((values[:, None] >= cuts) & (values[:, None] < top)).sum(axis=0)
@@ -41,8 +39,8 @@ def standouts(left: Side, right: Side) -> Matches:
         expected = np.sqrt((one + 1) * (other + 1)) - 1
         gain = found - EXCESS * expected - LUCK * (1 - cuts)
         if gain[best := gain.argmax()] > 0:
-            chances[(cosines >= cuts[best]) & (cosines < top)] = 1 - (expected[best] + 0.1) / found[best]
-    return Matches(pairs[chances > 0], chances[chances > 0])
+            chosen |= (cosines >= cuts[best]) & (cosines < top)
+    return pairs[chosen]
 
 
 def _clear(left: Sparse, right: Sparse) -> tuple[Pairs, Floats]:

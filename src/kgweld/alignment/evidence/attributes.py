@@ -23,7 +23,10 @@ LEAST_WORTH = 3
 SHARED_VOCABULARY = 0.4
 # An attribute that typically tells this much is also searched by.
 SHARP = 2
-CONTRADICTED, CONTRADICTION = -1.0, 0.3
+# Where attributes tell little even of matches, a pair needs only this much less than a poor match has.
+POOR_MATCH, SLACK = 0.2, 6.0
+UNSEEN_NODES = 20
+CONTRADICTED, UNANSWERED = -1.0, 0.7
 CANDIDATES, BUDGET = 3, 10
 # The text counts agreement too, so only part of its likelihood ratio is added. The ratios are learned
 # already; weights free to move would let false matches that share a key explain their disagreement away.
@@ -59,18 +62,25 @@ class Attributes(Evidence):
                 self._attributes.append(attribute)
                 taken.update(ends)
         del self._attributes[MOST_ATTRIBUTES:]
-        # Pairs that share one value by accident would make disagreement in all the others look usual.
+        # The evidence that singles out a pair from all the others, which even tiny tables are a sample of.
+        left, right = (side.size + UNSEEN_NODES for side in self._sides)
+        singling = np.log(left * right / (len(matches.confident) + 1))
+        # Pairs that share a value or two by accident would make disagreement in the others look usual.
         for _ in range(2):
-            sound = (
-                _contradiction([a.log_ratio(chances[a]) for a in self._attributes], len(sample))
-                > CONTRADICTED
-            )
+            ratios = _stacked([a.log_ratio(chances[a]) for a in self._attributes], len(sample))
+            usual = np.quantile(ratios.sum(axis=0), POOR_MATCH) if len(sample) else np.inf
+            self._needed = min(singling, usual - SLACK)
+            sound = self._unanswered(ratios) > CONTRADICTED
             self._fit((a, chances[a][sound]) for a in self._attributes)
         self.features = [
             Feature(f"values of {attribute.name}", part, prior, SPREAD)
             for attribute in self._attributes
             for part, prior in (("agree", AGREEMENT), ("differ", DISAGREEMENT))
-        ] + [Feature("several of their values differ", "log ratio", CONTRADICTION, SPREAD)]
+        ] + [Feature("too few equal values to outweigh those that differ", "log ratio", UNANSWERED, SPREAD)]
+
+    def _unanswered(self, ratios: Floats) -> Floats:
+        """The disagreement that leaves a pair short of the evidence needed. Missing values alone do not."""
+        return np.asarray(np.clip(ratios.sum(axis=0) - self._needed, np.minimum(ratios, 0).sum(axis=0), 0))
 
     def _fit(self, chances: Iterable[tuple[Agreement, Floats]]) -> None:
         namesakes = {(a.left, a.right) for a in self._namesakes}
@@ -155,13 +165,11 @@ class Attributes(Evidence):
     def measure(self, pairs: Pairs) -> Floats:
         ratios = [attribute.log_ratio(attribute.chance(pairs)) for attribute in self._attributes]
         parts = [part(ratio, 0) for ratio in ratios for part in (np.maximum, np.minimum)]
-        second_worst = np.sort([np.zeros(len(pairs))] * 2 + ratios, axis=0)[1]
-        return columns(pairs, *parts, np.minimum(second_worst, _contradiction(ratios, len(pairs))))
+        return columns(pairs, *parts, self._unanswered(_stacked(ratios, len(pairs))))
 
 
-def _contradiction(ratios: list[Floats], count: int) -> Floats:
-    """What speaks against a pair without its worst value, a typing error, and its best, a coincidence."""
-    return np.asarray(np.minimum(np.sort([np.zeros(count), *ratios], axis=0)[1:-1].sum(axis=0), 0))
+def _stacked(ratios: list[Floats], count: int) -> Floats:
+    return np.array(ratios).reshape(len(ratios), count)
 
 
 def _closest(attributes: list[Agreement], offered: tuple[Mask, Mask]) -> Pairs:
