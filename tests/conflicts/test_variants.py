@@ -60,3 +60,13 @@ def test_a_generic_word_is_short_for_the_full_one_unless_a_source_uses_both(plan
         "full", task.truth | {"x": "Fiji Dollar", "y": "Fiji Dollar"} | ({"z": "Dollar"} if uses_both else {})
     )
     assert set(resolve(task.claims).conflicts["kind"]) == {kind}
+
+
+def test_a_zero_among_large_numbers_loses_a_tie(planted):
+    task = planted(40)
+    for source, last in {"a": "0", "b": "4255"}.items():
+        task.say(source, {e: str(1000 + 97 * n) for n, e in enumerate(task.truth)} | {"last": last})
+    assert resolve(task.claims).truths.filter(entity="last").select("value", "status").row(0) == (
+        "4255",
+        "accepted",
+    )

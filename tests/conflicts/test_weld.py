@@ -133,3 +133,13 @@ def test_known_truths_expose_loose_mirrors(planted):
     result = resolve(task.claims, known=known.head(20))
     assert task.right(result.truths).mean() > 0.9
     assert result.copying.filter(pl.col("dependence") > 0.3)["source"].str.starts_with("mirror").all()
+
+
+def test_attributes_that_the_sample_misses_are_still_weighed(monkeypatch):
+    monkeypatch.setattr("kgweld.conflicts.sampling._MOST_VOTES", 1200)
+    rows = [(s, "e", f"a{n}", "yes" if s != "c" else "no") for n in range(600) for s in "abc"]
+    claims = resolve(
+        pl.DataFrame(rows, schema=["source", "entity", "attribute", "value"], orient="row")
+    ).claims
+    assert claims.filter(source="a")["probability"].min() > 0.6
+    assert claims.filter(source="c")["probability"].max() < 0.3

@@ -20,7 +20,11 @@ _HARD, _MOST_DOUBT = 0.05, 0.5
 def calibrate(beliefs: Table, ballot: Ballot, poll: Poll, attributes: Table, engine: Engine) -> pl.DataFrame:
     """`value` and `probability`. The likeliest value of `beliefs` is never overtaken."""
     values = shares(poll).select("value", "item", "attribute", "count", "witnesses", share="probability")
-    values = values.join(beliefs, on="value").join(attributes, on="attribute")
+    values = values.join(beliefs, on="value").join(attributes, on="attribute", how="left")
+    # A sample can miss a small attribute altogether.
+    values = values.with_columns(
+        nw.col("consensus", "disputed").fill_null(1.0), nw.col("few_labels").fill_null(0.0)
+    )
     values = engine.materialise(values.with_columns(merit=nw.col("probability").round(DIGITS)))
     values = _doubted(_blurred(values, engine.load(ballot.near)))
     leads = nw.col("merit") == nw.col("merit").max().over("item")

@@ -10,7 +10,8 @@ _LEAST_VALUES = 20
 
 def plausibility(values: pl.DataFrame) -> pl.Series:
     """Log-odds of 0 or less for each row of `attribute` and `number`."""
-    decade = pl.col("number").abs().log10().floor()
+    # Zero often stands for "unknown", and is as plausible as a small fraction.
+    decade = pl.col("number").abs().replace(0.0, 0.1).log10().floor()
     values = values.select("attribute", decade=pl.when(decade.is_finite()).then(decade).cast(pl.Int32))
     counts = values.drop_nulls().group_by("attribute", "decade").len()
     # A decade is counted with its neighbours, as 990 and 1,010 are equally likely.

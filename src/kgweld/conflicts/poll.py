@@ -110,7 +110,7 @@ def believe(poll: Poll, weights: Table, attributes: Table, *, final: bool = Fals
     values = poll.values.join(scores, on="value").join(attributes, on="attribute", how="left")
     unclaimed = (nw.col("false_values").fill_null(0.0) + 1 - nw.col("rivals")).clip(lower_bound=0.0)
     # Heat flattens the odds among the claimed values, and must not hand them to the unclaimed ones.
-    learned = nw.col("items") / (nw.col("items") + _HALF_LEARNED)
+    learned = (nw.col("items") / (nw.col("items") + _HALF_LEARNED)).fill_null(0.0)
     power = _FINAL_POWER[0] + (_FINAL_POWER[1] - _FINAL_POWER[0]) * learned if final else nw.lit(1.0)
     score = power * (nw.col("score") / heat() + nw.col("prior"))
     values = softmax(values.with_columns(score=score), unclaimed ** (power / heat()))

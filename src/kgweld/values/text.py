@@ -44,7 +44,13 @@ def tidy(text: pl.Series) -> pl.Series:
 
 def fold(text: pl.Series) -> pl.Series:
     """Unescape, transliterate to ASCII and lower-case. Different words may fold alike."""
-    return rewrite(unescape(text), _NOT_ASCII, _each_distinct(anyascii)).str.to_lowercase()
+    return rewrite(unescape(text), _NOT_ASCII, _transliterated).str.to_lowercase()
+
+
+def _transliterated(text: pl.Series) -> pl.Series:
+    """anyascii maps each character by itself, so it is asked once for each."""
+    letters = set(text.str.join().item())
+    return text.str.replace_many({letter: anyascii(letter) for letter in letters if not letter.isascii()})
 
 
 def plain(text: pl.Series) -> pl.Series:

@@ -48,17 +48,21 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     sampled = len(part.votes) < len(ballot.votes)
     whole = (open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll).blind()
-    labels = confusion.find_labels(ballot)
-    found = learner.apply(whole, labels)
-    labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
-    attributes = engine.load(engine.collect(learner.attributes).with_columns(few_labels=labelled))
-    calibrated = calibration.calibrate(engine.load(found), ballot, whole, attributes, engine)
-    if fair:
-        calibrated = known.checked(found, calibrated, ballot)
+    found, calibrated = _conclude(ballot, whole, learner)
     # Twins and camps that turned out right may be merely good, and are not reported.
     wrong = suspects.join(engine.load(copies), on=copying.PAIR, how="semi")
     reported = engine.collect(copying.strongest(engine.load(copies), wrong, proven))
     return Estimate(found, reported, calibrated=calibrated)
+
+
+def _conclude(ballot: Ballot, whole: Poll, learner: "_Learner") -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The probabilities that decide, and those to report."""
+    engine, labels = learner.engine, confusion.find_labels(ballot)
+    found = learner.apply(whole, labels)
+    labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
+    attributes = engine.load(engine.collect(learner.attributes).with_columns(few_labels=labelled))
+    calibrated = calibration.calibrate(engine.load(found), ballot, whole, attributes, engine)
+    return found, known.checked(found, calibrated, ballot) if learner.fair else calibrated
 
 
 def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, Table, Table]:
@@ -66,7 +70,7 @@ def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, 
     votes = engine.load(ballot.votes)
     likeness = engine.materialise(copying.find_likeness(pairs, votes))
     twins = copying.find_twins(likeness)
-    suspects = proven = twins.filter(nw.col("dependence") < 0)
+    suspects = proven = twins.head(0)
     if len(ballot.sources) >= 2 * camps.LEAST_MEMBERS:
         suspects = engine.materialise(camps.find_camps(pairs, votes, likeness))
     if ballot.values["digits"].count():
