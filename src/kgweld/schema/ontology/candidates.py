@@ -15,9 +15,9 @@ from kgweld.schema.ontology.wording import Wording
 _MOST_SIBLING_PAIRS = 150
 _MAIN_NAME = 0.95
 # An encoder's verdict as a score of names: where nothing stands out, and what standing out adds.
-_USUAL_MEANING, _PER_MEANING = 0.46, 0.45
+_USUAL_MEANING, _PER_MEANING = 0.35, 0.6
 # Between ontologies that share few words, the plain matches too are left for the encoder to find.
-_FOREIGN, _SHARED_WORDS = 0.18, 0.35
+_FOREIGN, _SHARED_WORDS = 0.25, 0.35
 _DOUBT = 0.2
 _FAMILY, _FAMILY_DOUBT, _FEWEST_CHILDREN = 1.1, 1.5, 2
 
@@ -110,8 +110,8 @@ def _with_families(pairs: pl.DataFrame, anchors: pl.DataFrame, parents: pl.DataF
 def _foreign(own: pl.DataFrame, other: pl.DataFrame) -> float:
     """1 for names that share no word, and 0 for those that share as many as one language would."""
     ours, theirs = own["words"].explode(), other["words"].explode()
-    shared = ours.is_in(theirs.implode()).sum() / len(ours) + theirs.is_in(ours.implode()).sum() / len(theirs)
-    return max(0.0, 1 - float(shared) / 2 / _SHARED_WORDS)
+    shares = [one.is_in(rest.implode()).to_numpy().mean() for one, rest in ((ours, theirs), (theirs, ours))]
+    return max(0.0, 1 - float(sum(shares)) / 2 / _SHARED_WORDS)
 
 
 def _with_meaning(pairs: pl.DataFrame, meaning: Meaning, foreign: float) -> pl.DataFrame:
@@ -128,7 +128,7 @@ def _with_meaning(pairs: pl.DataFrame, meaning: Meaning, foreign: float) -> pl.D
 
 
 def _sole_heirs(own: pl.DataFrame, other: pl.DataFrame, structure: Structure) -> pl.DataFrame:
-    """Pairs such as "topic" and "research topic", where all else that is called a topic is under that."""
+    """Pairs such as "region" and "wine region", where all else that is called a region is under that."""
     found = []
     for plain, compound, sides in ((own, other, PAIR), (other, own, PAIR[::-1])):
         is_main = (pl.col("weight") >= _MAIN_NAME) & (pl.col("kind") == CLASS)

@@ -75,7 +75,7 @@ class Ends:
             for ends, side in zip((ours, theirs), PAIR, strict=True)
         ]
         same = meet(ours, theirs)
-        findings = {
+        findings: dict[str, pl.Expr | pl.Series] = {
             "<": (sizes[0] <= _LEAST_SHARE * sizes[1]) & same,
             ">": (sizes[1] <= _LEAST_SHARE * sizes[0]) & same,
             "same": same,

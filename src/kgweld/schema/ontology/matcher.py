@@ -13,6 +13,8 @@ from kgweld.schema.ontology.structure import PAIR, Structure
 from kgweld.schema.result import PROPOSALS, proposals
 
 _WORTH_KEEPING = 0.05
+# A match of properties rests on matches of classes, so it is the one to go if they clash.
+_DEPENDENT = 0.15
 
 
 def match_terms(
@@ -40,7 +42,7 @@ def _proposals(pairs: pl.DataFrame) -> pl.DataFrame:
     supported = (pl.col("basis") == "names") & pl.col("support").is_not_null()
     return proposals(
         pairs.filter(confidence() >= _WORTH_KEEPING).with_columns(
-            strength="score",
+            strength=pl.col("score") - _DEPENDENT * (pl.col("kind") == PROPERTY),
             confidence=confidence(),
             basis=pl.when(supported).then(pl.lit("structure")).otherwise("basis"),
             reason=pl.concat_str("reason", "support", separator=", and ", ignore_nulls=True) + ".",

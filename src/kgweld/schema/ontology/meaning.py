@@ -16,10 +16,11 @@ from kgweld.sparse.products import dense_dots
 Vectors = NDArray[np.float32]
 
 _MOST_NAMES = 4
-_CANDIDATES, _NEIGHBOURS = 5, 10
+_CANDIDATES, _NEIGHBOURS = 5, 15
 _COSINES_AT_ONCE = 20_000_000
-# The mean and the spread of fewer names than this are mostly chance.
-_FEW_NAMES = 10
+# The mean of fewer names than this is mostly chance.
+_FEW_NAMES = 5
+_DAMPING, _LEAST_SPREAD = 0.25, 0.1
 
 
 class Meaning:
@@ -66,7 +67,7 @@ class Meaning:
         """Take out what all of a side's names share: their language and their subject."""
         for group in self._names.partition_by("side", "kind"):
             rows = group["row"].to_numpy()
-            vectors[rows] -= vectors[rows].sum(axis=0) / (len(rows) + _FEW_NAMES / 2)
+            vectors[rows] -= vectors[rows].sum(axis=0) / (len(rows) + _FEW_NAMES)
         return _unit(vectors)
 
     def measure(self, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -109,7 +110,7 @@ class Meaning:
 
 def _encoded(texts: pl.Series, encoder: Encoder) -> Vectors:
     distinct = texts.unique().sort()
-    return encoder(distinct.to_list())[distinct.search_sorted(texts).to_numpy()]
+    return encoder(distinct.to_list()).take(distinct.search_sorted(texts).to_numpy(), axis=0)
 
 
 def _unit(vectors: Vectors) -> Vectors:
@@ -120,7 +121,7 @@ def _unit(vectors: Vectors) -> Vectors:
 def _whitened(vectors: Vectors) -> Vectors:
     """Damp the directions along which many of the names vary, so that finer differences count."""
     spreads, directions = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    return _unit(vectors @ (directions * (spreads + 0.1) ** -0.25).astype(np.float32))
+    return _unit(vectors @ (directions * (spreads + _LEAST_SPREAD) ** -_DAMPING).astype(np.float32))
 
 
 def _nearest(queries: Vectors, targets: Vectors) -> tuple[NDArray[np.intp], Vectors]:

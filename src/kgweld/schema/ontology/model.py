@@ -12,6 +12,7 @@ from kgweld.schema.ontology.lexicon import read_definitions, read_names
 
 _LEAST = ("minCardinality", "minQualifiedCardinality", "cardinality", "qualifiedCardinality")
 _MOST = ("maxCardinality", "cardinality")
+_LONGEST_DISJOINT_LIST = 2000
 LINK = ["element", "other"]
 
 
@@ -59,7 +60,8 @@ class Ontologies:
         """`element` and `other` are stated to share nothing. Each pair is there in both orders."""
         axioms = self.axioms
         groups = axioms.listed(OWL + "members", OWL + "disjointUnionOf")
-        groups = groups.filter(pl.col("object").is_in(self.terms["term"].implode()))
+        groups = groups.join(axioms.typed(OWL + "AllDifferent"), on=["source", "subject"], how="anti")
+        groups = groups.filter(pl.len().over("source", "subject") <= _LONGEST_DISJOINT_LIST)
         grouped = groups.join(groups, on=["source", "subject"]).select(
             "source", subject="object", object="object_right"
         )

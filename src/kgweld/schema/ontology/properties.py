@@ -8,7 +8,6 @@ from kgweld.schema.ontology.ranking import EVEN, SETTLED, believed, rivalled
 from kgweld.schema.ontology.structure import PAIR, Structure
 from kgweld.schema.words import spaced
 
-_LIKE_ENDS = 0.1
 # Both ends are the same.
 _SURE = 0.15
 _WIDER = EVEN + 0.03
@@ -36,9 +35,8 @@ def judge_properties(
     fit, inverse = pl.col("fit"), pl.col("inverse")
     # Where the ends do not show the direction, the names do: `has part` and `is part of`.
     undecided = is_link & (fit.max().over(PAIR) == fit.min().over(PAIR))
-    like = _LIKE_ENDS * (pl.col("like_domains") + pl.col("like_ranges")) * ~inverse
     both = both.with_columns(
-        score=pl.col("named") + _PROPERTY + fit + like + _WRONG_VOICE * (undecided & (opposed != inverse)),
+        score=pl.col("named") + _PROPERTY + fit + _WRONG_VOICE * (undecided & (opposed != inverse)),
         difference=pl.lit(None, pl.String),
     ).filter(~inverse | (fit > 0) | (opposed & (fit == 0)))
     best = (

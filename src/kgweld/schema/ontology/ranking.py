@@ -37,7 +37,7 @@ def rivalled(pairs: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Equal names settle their terms. Among the rest, what counts is how clearly a pair leads.
 
     A term that is more like one that is taken probably has no partner. A `difference` between names that
-    recurs, such as "contribution" for "paper", is probably only a habit of wording.
+    recurs, such as "vehicle" for "car", is probably only a habit of wording.
     """
     score, margin = pl.col("score"), pl.col("margin")
     pairs = pairs.with_columns(score.round(6), equal=pl.col("lexical") >= SETTLED).with_columns(alone=score)

@@ -10,12 +10,13 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from kgweld.schema.elements import PROPERTY
-from kgweld.schema.ontology.model import Ontologies
+from kgweld.schema.ontology.model import LINK, Ontologies, ancestors
 from kgweld.schema.ontology.selection import strongest_first
 from kgweld.schema.ontology.subsumers import Clash, Edge, Subsumers
 
 # A mapping gives way to those that it keeps out, if their confidences add up to this many times its own.
 _OUTWEIGHED = 1.25
+_LEVELS = 30
 
 
 def _start(element: int) -> int:
@@ -44,6 +45,10 @@ def diagnose(mappings: pl.DataFrame, ontologies: Ontologies) -> pl.DataFrame:
     disjoint = [(_start(a), _start(b)) for a, b in ontologies.disjoint.rows() if a not in properties]
     needed = ontologies.restrictions.filter(pl.col("least") > 0)["element", "property", "other"].rows()
     stated = list(_stated_edges(ontologies, needed, properties))
+    for node, ends in ((_start, ontologies.domains), (_end, ontologies.ranges)):
+        kinds, excluded = _of_every_member(ends, ontologies)
+        stated += [(node(element), _start(other)) for element, other in kinds.rows()]
+        disjoint += [(node(element), _start(other)) for element, other in excluded.rows()]
     rows = ordered["left", "right", "relation", "inverse"].rows()
     edges = [
         _edges(left, right, relation, inverse, left in properties) for left, right, relation, inverse in rows
@@ -66,6 +71,28 @@ def diagnose(mappings: pl.DataFrame, ontologies: Ontologies) -> pl.DataFrame:
         lost[index] = clash.node // 2 if clash.node >= 0 else needed[~clash.node][0]
         apart[index] = graph.disjoint(_start(rows[index][0]), _start(rows[index][1]))
     return ordered.with_columns(unsatisfiable=lost, disjoint=apart)
+
+
+def _of_every_member(ends: pl.DataFrame, ontologies: Ontologies) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What a property's end is a kind of, and is disjoint with: for a union, what all its members are."""
+    unions = ends.filter(~pl.col("certain").all().over("element"))
+    members = unions.select("element", "other", member="other", size=pl.len().over("element"))
+
+    def step(reached: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+        further = reached.join(links[LINK], left_on="other", right_on="element")
+        return further.with_columns(other="other_right")[members.columns]
+
+    def common(reached: pl.DataFrame) -> pl.DataFrame:
+        return (
+            reached.unique()
+            .group_by(*LINK, "size")
+            .len()
+            .filter(pl.col("len") == pl.col("size"))[LINK]
+            .sort(LINK)
+        )
+
+    above = pl.concat([members, step(members, ancestors(ontologies.parents, _LEVELS, members["other"]))])
+    return pl.concat([ends.filter("certain")[LINK], common(above)]), common(step(above, ontologies.disjoint))
 
 
 def _blocking(clashes: dict[int, Clash], weights: Sequence[float], movable: Sequence[bool]) -> set[int]:
@@ -93,9 +120,6 @@ def _stated_edges(
         yield from _edges(lower, upper, "<", False, lower in properties)
     for one, other in ontologies.inverses.rows():
         yield from _edges(one, other, "<", True, True)
-    for node, ends in ((_start, ontologies.domains), (_end, ontologies.ranges)):
-        for element, other, _ in ends.filter("certain").rows():
-            yield node(element), _start(other)
     for number, (element, property_, filler) in enumerate(needed):
         yield _start(element), _start(property_)
         if filler is not None:  # The value that must exist is a node of its own.

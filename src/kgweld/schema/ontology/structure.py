@@ -52,13 +52,11 @@ class Structure:
     @cached_property
     def surroundings(self) -> dict[str, pl.DataFrame]:
         """The groups of terms whose meaning says something about a term's own."""
-        parents, (domains, ranges) = self.ontologies.parents, self.ends
+        parents = self.ontologies.parents
         return {
             "parents": parents,
             "children": turned(parents, *LINK),
             "properties": turned(pl.concat(self.ends), *LINK),
-            "domains": domains,
-            "ranges": ranges,
         }
 
 

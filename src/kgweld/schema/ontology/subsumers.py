@@ -26,6 +26,7 @@ class Subsumers:
         self._link(edges, None)
         for one, other in disjoint:
             self._against[one].add(other)
+            self._against[other].add(one)
         for mark in self._against:
             waiting = [mark]
             while waiting:

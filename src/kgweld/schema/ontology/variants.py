@@ -11,7 +11,7 @@ _SHORTEST_COMPOUND = 6
 
 
 def with_variants(names: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    """`program committee chair` is also `pc chair`, if the others have a "PC"; `gall bladder` likewise."""
+    """`chief executive officer` is also `ceo`, if the others have a "CEO"; `gall bladder` likewise."""
     text = pl.col("text")
     capitals = others.filter(text.str.contains(r"\p{Ll}") | (pl.col("words").list.len() == 1)).select(
         text.str.replace_all(r"(\p{Lu}\p{Ll})", " $1").str.extract_all(r"\p{Lu}{2,}").explode()
