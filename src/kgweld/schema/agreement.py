@@ -7,6 +7,7 @@ from kgweld.graph.model import row_number
 from kgweld.schema.cells import LINK, Cells
 from kgweld.schema.matrices import Floats, Integers, Matrix, batches, matrix, number, row_products, unit_rows
 from kgweld.schema.numbers import compare_numbers
+from kgweld.schema.units import NO_CONVERSION
 
 _ROW_BUDGET = 1_500_000
 _FEWEST_ROWS, _MOST_ROWS = 40, 600
@@ -48,7 +49,10 @@ def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame)
         ),
     )
     numbers = cells.cells["number"]
-    compared = rows.select("pair", x=numbers.gather(left), y=numbers.gather(right)).drop_nulls()
+    stated = pairs["stated"].replace(NO_CONVERSION, None).fill_null(1.0).gather(rows["pair"])
+    compared = rows.select(
+        "pair", x=numbers.gather(left), y=numbers.gather(right), stated=stated
+    ).drop_nulls()
     return (
         pairs.join(summary, on="pair", how="left", maintain_order="left")
         .join(compare_numbers(compared), on="pair", how="left", maintain_order="left")
@@ -58,7 +62,7 @@ def measure_agreement(pairs: pl.DataFrame, cells: Cells, elements: pl.DataFrame)
         .join(_collisions(rows.filter("forwards"), cells), on="pair", how="left", maintain_order="left")
         .with_columns(pl.max_horizontal(chance, "collision") for chance in ("chance", "near_by_chance"))
         .pipe(_with_coverage, cells, elements)
-        .with_columns(pl.col(pl.Float64).exclude("factor").round(7))
+        .with_columns(pl.col(pl.Float64).exclude("factor", "stated").round(7))
     )
 
 

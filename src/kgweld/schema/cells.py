@@ -9,8 +9,10 @@ from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.schema.elements import PROPERTY, term
 from kgweld.schema.matrices import number, scrambled
+from kgweld.schema.units import units_named
 from kgweld.values import Values
 from kgweld.values.text import fold
+from kgweld.values.units import UNITS
 
 LINK = "link"
 WORDY_KINDS = ["name", "people", "text"]
@@ -57,14 +59,27 @@ def shared_records(graph: Graph, clusters: pl.DataFrame | None) -> pl.DataFrame:
 
 
 def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl.DataFrame:
-    """Add `holds`, the kind of each property's values (`link` if most are), `is_key` and `is_distinct`."""
+    """Add `holds`, the kind of each property's values (`link` if most are), `is_key` and `is_distinct`.
+
+    A quantity also has the `unit` of its numbers, if its values or its name say, and their `typical` size.
+    """
     links = (
         graph.statements.filter(term(graph, "object", "kind") != Kind.LITERAL)
         .group_by("source", term="predicate")
         .agg(links=pl.len())
     )
-    kinds = values.columns.select("source", term="property", holds=pl.col("kind").cast(pl.String))
-    distinct = values.cells.group_by("source", term="property").agg(distinct=pl.len())
+    # Values that carry a unit are already numbers of its base unit.
+    bases = {name: unit.base for name, unit in UNITS.items()}
+    kinds = values.columns.select(
+        "source",
+        term="property",
+        holds=pl.col("kind").cast(pl.String),
+        unit=pl.col("unit").replace_strict(bases, default=None, return_dtype=pl.String),
+    )
+    distinct = values.cells.group_by("source", term="property").agg(
+        distinct=pl.len(), typical=pl.col("number").abs().median()
+    )
+    named = units_named(elements.select(pl.when(kind=PROPERTY).then("label")).to_series())
     holds = pl.when(2 * pl.col("links") > pl.col("uses")).then(pl.lit(LINK)).otherwise("holds")
     return (
         elements.join(kinds, on=["source", "term"], how="left", maintain_order="left")
@@ -74,6 +89,7 @@ def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl
             is_distinct=(pl.col("distinct") >= _DISTINCT_SHARE * pl.col("uses")).fill_null(False),
             holds=pl.when(pl.col("kind") == PROPERTY).then(holds),
             is_key=pl.col("term").is_in(sorted(graph.keys)),
+            unit=pl.when(holds="number").then(pl.coalesce("unit", named)).when(holds="duration").then("unit"),
         )
         .with_columns(reserved=pl.col("reserved") | pl.col("holds").eq_missing("counter"))
         .drop("links", "distinct")

@@ -22,6 +22,7 @@ from kgweld.schema.ontology.structure import PAIR
 from kgweld.schema.ontology.subsumption import implied_subsumptions, named_subsumptions
 from kgweld.schema.properties import match_properties
 from kgweld.schema.result import BELIEVED, PROPOSALS, proposals
+from kgweld.schema.units import converted_by_name
 from kgweld.values import Values
 
 _log = logging.getLogger("kgweld")
@@ -74,6 +75,7 @@ def decide(
     known = pl.concat([certain.filter(relation="="), _selected(shown, elements)])
     named = match_terms(ontologies, sources, known, knowledge).join(shown, on=PAIR, how="anti")
     included, named = named.filter(pl.col("relation") != "="), named.filter(relation="=")
+    named = converted_by_name(named, elements)
     proposed = pl.concat([observed.join(named, on=PAIR, how="anti"), named])
     proposed, disjoint = _coherent(proposed, certain, given, ontologies, elements)
     membership, same = group_elements(elements, proposed, given)
@@ -130,5 +132,11 @@ def _coherent(
     reason = pl.col("reason") + " But by the other mappings they lie under disjoint classes."
     return (
         proposed.join(dropped, on=[*PAIR, "inverse"], how="anti"),
-        proposals(disjoint.with_columns(reason=reason), relation="%", basis="logic", inverse=False),
+        proposals(
+            disjoint.with_columns(reason=reason),
+            relation="%",
+            basis="logic",
+            inverse=False,
+            confidence=BELIEVED,
+        ),
     )

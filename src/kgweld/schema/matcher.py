@@ -37,7 +37,7 @@ def match_schema(
         observed = observe(graph, values, elements, clusters)
         decided = decide(graph, declared_terms(elements), elements, observed, given)
         members = elements.join(decided.membership, on="element", maintain_order="left")
-        members = members if target is None else with_target(members, target, given, values)
+        members = members if target is None else with_target(members, target, given)
         members = name_groups(members, given, graph, base_iri)
     return Schema(
         mappings=mapping_rows(_rescaled(decided.mappings, members), members),

@@ -25,7 +25,7 @@ _FEWEST_RATIOS = 3
 
 
 def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
-    """Summarise `x` against `y` for each `pair`.
+    """Summarise `x` against `y` for each `pair`. The `stated` factor holds unless the numbers show another.
 
     `factor` takes y to x, and `usual_factor` says that it is 1 or a known conversion. After it, `near` and
     `near_by_chance` are mean closenesses and `gap` the median relative difference. `bias` is near 1 when
@@ -34,7 +34,7 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     """
     x, y = pl.col("x"), pl.col("y")
     rows = rows.join(_factors(rows), on="pair", how="left", maintain_order="left").with_columns(
-        pl.col("factor").fill_null(1.0), pl.col("usual_factor").fill_null(True)
+        pl.coalesce("factor", "stated"), pl.col("usual_factor").fill_null(True)
     )
     place = pl.int_range(pl.len())
     rows = rows.with_columns(y=y * pl.col("factor")).with_columns(
@@ -74,10 +74,11 @@ def _factors(rows: pl.DataFrame) -> pl.DataFrame:
     ratio = pl.col("ratio")
     ratios = (
         rows.filter(pl.col("x") * pl.col("y") > 0)
-        .select("pair", "x", ratio=(pl.col("x") / pl.col("y")).log())
+        .select("pair", "x", "stated", ratio=(pl.col("x") / pl.col("y")).log())
         .group_by("pair")
         .agg(
             ratio.median(),
+            pl.first("stated"),
             spread=(ratio - ratio.median()).abs().median(),
             variety=(pl.col("x").abs().log() - pl.col("x").abs().log().median()).abs().median(),
             count=pl.col("x").n_unique(),
@@ -86,12 +87,18 @@ def _factors(rows: pl.DataFrame) -> pl.DataFrame:
         .filter((pl.col("count") >= _FEWEST_RATIOS) & (pl.col("spread") < 0.3 * pl.col("variety")))
         .filter(ratio.is_finite())
     )
-    middle, spread = ratios["ratio"].to_numpy(), ratios["spread"].to_numpy()
+    middle, spread, stated = (ratios[column].to_numpy() for column in ("ratio", "spread", "stated"))
     conversion = _FACTORS[np.abs(middle[:, None] - np.log(_FACTORS)).argmin(axis=1)]
     thousands = 1000.0 ** np.round(middle / math.log(1000))
     constant = spread < _CONSTANT_RATIO
     is_conversion = (np.abs(middle - np.log(conversion)) < _OFF_A_CONVERSION) & (spread < 5 * _CONSTANT_RATIO)
     is_thousands = (np.abs(middle - np.log(thousands)) < _OFF_A_THOUSAND) & ~constant
-    factor = np.select([is_conversion, is_thousands, constant], [conversion, thousands, np.exp(middle)], 1.0)
-    usual = is_conversion | is_thousands | ~constant
+    off_stated = np.abs(middle - np.log(stated))
+    is_stated = (stated != 1) & (off_stated < np.where(constant, _OFF_A_CONVERSION, _OFF_A_THOUSAND))
+    factor = np.select(
+        [is_stated, is_conversion, is_thousands, constant],
+        [stated, conversion, thousands, np.exp(middle)],
+        stated,
+    )
+    usual = is_stated | is_conversion | is_thousands | ~constant
     return ratios.select("pair", factor=pl.Series(factor).round_sig_figs(12), usual_factor=usual)

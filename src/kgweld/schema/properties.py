@@ -1,5 +1,7 @@
 """Judge pairs of properties by their values and names."""
 
+import math
+
 import polars as pl
 
 from kgweld.schema.agreement import measure_agreement
@@ -8,6 +10,7 @@ from kgweld.schema.cells import LINK, Cells
 from kgweld.schema.elements import with_sides
 from kgweld.schema.reasons import property_reason
 from kgweld.schema.result import proposals
+from kgweld.schema.units import NO_CONVERSION, with_conversions
 from kgweld.schema.words import likeness, numbered_apart
 
 # Kind of value -> its family, and the agreement beyond chance that a mapping needs when the names are
@@ -49,11 +52,16 @@ _MOSTLY_PART = 0.7
 _SIBLING_NAMES, _SIBLING_NEED = 0.4, 0.8
 # How far the needed agreement varies between jobs, where it is one half.
 _DOUBT = 0.06
+# Numbers this near are in one unit, whatever the names say.
+_SAME_UNIT = 0.02
+# Typical sizes that are this many times apart speak against a unit that only one name gives, or a conversion.
+_OTHER_UNIT, _OTHER_CONVERSION = 2.0, 3.0
 
 
 def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
     """A proposal for every pair that was compared, including those that are not believed."""
-    pairs = measure_agreement(candidate_pairs(cells, elements), cells, elements)
+    pairs = with_conversions(candidate_pairs(cells, elements), elements, _ALIKE_NAMES)
+    pairs = measure_agreement(pairs, cells, elements)
     elements = elements.with_columns(
         rivals=pl.col("holds").count().over("source"),
         **{
@@ -63,7 +71,7 @@ def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
             for place, name in enumerate(("sort", "need", "named_need"))
         },
     )
-    known = "words", "holds", "is_key", "is_distinct", "source_name", "rivals"
+    known = "words", "holds", "is_key", "is_distinct", "source_name", "rivals", "unit", "typical"
     pairs = with_sides(pairs, elements, *known, "sort", "need", "named_need")
     apart = numbered_apart(pl.col("left_words"), pl.col("right_words"))
     judged = (
@@ -112,8 +120,24 @@ def _with_best_measure(pairs: pl.DataFrame) -> pl.DataFrame:
         agree=pl.when(near).then("near").when("link").then("worse_way").otherwise("agree"),
         # One row can only be compared with itself.
         chance=pl.when(pl.col("rows") == 1).then(0.5).when(near).then("near_by_chance").otherwise("chance"),
-        scale=pl.when(near).then("factor").otherwise(1.0),
+        scale=pl.when(near | (pl.col("stated") != NO_CONVERSION) & (pl.col("stated") != 1))
+        .then(pl.coalesce("factor", "stated"))
+        .otherwise(1.0),
     )
+
+
+def _may_mix_units() -> pl.Expr:
+    """Whether the names' units leave a doubt that the values do not settle: `price_kg` is a price per kg."""
+    ratio, stated = pl.col("left_typical") / pl.col("right_typical"), pl.col("stated")
+    before, after = ratio.log().abs(), (ratio / pl.col("scale")).log().abs()
+    one_unit = pl.col("left_unit").is_null() != pl.col("right_unit").is_null()
+    doubts = (
+        stated == NO_CONVERSION,
+        stated.is_not_null() & after.is_finite() & (after > before) & (after > math.log(_OTHER_CONVERSION)),
+        one_unit & ~pl.col("by_nearness") & after.is_finite() & (after > math.log(_OTHER_UNIT)),
+    )
+    settled = (pl.col("gap") < _SAME_UNIT).fill_null(False)
+    return pl.any_horizontal(doubts).fill_null(False) & ~settled
 
 
 def _with_level(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -191,7 +215,7 @@ def _with_confidence(pairs: pl.DataFrame) -> pl.DataFrame:
     by_name = (pl.col("named") & (pl.col("names") == 1) & fitting) * _NAME_ALONE
     tie_breaks = 0.04 * pl.col("equal") + 0.02 * pl.col("verbatim") - 0.05 * pl.col("inverse")
     return pairs.with_columns(
-        confidence=pl.max_horizontal(by_values, by_name).clip(0, 0.999).round(3),
+        confidence=(pl.max_horizontal(by_values, by_name) * ~_may_mix_units()).clip(0, 0.999).round(3),
         strength=(pl.col("level") + 0.15 * pl.col("names") + 0.1 * pl.col("coverage") + tie_breaks).round(6),
         basis=pl.when(pl.col("rows") > 0).then(pl.lit("values")).otherwise(pl.lit("names")),
     )

@@ -18,20 +18,23 @@ def property_reason() -> pl.Expr:
     records = pl.format("{} matched record{}", rows, _only(rows != 1, pl.lit("s")))
     agree, equal = _percent(pl.col("agree")), _percent(pl.col("equal"))
     backwards = _only(pl.col("inverse"), pl.lit("Read in opposite directions, the"), "The")
+    converted = (pl.col("scale") != 1) & pl.col("gap").is_not_null()
     values = (
         pl.when(rows == 0)
         .then(pl.lit("No matched record has both, but they hold the same kind of value"))
         .when("link")
         .then(pl.format("{} links agree {} of the time over {}", backwards, agree, records))
-        .when(pl.col("by_nearness") & (pl.col("equal") < pl.col("agree") - _WORTH_SAYING))
+        .when(converted | pl.col("by_nearness") & (pl.col("equal") < pl.col("agree") - _WORTH_SAYING))
         .then(pl.format("{} values of {} {}", _conversion(), records, _distance()))
         .when(pl.col("agree") > pl.col("equal") + _WORTH_SAYING)
         .then(pl.format("The values of {} share {} of their words, and {} are equal", records, agree, equal))
         .otherwise(pl.format("The values are equal for {} of {}", equal, records))
     )
-    by_chance = (rows > 1) & ~pl.col("by_nearness") & (pl.col("chance") >= _WORTH_SAYING)
+    units = pl.format(" The numbers are converted between {} and {}.", "left_unit", "right_unit")
+    units = pl.when(pl.col("scale") != 1, ~converted).then(units)
+    by_chance = (rows > 1) & ~pl.col("by_nearness") & ~converted & (pl.col("chance") >= _WORTH_SAYING)
     chance = pl.when(by_chance).then(pl.format(" (chance would give {})", _percent(pl.col("chance"))))
-    return pl.concat_str(values, chance, about_names(), pl.lit("."), ignore_nulls=True)
+    return pl.concat_str(values, chance, about_names(), pl.lit("."), units, ignore_nulls=True)
 
 
 def _only(condition: pl.Expr, text: pl.Expr, otherwise: str = "") -> pl.Expr:

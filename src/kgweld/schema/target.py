@@ -11,9 +11,8 @@ from kgweld.graph.vocabulary import SKOS, local_name
 from kgweld.schema.cells import LINK
 from kgweld.schema.elements import PROPERTY, list_elements, statements_of, term
 from kgweld.schema.fixed import Given
+from kgweld.schema.units import conversion, units_named
 from kgweld.schema.words import likeness, name_likeness, name_words, numbered_apart
-from kgweld.values import Values
-from kgweld.values.units import SCALES, UNITS, Unit
 
 _ALIKE = 0.8
 # Above this many pairs of names, only those that share the start of a word are compared.
@@ -46,21 +45,22 @@ def header_terms(headers: list[str]) -> pl.DataFrame:
     )
 
 
-def with_target(members: pl.DataFrame, target: pl.DataFrame, given: Given, values: Values) -> pl.DataFrame:
+def with_target(members: pl.DataFrame, target: pl.DataFrame, given: Given) -> pl.DataFrame:
     """Add an `aimed` member for each term of the target that a group means. `bare` ones name a unit."""
     target = target.with_row_index("aim")
-    units = values.columns.select("source", term="property", written_unit="unit")
-    known = members.filter(~pl.col("reserved")).join(units, on=["source", "term"], how="left")
-    known = known.join(given.members["element", "given_name"], on="element", how="left")
+    known = members.filter(~pl.col("reserved")).join(
+        given.members["element", "given_name"], on="element", how="left"
+    )
     known = known.filter(pl.sum("uses").over("group") > 0)
     choices = pl.concat([_certain(known, target), _alike(known, target)], how="diagonal_relaxed")
+    choices = choices.with_columns(unit=units_named(choices["alias"]))
     by_group = known.sort("element").rows_by_key("group", named=True)
     rows, taken = {}, set()
-    for choice in choices.sort(-pl.col("score").round(6), "aim", "element").iter_rows(named=True):
+    for choice in choices.sort(-pl.col("score").round(6), "aim", "element", "unit").iter_rows(named=True):
         aim, group = target.row(choice["aim"], named=True), choice["group"]
         if group in rows or aim["aim"] in taken:
             continue
-        unit = _unit_named(choice["aim_words"])
+        unit = choice["unit"] if _may_be_in(choice["unit"], by_group[group]) else None
         scale = unit and _scale_to(unit, by_group[group])
         # To call numbers of an unknown unit `height_ft` would be to make something up.
         if unit and not scale and choice["score"] < _BY_CONFIG:
@@ -91,9 +91,7 @@ def _certain(members: pl.DataFrame, target: pl.DataFrame) -> pl.DataFrame:
     # A written config names every mapping, and a member's own name there is no choice of the user's.
     renamed = members.filter((pl.min("given_name") != pl.col("label")).all().over("group"))
     named = renamed.join(aliases, on=["kind", "given_name"])
-    named = named.select(
-        "group", "element", "aim", score=_BY_CONFIG, aim_words=name_words(named["given_name"])
-    )
+    named = named.select("group", "element", "aim", score=_BY_CONFIG, alias="given_name")
     return pl.concat([same, named], how="diagonal")
 
 
@@ -107,7 +105,7 @@ def _alike(members: pl.DataFrame, target: pl.DataFrame) -> pl.DataFrame:
             for side, words in ((named, "words"), (aliases, "aim_words"))
         )
     pairs = named.join(aliases, on=[key for key in ("kind", "start") if key in named])
-    pairs = pairs.unique(["element", "aim", "aim_words"])
+    pairs = pairs.unique(["element", "aim", "aliases"])
     ours, theirs = pl.col("words"), pl.col("aim_words")
     misfit = (pl.col("aim_family") == "object") != (pl.col("holds") == LINK)
     pairs = pairs.with_columns(score=likeness(pairs["words"], pairs["aim_words"]).round(6)).filter(
@@ -117,7 +115,7 @@ def _alike(members: pl.DataFrame, target: pl.DataFrame) -> pl.DataFrame:
         pl.Series([_is_safe(*row) for row in pairs["words", "aim_words", "holds"].rows()], dtype=pl.Boolean)
     )
     return pairs.select(
-        "group", "element", "aim", "aim_words", score=pl.col("score") + 0.01 * (ours == theirs)
+        "group", "element", "aim", alias="aliases", score=pl.col("score") + 0.01 * (ours == theirs)
     )
 
 
@@ -131,22 +129,18 @@ def _is_safe(ours: str, theirs: str, holds: str | None) -> bool:
     return True
 
 
-def _unit_named(words: str | None) -> Unit | None:
-    """The unit that a name such as `area km 2` or `revenue million` ends in."""
-    parts = (words or "").split()
-    for length in 2, 1:
-        stem, ending = " ".join(parts[:-length]), "".join(parts[-length:])
-        if stem and name_likeness(words, stem) == 1 and (ending in UNITS or ending in SCALES):
-            return UNITS.get(ending) or Unit("", SCALES[ending])
-    return None
+def _may_be_in(unit: str | None, members: list[dict[str, Any]]) -> bool:
+    """No unit ends `founded_in` where it holds places, nor `price_min` where it is for `min_price`."""
+    return any(
+        member["holds"] in ("number", "duration")
+        and (member["unit"] or unit not in (member["words"] or "").split())
+        for member in members
+    )
 
 
-def _scale_to(unit: Unit, members: list[dict[str, Any]]) -> float | None:
+def _scale_to(unit: str, members: list[dict[str, Any]]) -> float | None:
     """What takes numbers in `unit` to those of the group, if some member's values or name give its own."""
     for member in members:
-        # Values that carry a unit are already numbers of its base unit.
-        written = UNITS.get(member["written_unit"])
-        own = Unit(written.base, 1.0) if written else _unit_named(member["words"])
-        if own and own.base == unit.base:
-            return float(member["scale"] * unit.factor / own.factor)
+        if factor := conversion(member["unit"], unit):
+            return float(member["scale"] * factor)
     return None
