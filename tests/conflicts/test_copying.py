@@ -39,6 +39,17 @@ def test_many_good_sources_are_not_taken_for_mirrors_of_each_other(planted):
     assert task.accuracy() > 0.97
 
 
+@pytest.mark.parametrize(("good", "accuracy", "copies", "fidelity"), [(8, 0.97, 3, 0.8), (5, 0.99, 2, 0.85)])
+def test_nearly_flawless_sources_outvote_a_few_loose_copies(planted, good, accuracy, copies, fidelity):
+    task = planted()
+    for n in range(good):
+        task.observe(f"good{n}", accuracy)
+    task.observe("origin", 0.55)
+    for n in range(copies):
+        task.copy(f"mirror{n}", "origin", fidelity)
+    assert task.accuracy() > 0.97
+
+
 def test_exact_twins_show_no_direction(planted):
     task = three_good_sources_and_a_poor_one(planted())
     task.copy("twin", "origin")

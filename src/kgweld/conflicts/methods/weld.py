@@ -72,7 +72,8 @@ def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, 
     twins = copying.find_twins(likeness)
     suspects = proven = twins.head(0)
     if len(ballot.sources) >= 2 * camps.LEAST_MEMBERS:
-        suspects = engine.materialise(camps.find_camps(pairs, votes, likeness))
+        found = engine.materialise(camps.find_camps(pairs, votes, likeness))
+        twins, suspects = camps.uncleared(twins, found), camps.suspects(found)
     if ballot.values["digits"].count():
         proven = engine.materialise(copying.find_shared_digits(pairs, engine.load(ballot.values)))
     return twins, suspects, proven
