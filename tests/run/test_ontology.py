@@ -188,6 +188,40 @@ def test_keys_join_records_but_placeholders_do_not(fuse):
     assert "share a key" in kgweld.explain(run.output, str(X.x), str(X.y)).summary()
 
 
+@pytest.mark.parametrize(
+    ("value", "holders"),
+    [
+        ('"08445a31"', {"a": [0, 1, 2, 3], "b": [0, 1, 2, 3]}),
+        ("<http://employer.example/>", {"a": [0, 1], "b": [7]}),
+        ("<mailto:nobody@x.example>", {"a": [0], "b": [5]}),
+    ],
+)
+def test_a_key_that_several_things_share_does_not_join_them(fuse, value, holders):
+    sources = {
+        name: people(name, **{f"p{i}": f"a :Person ; :mail {value}" for i in own})
+        for name, own in holders.items()
+    }
+    run = fuse(**sources, onto=":mail a owl:InverseFunctionalProperty .")
+    assert all(joined(run, f"a{i}", f"b{i}") for i in range(12))
+    assert len({entity(run, f"a{i}") for i in range(12)}) == 12
+
+
+def test_a_key_joins_one_source_s_records_unless_they_have_many_names(fuse):
+    strangers = "".join(f':s{i} rdfs:label "{name}" ; :mail "08445a31" .' for i, name in enumerate(NAMES[:4]))
+    copies = "".join(f':c{i} rdfs:label "{NAMES[5 + i % 2]}" ; :mail "f@x.org" .' for i in range(8))
+    empty = ":u :mail <mailto:> ; :p 1 . :v :mail <mailto:> ; :p 2 ."
+    run = fuse(a=f":mail a owl:InverseFunctionalProperty . {strangers} {copies} {empty}")
+    assert len({entity(run, f"s{i}") for i in range(4)}) == 4 and not joined(run, "u", "v")
+    assert len({entity(run, f"c{i}") for i in range(8)}) == 1
+
+
+def test_a_key_joins_two_iris_that_both_sources_mention(fuse):
+    run = fuse(
+        a=':mail a owl:InverseFunctionalProperty . :x :mail "m" . :y :mail "m" .', b=":x :p 1 . :y :q 2 ."
+    )
+    assert joined(run, "x", "y")
+
+
 def test_alike_lists_are_not_merged(fuse):
     def unions(prefix):
         return "".join(

@@ -5,8 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-import polars as pl
-
 from kgweld.alignment import Alignment, align_records
 from kgweld.errors import InputError
 from kgweld.evaluation import hidden_key
@@ -39,7 +37,9 @@ def folder_of(place: Path) -> Path:
     return place if place.is_dir() else place.parent
 
 
-def read_graph(sources: Sources, settings: Settings, sample: int | None = None) -> Graph:
+def read_graph(
+    sources: Sources, settings: Settings, sample: int | None = None, *, headers: bool = False
+) -> Graph:
     """Read the sources as the settings say."""
     places = source_places(sources)
     for name in sorted(settings.source_names() - set(places)):
@@ -55,6 +55,7 @@ def read_graph(sources: Sources, settings: Settings, sample: int | None = None) 
         base_iri=settings.base_iri,
         skip_bad_rows=settings.skip_bad_rows,
         sample=sample,
+        headers=headers,
     )
     files = [file for source in graph.sources for file in source.files]
     read = {path for file in files for path in (file.path, file.path.rpartition("#")[0])}
@@ -132,14 +133,11 @@ def link_records(
     align = partial(align_records, graph, values, hide=hide, min_probability=min_probability, encoder=encoder)
     if not ontology:
         return align(seeds=known)
-    from kgweld.run.ontology.keys import keyed_pairs, with_keys_named
+    from kgweld.run.ontology.keys import aligned_with_keys
     from kgweld.run.ontology.parting import with_axioms_whole
 
-    keyed = keyed_pairs(graph, values, known, hide)
-    alignment = align(
-        seeds=keyed if known is None else pl.concat([known[keyed.columns].cast(keyed.schema), keyed])
-    )
-    return with_axioms_whole(graph, with_keys_named(alignment, keyed), min_probability)
+    alignment = aligned_with_keys(graph, values, known, hide, lambda pairs: align(seeds=pairs))
+    return with_axioms_whole(graph, alignment, min_probability)
 
 
 def _warn(messages: Sequence[str]) -> None:
