@@ -18,9 +18,10 @@ from kgweld.reasoning.qualitative.findings import INFERRED, NARROWED, Findings
 from kgweld.reasoning.qualitative.triples import as_triples
 from kgweld.report.wording import counted
 from kgweld.run.linking import Sources
-from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.output import PathLike, beside, check_output, replacing
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_CONTRADICTIONS = ".contradictions.csv"
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def reason_on_constraints(
     if written:
         if written.suffix.lower() not in (*_SEPARATORS, ".nt", ""):
             raise UsageError(f"The output of {calculus} ends in .csv, .tsv or .nt, not {written.suffix}.")
-        for path in written, _beside(written):
+        for path in filter(None, [written, beside(written, _CONTRADICTIONS)]):
             check_output(path, sources)
     constraints = read_constraints(sources, CALCULI[calculus])
     with step("Narrowing the relations"):
@@ -88,15 +89,12 @@ def reason_on_constraints(
     if written:
         _write(result, findings, written, inferred_only)
     if not result.consistent:
-        place = f" See {_beside(written)}." if written else ""
+        other = written and beside(written, _CONTRADICTIONS)
+        place = f" See {other}." if other else ""
         logging.getLogger("kgweld").warning(
             f"{counted(len(findings), 'contradiction')}; the constraints involved are set aside.{place}"
         )
     return result
-
-
-def _beside(output: Path) -> Path:
-    return output.with_suffix(".contradictions.csv")
 
 
 def _write(result: Constrained, findings: Findings, output: Path, inferred_only: bool) -> None:
@@ -108,6 +106,7 @@ def _write(result: Constrained, findings: Findings, output: Path, inferred_only:
             with path.open("wb") as file:
                 rows.write_csv(file, separator=_SEPARATORS.get(output.suffix.lower(), ","))
         # An earlier run's contradictions must not outlive them.
-        if not result.consistent or _beside(output).exists():
-            with replacing(_beside(output)) as other:
-                write_spreadsheet([result.contradictions], other)
+        other = beside(output, _CONTRADICTIONS)
+        if other and (not result.consistent or other.exists()):
+            with replacing(other) as draft:
+                write_spreadsheet([result.contradictions], draft)

@@ -19,7 +19,7 @@ from kgweld.reasoning.intake import Intake, TermLike, Triples
 from kgweld.reasoning.showing import POSITIONS, spelled_batches
 from kgweld.reasoning.window import Time, Width, Window
 from kgweld.report.wording import counted
-from kgweld.run.output import PathLike, check_output, input_paths, replacing
+from kgweld.run.output import PathLike, beside, check_output, input_paths, replacing
 
 _OTHER_FORMATS = (".rdf", ".owl", ".xml", ".jsonld", ".json", ".csv", ".tsv", ".parquet", *COMPRESSIONS)
 
@@ -127,14 +127,14 @@ class Reasoner:
     def write(self, output: PathLike, *, inferred_only: bool = False) -> None:
         """Write the triples as N-Triples, and any contradictions with their proofs to a file beside them."""
         check_outputs(output, self._inputs)
-        facts, beside = self.closure.facts(), contradictions_path(output)
+        facts, proofs = self.closure.facts(), contradictions_path(output)
         facts = facts.filter("inferred") if inferred_only else facts
         with step("Writing"), replacing(output) as path:
             write_ntriples(spelled_batches(facts, self.closure.terms), path)
-            if beside and self.consistent:
-                beside.unlink(missing_ok=True)  # An earlier run's would speak of another graph.
-            elif beside:
-                with replacing(beside) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            if proofs and self.consistent:
+                proofs.unlink(missing_ok=True)  # An earlier run's would speak of another graph.
+            elif proofs:
+                with replacing(proofs) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
                     file.writelines(f"{proof.text()}\n\n" for proof in self.contradiction_proofs())
         self._output = Path(output)
 
@@ -166,18 +166,14 @@ class Reasoner:
 
 
 def contradictions_path(output: PathLike) -> Path | None:
-    """The file beside an output. A pipe or a device has none."""
-    path = Path(output)
-    if path.exists() and not path.is_file():
-        return None
-    return (path.resolve() if path.is_symlink() else path).with_suffix(".contradictions.txt")
+    return beside(output, ".contradictions.txt")
 
 
 def check_outputs(output: PathLike, *inputs: object) -> None:
     """Refuse an output that would replace an input, or whose name promises another format."""
     check_output(output, *inputs)
-    if beside := contradictions_path(output):
-        check_output(beside, *inputs)
+    if proofs := contradictions_path(output):
+        check_output(proofs, *inputs)
     if Path(output).suffix.lower() in _OTHER_FORMATS:
         raise UsageError(
             f"The closure is N-Triples, so its file cannot end in {Path(output).suffix}. Use .nt."

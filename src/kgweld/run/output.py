@@ -51,6 +51,14 @@ def check_output(output: PathLike, *inputs: object) -> None:
     refuse_inside_source(path, sources)
 
 
+def beside(output: PathLike, suffix: str) -> Path | None:
+    """The file that goes with an output. A pipe or a device has none."""
+    path = Path(output)
+    if path.exists() and not path.is_file():
+        return None
+    return (path.resolve() if path.is_symlink() else path).with_suffix(suffix)
+
+
 @contextmanager
 def reporting_os_errors(output: Path) -> Iterator[None]:
     """A full disk or a missing permission is the user's to mend, so it gets no traceback."""

@@ -1,5 +1,7 @@
 """Constraints as users write them."""
 
+import os
+
 import polars as pl
 import pytest
 import rdflib
@@ -122,3 +124,10 @@ def test_bad_rdf_and_outputs(reason):
         reason("a,before,b\n", output="in.csv")
     with pytest.raises(UsageError, match="ends in"):
         reason("a,before,b\n", output="out.xlsx")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a device")
+def test_a_device_gets_no_file_beside_it(reason, tmp_path):
+    (tmp_path / "device").symlink_to(os.devnull)
+    assert not reason("a,before,b\nb,before,a\n", output="device").consistent
+    assert {path.name for path in tmp_path.iterdir()} == {"device", "in.csv"}
