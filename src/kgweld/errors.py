@@ -23,5 +23,9 @@ class InputError(KgweldError):
         super().__init__(f"{place}{': ' if place else ''}{problem}\n{remedy}".rstrip())
 
 
+class EmptySourceError(InputError):
+    """A source that is well formed and holds nothing."""
+
+
 class UsageError(KgweldError):
     """Arguments that make no sense, whatever the files hold."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.graph import Kind
+
 LITERAL_ESCAPES = {
     **{chr(code): f"\\u{code:04X}" for code in (*range(0x20), 0x7F, 0x85, 0x2028, 0x2029)},
     **{"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"},
@@ -27,6 +29,17 @@ def literal(text: pl.Expr, datatype: pl.Expr, language: pl.Expr) -> pl.Expr:
     """A literal. The language wins over the datatype, and both may be null."""
     suffix = pl.coalesce(pl.lit("@") + language, pl.lit("^^") + iri(datatype), pl.lit(""))
     return pl.concat_str(pl.lit('"'), text.str.replace_many(LITERAL_ESCAPES), pl.lit('"'), suffix)
+
+
+def term(label: pl.Expr) -> pl.Expr:
+    """Each row of a frame of terms. A blank node gets this label."""
+    is_blank, is_literal = pl.col("kind") == Kind.BLANK, pl.col("kind") == Kind.LITERAL
+    datatype, language = (pl.col(name).cast(pl.String) for name in ("datatype", "language"))
+    return pl.coalesce(
+        iri(pl.when(~is_blank & ~is_literal).then("text")),
+        literal(pl.when(is_literal).then("text"), datatype, language),
+        blank(label),
+    )
 
 
 def write_ntriples(batches: Iterable[pl.DataFrame], path: Path) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.errors import InputError, UsageError
+from kgweld.errors import EmptySourceError, InputError, UsageError
 from kgweld.formats import frames
 from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, suffix_of
 from kgweld.formats.files import File
@@ -24,7 +24,7 @@ from kgweld.formats.rdf import RDF_FORMATS, read_rdf
 from kgweld.formats.sources import Named, SourceLike, files_in, name_sources
 from kgweld.formats.table_files import frame_tables, read_tables
 from kgweld.formats.tables import Cells
-from kgweld.formats.tabular import table_parts
+from kgweld.formats.tabular import header_part, table_parts
 from kgweld.graph import Graph, Source
 from kgweld.graph.building import assemble
 from kgweld.graph.parts import Part
@@ -44,11 +44,13 @@ def read_sources(
     base_iri: str = DEFAULT_BASE,
     skip_bad_rows: bool = False,
     sample: int | None = None,
+    headers: bool = False,
 ) -> Graph:
     """Read every source into one graph.
 
     `options` are looked up by a source's name, then by "NAME/path inside the folder", then by a file's
     path as its report gives it; the later ones win. `sample` keeps only that many rows of each file.
+    With `headers`, a table that has no rows declares its columns.
     """
     if not pl.Series([f"<{base_iri}>"]).str.contains(f"^{PLAIN_IRI}$").item():
         raise UsageError(
@@ -58,7 +60,9 @@ def read_sources(
     read = []
     with step("Reading", len(named)) as advance, _collector_paused():
         for source in named:
-            reader = _Reader(source, Mint(base_iri, source.name), dict(options or {}), skip_bad_rows, sample)
+            reader = _Reader(
+                source, Mint(base_iri, source.name), dict(options or {}), skip_bad_rows, sample, headers
+            )
             read.append(reader.read())
             advance()
         return assemble(read)
@@ -85,6 +89,7 @@ class _Reader:
     options: dict[str, ReadOptions]
     skip_bad_rows: bool
     sample: int | None
+    headers: bool
 
     def read(self) -> tuple[Source, list[list[Part]]]:
         content = self.source.content
@@ -102,10 +107,10 @@ class _Reader:
             parts[file].append(part)
         reports = [file.report(sum(part.statements.height for part in parts[file])) for file in files]
         if not any(report.statements for report in reports):
-            problem = "has no row that can be read." if any(r.skipped for r in reports) else "has no records."
-            raise InputError(
-                problem, file=content if isinstance(content, Path) else self.source.name, remedy=_EMPTY_REMEDY
-            )
+            place = content if isinstance(content, Path) else self.source.name
+            if any(report.skipped for report in reports):
+                raise InputError("has no row that can be read.", file=place, remedy=_EMPTY_REMEDY)
+            raise EmptySourceError("has no records.", file=place, remedy=_EMPTY_REMEDY)
         return Source(self.source.name, tuple(reports)), list(parts.values())
 
     def _file(self, path: Path, folder: Path) -> File:
@@ -128,7 +133,7 @@ class _Reader:
                 own = read_tables(file, self.options)
                 files += dict.fromkeys([table.file for table in own] or [file])
                 tables += own
-        yield from table_parts(tables, self.mint)
+        yield from self._table_parts(tables)
         if left_out and files:
             files[0].notes.append(f"Also in the folder, but empty or not data: {', '.join(left_out)}.")
 
@@ -155,4 +160,10 @@ class _Reader:
                 yield file, Part(part.terms, part.statements.with_columns(line=pl.lit(None, pl.Int32)))
         else:
             file.infer(format="frame")
-            yield from table_parts(frame_tables(content, file), self.mint)
+            yield from self._table_parts(frame_tables(content, file))
+
+    def _table_parts(self, tables: Sequence[Cells]) -> Iterator[tuple[File, Part]]:
+        yield from table_parts(tables, self.mint)
+        for table in tables if self.headers else ():
+            if table.columns and not table.height and not table.file.skipped:
+                yield table.file, header_part(table, self.mint)

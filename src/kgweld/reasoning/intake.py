@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from kgweld.errors import InputError
+from kgweld.errors import EmptySourceError, InputError
 from kgweld.formats import ReadOptions, SourceLike, frames
 from kgweld.formats.files import File
 from kgweld.formats.ntriples import read_blocks
@@ -38,7 +38,6 @@ _DATATYPES = {
 _SPELLINGS = {"True": "true", "False": "false", "inf": "INF", "-inf": "-INF", "nan": "NaN"}
 _ESCAPES = str.maketrans(LITERAL_ESCAPES)
 _REMEDY = """Write an IRI in full, a blank node as _:name, and a literal in quotes: '"Ann"', '"Ann"@en'."""
-_NO_RECORDS = "has no records."
 _ANY_IRI = "<kgweld:any>"
 
 
@@ -76,8 +75,8 @@ class Intake:
             return given
         try:
             return self._read(given)
-        except InputError as error:
-            if error.problem != _NO_RECORDS or (isinstance(given, list | tuple | Mapping) and len(given) > 1):
+        except EmptySourceError as error:
+            if isinstance(given, list | tuple | Mapping) and len(given) > 1:
                 raise
             if not _is_rdflib(given):
                 logging.getLogger("kgweld").warning(f"{error.file} has no triples.")

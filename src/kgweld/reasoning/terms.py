@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from kgweld.formats.ntriples import describe
-from kgweld.formats.ntriples_writer import blank, iri, literal
+from kgweld.formats.ntriples_writer import term
 from kgweld.graph import Kind
 from kgweld.graph.building import IDENTITY
 from kgweld.graph.model import row_number
@@ -71,19 +71,9 @@ class Terms:
 
     def spell(self, ids: pl.Series) -> pl.Series:
         """Each term as N-Triples spells it."""
-        terms = self.frame[ids].with_columns(id=ids)
-
-        def text(condition: pl.Expr) -> pl.Expr:
-            return pl.when(condition).then("text")
-
-        is_blank, is_literal = pl.col("kind") == Kind.BLANK, pl.col("kind") == Kind.LITERAL
-        label = pl.when(text(is_blank).str.contains(_LABEL)).then("text").otherwise(pl.format("b{}", "id"))
-        spelled = pl.coalesce(
-            iri(text(~is_blank & ~is_literal)),
-            literal(text(is_literal), pl.col("datatype"), pl.col("language")),
-            blank(label),
-        )
-        return terms.select(spelled.alias(ids.name)).to_series()
+        is_label = pl.when(pl.col("kind") == Kind.BLANK).then("text").str.contains(_LABEL)
+        label = pl.when(is_label).then("text").otherwise(pl.format("b{}", "id"))
+        return self.frame[ids].with_columns(id=ids).select(term(label).alias(ids.name)).to_series()
 
 
 def decode(codes: pl.Expr) -> pl.Expr:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples_writer import blank, iri, literal
+from kgweld.formats.ntriples_writer import blank, iri, literal, term
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, TYPE, XSD
 from kgweld.run.axioms import fused_terms, inverses, subsumptions
@@ -75,19 +75,7 @@ class Spelling:
         fused = pl.col("number").replace_strict(
             self.fused["term"], self.fused["fused"], default=None, return_dtype=pl.String
         )
-
-        def text(*kinds: Kind) -> pl.Expr:
-            return pl.when(pl.col("kind").is_in(kinds)).then("text")
-
-        return terms.select(
-            pl.coalesce(
-                iri(pl.coalesce(fused, text(Kind.IRI, Kind.ROW, Kind.COLUMN, Kind.EDGE))),
-                literal(
-                    text(Kind.LITERAL), pl.col("datatype").cast(pl.String), pl.col("language").cast(pl.String)
-                ),
-                blank("b" + pl.col("number").cast(pl.String)),
-            )
-        ).to_series()
+        return terms.select(pl.coalesce(iri(fused), term(pl.format("b{}", "number")))).to_series()
 
     def triples(self, facts: pl.DataFrame) -> pl.DataFrame:
         graph = self.merged.graph
