@@ -41,7 +41,7 @@ class MatchJob:
         self._first = name_sources([a, b])[0].name
         self.wordnet: WordNet | None = None if wordnet is None else read_wordnet(wordnet)
         self.background: Graph | None = read_sources(list(background)) if background else None
-        self.graph = read_graph([a, b], settings)
+        self.graph = read_graph([a, b], settings, headers=True)
         report_imports(self.graph, provided(self.background) if self.background else ())
         self.elements = list_elements(self.graph, concepts=True)
         none = Seeds(pl.DataFrame(schema=PROPOSALS), None)

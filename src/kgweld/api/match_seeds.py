@@ -28,7 +28,7 @@ class Seeds:
     @property
     def given(self) -> Given:
         """Terms that stand in any other relation are not the same."""
-        return given_pairs(self.terms.with_columns(same=pl.col("relation") == "=", scale=None))
+        return given_pairs(self.terms.with_columns(same=pl.col("relation") == "=", scale=pl.col("scale").replace(1, None)))
 
 
 def split_seeds(seeds: SourceLike, graph: Graph, elements: pl.DataFrame) -> Seeds:
@@ -39,7 +39,7 @@ def split_seeds(seeds: SourceLike, graph: Graph, elements: pl.DataFrame) -> Seed
         links = read_mappings(seeds).rename({"left": "left_id", "right": "right_id"})
         links = links.with_columns(left_source=unplaced, right_source=unplaced)
     else:
-        links = read_links(seeds).with_columns(relation=pl.lit("="), confidence=None)
+        links = read_links(seeds).with_columns(relation=pl.lit("="), confidence=None, scale=None)
     links = links.with_row_index()
     ends = pl.Series([local_name(iri) for iri in elements["iri"]], dtype=pl.String)
     names = pl.concat(
@@ -51,7 +51,7 @@ def split_seeds(seeds: SourceLike, graph: Graph, elements: pl.DataFrame) -> Seed
         places = {"element": side, "source": f"{side}_source", "id": f"{side}_id"}
         found = found.join(names.rename(places), on=[f"{side}_source", f"{side}_id"], nulls_equal=True)
     rest = (
-        links.join(found, on="index", how="anti").filter(relation="=").drop("index", "relation", "confidence")
+        links.join(found, on="index", how="anti").filter(relation="=").drop("index", "relation", "confidence", "scale")
     )
     return Seeds(
         _between_terms(found, elements, file), None if rest.is_empty() else locate_links(graph, rest, file)
@@ -76,6 +76,7 @@ def _between_terms(found: pl.DataFrame, elements: pl.DataFrame, file: str) -> pl
         inverse=relation == "inverse",
         confidence=confidence,
         strength=confidence,
+        scale=pl.col("scale").cast(pl.Float64).fill_null(1),
     )
     terms = proposals(best, basis="given", reason="Given.")
     return turned_round(terms, pl.col("left") > pl.col("right")).unique().sort(pl.all())

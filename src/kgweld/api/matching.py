@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kgweld.errors import UsageError
-
 if TYPE_CHECKING:
     import polars as pl
 
@@ -68,17 +66,15 @@ def match(
     mapping needs. `wordnet` (a folder), `background` (other ontologies), `text_model` and `corpus` (text
     files, for the methods that read text) bring outside knowledge.
     """
-    from kgweld.api.composing import choose_method, run_method
+    from kgweld.api.composing import choose_method, refuse_unread, run_method
     from kgweld.api.match_job import MatchJob
     from kgweld.formats.mappings import mapping_format, write_mappings
     from kgweld.run.config_reader import gather_settings
     from kgweld.run.output import check_output, replacing
-    from kgweld.schema.ontology.model import Ontologies
 
     settings = gather_settings(config, text_model=text_model)
     plan = choose_method(method, settings, threshold)
-    if corpus and plan is None:
-        raise UsageError("The default matcher reads no corpus. Name a method that does, or leave it out.")
+    refuse_unread(plan, wordnet=wordnet, background=_listed(background), corpus=corpus, text_model=text_model)
     if output is not None:
         mapping_format(output)
         check_output(output, a, b, seeds, config, *_listed(background), *_listed(corpus))
@@ -88,7 +84,8 @@ def match(
     else:
         mappings = run_method(
             plan,
-            Ontologies(job.graph, job.elements),
+            job.graph,
+            job.elements,
             alignment=None if job.seeds.terms.is_empty() else job.seeds.terms,
             values=lambda: job.values,
             clusters=lambda: job.clusters,

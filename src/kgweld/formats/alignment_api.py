@@ -79,7 +79,7 @@ def read_alignment(text: str, file: File) -> list[Cell]:
             confidence = read_confidence(cell.get("measure"), file, line)
             written = cell.get("relation", "=")
             relation = _RELATIONS.get(written.rpartition(".")[2].lower(), written)
-            rows.append((cell["entity1"], cell["entity2"], relation, confidence, line))
+            rows.append((cell["entity1"], cell["entity2"], relation, confidence, line, None))
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = content.append

@@ -2,8 +2,8 @@
 
 from kgweld.formats.files import File
 
-# Left, right, relation, confidence and line.
-Cell = tuple[str, str, str, float | None, int]
+# Left, right, relation, confidence, line and scale.
+Cell = tuple[str, str, str, float | None, int, float | None]
 
 
 def read_confidence(text: str | None, file: File, line: int) -> float | None:

@@ -17,7 +17,7 @@ from kgweld.graph.vocabulary import DEFAULT_BASE
 PathLike = str | os.PathLike[str]
 
 _READ = pl.Schema(
-    {"left": pl.String, "right": pl.String, "relation": pl.String, "confidence": pl.Float64, "line": pl.Int32}
+    {"left": pl.String, "right": pl.String, "relation": pl.String, "confidence": pl.Float64, "line": pl.Int32, "scale": pl.Float64}
 )
 _HEAD_BYTES = 1 << 16
 
@@ -50,7 +50,7 @@ def is_mapping_file(path: object) -> TypeGuard[PathLike]:
 
 
 def read_mappings(path: PathLike) -> pl.DataFrame:
-    """`left` and `right` (whole IRIs), `relation`, `confidence` and `line`, from either format.
+    """`left` and `right` (whole IRIs), `relation`, `confidence`, `line` and, in SSSOM, `scale`.
 
     The relation is `=`, `<`, `>`, `%` (disjoint), `!=` (denied), `inverse`, or else as it was written.
     """

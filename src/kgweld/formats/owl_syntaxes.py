@@ -4,7 +4,7 @@ import re
 from itertools import accumulate
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 
-from kgweld.formats.files import File
+from kgweld.formats.files import File, unix_lines
 from kgweld.formats.xml_text import new_parser, parse_xml, xml_text
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
 
@@ -30,7 +30,7 @@ def owl_as_rdf(file: File) -> str:
     import pyhornedowl
 
     syntax = file.options.format or ""
-    text = _plain_owl_xml(file) if syntax == "owlxml" else file.unicode_text() + "\n"
+    text = _plain_owl_xml(file) if syntax == "owlxml" else unix_lines(file.unicode_text()) + "\n"
     if syntax in ("owlfunctional", "manchester") and _depth(text) > MAX_DEPTH:
         raise file.error(_TOO_DEEP, _REMEDY)
     try:

@@ -2,8 +2,10 @@
 
 import hashlib
 import io
+import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import count, takewhile
 
 import polars as pl
@@ -126,7 +128,17 @@ def read_sssom(text: str, file: File) -> Iterable[Cell]:
         if row.get("predicate_modifier"):
             relation = "!=" if relation == "=" else f"not {relation}"
         confidence = read_confidence(row.get("confidence"), file, line)
-        yield expand(row["subject_id"], line), expand(row["object_id"], line), relation, confidence, line
+        ends = expand(row["subject_id"], line), expand(row["object_id"], line)
+        yield *ends, relation, confidence, line, _scale(row.get("other") or "", file, line)
+
+
+def _scale(other: str, file: File, line: int) -> float | None:
+    if not (found := re.search(r"(?:^|\|)\s*scale=([^|]*)", other)):
+        return None
+    with suppress(ValueError):
+        if (scale := float(found[1])) and math.isfinite(scale):
+            return scale
+    raise file.error(f'the scale "{found[1]}" cannot be used.', "Give a number other than 0.", line)
 
 
 def _curie_map(text: str, file: File) -> dict[str, str]:

@@ -22,7 +22,7 @@ from kgweld.schema.ontology.structure import PAIR
 from kgweld.schema.ontology.subsumption import implied_subsumptions, named_subsumptions
 from kgweld.schema.properties import match_properties
 from kgweld.schema.result import BELIEVED, PROPOSALS, proposals
-from kgweld.schema.units import converted_by_name
+from kgweld.schema.units import converted_by_name, in_other_units
 from kgweld.values import Values
 
 _log = logging.getLogger("kgweld")
@@ -75,7 +75,8 @@ def decide(
     known = pl.concat([certain.filter(relation="="), _selected(shown, elements)])
     named = match_terms(ontologies, sources, known, knowledge).join(shown, on=PAIR, how="anti")
     included, named = named.filter(pl.col("relation") != "="), named.filter(relation="=")
-    named = converted_by_name(named, elements)
+    named = pl.concat([in_other_units(terms, elements), converted_by_name(named, elements)])
+    named = named.unique([*PAIR, "inverse"], keep="first", maintain_order=True)
     proposed = pl.concat([observed.join(named, on=PAIR, how="anti"), named])
     proposed, disjoint = _coherent(proposed, certain, given, ontologies, elements)
     membership, same = group_elements(elements, proposed, given)

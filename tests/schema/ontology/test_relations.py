@@ -79,7 +79,7 @@ def test_imports_are_found_among_the_given_files_or_reported(ontology, found, tm
     header = "<http://a.example/> a owl:Ontology ; owl:imports <http://parts.example/> ."
     a, b = ontology("a", "Car.", header), ontology("b", "Car. Wheel.")
     assert found(a, b).same == {"Car = Car"}
-    assert "a imports http://parts.example, which is not among" in caplog.text
+    assert "http://parts.example, imported by a, is not among" in caplog.text
     caplog.clear()
     (folder := tmp_path / "whole").mkdir()
     for path in (a, ontology("parts", "Wheel.", "<https://parts.example> a owl:Ontology .")):

@@ -33,8 +33,8 @@ def report_imports(graph: Graph, elsewhere: Collection[str] = ()) -> None:
     wanted = imported(graph)
     for iri in sorted(wanted.keys() - {*provided(graph), *elsewhere}) if wanted else ():
         _log.warning(
-            "%s imports %s, which is not among the given files and is not fetched. "
+            "%s, imported by %s, is not among the given files and is not fetched. "
             "To use it, put both files in a folder and give that as the source.",
-            " and ".join(graph.sources[source].name for source in wanted[iri]),
             iri,
+            " and ".join(graph.sources[source].name for source in wanted[iri]),
         )

@@ -34,21 +34,20 @@ class Meaning:
         halves = _whitened(self._centred(_encoded(said, encoder))), self._centred(self._by_word(encoder))
         self._vectors = _unit(np.hstack(halves))
         self._usual = np.zeros(len(names))
-        found = [pl.DataFrame(schema=dict.fromkeys(PAIR, pl.Int32))]
         groups = self._names.partition_by("kind", "side", as_dict=True)
-        for (kind, side), group in groups.items():
-            if (others := groups.get((kind, 1 - side))) is not None:
-                rows = group["row"].to_numpy()
-                near, self._usual[rows] = _nearest(
-                    self._vectors[rows], self._vectors[others["row"].to_numpy()]
-                )
-                own = np.repeat(group["element"].to_numpy(), near.shape[1])
-                found.append(
-                    pl.DataFrame({PAIR[side]: own, PAIR[1 - side]: others["element"].gather(near.ravel())})[
-                        PAIR
-                    ]
-                )
-        self.candidates = pl.concat(found).unique()
+        found = [
+            self._search(asking, groups[kind, 1 - side], PAIR[side], PAIR[1 - side])
+            for (kind, side), asking in groups.items()
+            if (kind, 1 - side) in groups
+        ]
+        self.candidates = pl.concat([pl.DataFrame(schema=dict.fromkeys(PAIR, pl.Int32)), *found]).unique()
+
+    def _search(self, asking: pl.DataFrame, offered: pl.DataFrame, own: str, other: str) -> pl.DataFrame:
+        """Each name's nearest few. How close these usually are is noted too."""
+        rows = asking["row"].to_numpy()
+        near, self._usual[rows] = _nearest(self._vectors[rows], self._vectors[offered["row"].to_numpy()])
+        terms = np.repeat(asking["element"].to_numpy(), near.shape[1])
+        return pl.DataFrame({own: terms, other: offered["element"].gather(near.ravel())})[PAIR]
 
     def _by_word(self, encoder: Encoder) -> Vectors:
         words = self._names.select(
