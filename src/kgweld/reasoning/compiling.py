@@ -32,6 +32,7 @@ _SCHEMA_PREDICATES = (
 )
 _SCHEMA_CLASS = re.compile(rf"<(?:{OWL}|{RDFS}|{RDF})\w*(?:Property|Class|Datatype|All\w+)>")
 _SAME_AS = f"<{SAME_AS}>"
+_INHERITS, _CLOSES_HIERARCHY = "cax-sco", "scm-sco"
 
 
 def compile_rules(rules: Sequence[Rule], terms: Terms, *, unique_names: bool) -> list[Rule]:
@@ -42,16 +43,19 @@ def compile_rules(rules: Sequence[Rule], terms: Terms, *, unique_names: bool) ->
     split = [part for index, rule in enumerate(plain) for part in _schema_first(rule, index, data)]
     constants = sorted({str(term) for rule in split for term in rule.constants})
     codes: dict[Term, Term] = dict(zip(constants, terms.constants(constants), strict=True))
-    return [replace(rule.substituted(codes), stratum=_stratum(rule)) for rule in split]
+    is_closed = any(rule.name == _CLOSES_HIERARCHY and not rule.place for rule in rules)
+    return [replace(rule.substituted(codes), stratum=_stratum(rule, is_closed)) for rule in split]
 
 
-def _stratum(rule: Rule) -> Stratum:
+def _stratum(rule: Rule, is_hierarchy_closed: bool) -> Stratum:
     if rule.is_constraint:
         return Stratum.CONSTRAINTS
     if rule.place and any(each.relation in ("!=", UNLIKE) for each in rule.conditions):
         return Stratum.DISTINCT
     if rule.schema == len(rule.body):
         return Stratum.SCHEMA_PATHS if is_transitivity(rule) else Stratum.SCHEMA
+    if rule.name == _INHERITS and not rule.place and is_hierarchy_closed:
+        return Stratum.INHERITANCE
     return Stratum.PATHS if is_transitivity(rule) else Stratum.DATA
 
 

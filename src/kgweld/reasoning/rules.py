@@ -48,11 +48,13 @@ class Stratum(IntEnum):
     SCHEMA = 0
     # Transitivity waits for the rules that copy and turn edges, which would else copy and turn all the paths.
     SCHEMA_PATHS = 1
-    DATA = 2
-    PATHS = 3
+    # Along a closed hierarchy one round reaches every class, so this stratum passes over its own results.
+    INHERITANCE = 2
+    DATA = 3
+    PATHS = 4
     # A user's `!=` must not see two names before it is known that they are the same thing.
-    DISTINCT = 4
-    CONSTRAINTS = 5
+    DISTINCT = 5
+    CONSTRAINTS = 6
 
 
 @dataclass(frozen=True)

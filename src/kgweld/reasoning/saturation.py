@@ -23,8 +23,8 @@ def saturate(state: Fixpoint) -> None:
                 _close_paths(state, rule, seen)
             state.cursors[stratum] = state.step
         else:
-            state.cursors[stratum] = start
             _round(state, rules, seen)
+            state.cursors[stratum] = state.step if stratum == Stratum.INHERITANCE else start
         state.merge(start + 1)
         state.live.compact(list(state.cursors.values()))
     state.retired.compact()

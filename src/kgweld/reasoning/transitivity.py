@@ -9,13 +9,16 @@ from collections.abc import Iterator, Sequence
 import narwhals as nw
 
 from kgweld.engines import Table
-from kgweld.reasoning.joining import Joiner, facts_of
+from kgweld.reasoning.joining import Joiner, TooManyError, facts_of
 from kgweld.reasoning.patterns import Source
+from kgweld.reasoning.reach import fewest_pairs
 from kgweld.reasoning.rules import TRIPLE, Atom, Rule, is_variable
 from kgweld.reasoning.store import Chunk, chunk_of, column, columns, union
 
 # The stride doubles unless that gives it more pairs than this many times the edges.
 MAX_STRIDE_GROWTH = 2
+# Paths of more steps than this may be too many to make. Most graphs have none, and are spared the check.
+LONG_PATH = 8
 _KEY, _LENGTH = columns(3), nw.col(column(3))
 _FIRST, _SECOND = Atom(TRIPLE, ("?x", "?p", "?y", "?n")), Atom(TRIPLE, ("?y", "?p", "?z"))
 _BOTH = Atom(TRIPLE, ("?x", "?p", "?z", "?n"))
@@ -78,6 +81,8 @@ def _shortest(joiner: Joiner, edges: Chunk) -> Iterator[Chunk]:
         if (new := chunk_of(engine, table)) is None:
             return
         yield new
+        if reached <= LONG_PATH < reached + length:
+            _check_size(joiner, edges)
         reached += length
         known.append(new)
         distances.append(reached)
@@ -87,6 +92,12 @@ def _shortest(joiner: Joiner, edges: Chunk) -> Iterator[Chunk]:
                 return
             if double.size <= MAX_STRIDE_GROWTH * edges.size:
                 stride, length = double, reached
+
+
+def _check_size(joiner: Joiner, edges: Chunk) -> None:
+    could_pass = edges.size**2 > joiner.limit
+    if could_pass and fewest_pairs(joiner.engine.collect(edges.table.select(_KEY))) > joiner.limit:
+        raise TooManyError
 
 
 def _joined(joiner: Joiner, first: Sequence[Chunk], second: Sequence[Chunk]) -> Chunk | None:
