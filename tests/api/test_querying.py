@@ -138,3 +138,10 @@ def test_no_query_reaches_a_server(source):
         server.shutdown()
     assert not calls
     assert kgweld.query(source, 'PREFIX service: <x:service> ASK { BIND("SERVICE <x:> {" AS ?service) }')
+
+
+def test_a_character_that_xml_forbids_is_not_written_as_xml(source):
+    answer = kgweld.query(source, 'SELECT ?x { BIND("a\\bc" AS ?x) }')
+    assert json.loads(answer.text("json"))["results"]["bindings"][0]["x"]["value"] == "a\bc"
+    with pytest.raises(kgweld.InputError, match="U.0008"):
+        answer.text("xml")

@@ -46,6 +46,13 @@ def test_the_axioms_follow_from_a_graph_without_triples(write):
     reason("graph.ttl", write(GOOD, "good.ttl"), "-o", "out.nt", status=1)
 
 
+def test_a_property_in_the_wrong_namespace_gets_a_warning(write):
+    Path("staff.csv").write_text("id,age\n1,40\n2,17\n")
+    write("?x a :Adult :- ?x :age ?n, ?n >= 18 .\nfalse :- ?x :banned ?y .", "rules.dl")
+    (warning,) = reason("staff.csv", "-o", "out.nt", "--rules", "rules.dl").stderr.splitlines()
+    assert "rules.dl, line 1" in warning and "<https://example.org/kgweld/staff/column/age>?" in warning
+
+
 def test_the_order_of_files_and_lines_changes_nothing(random_graph):
     lines = [" ".join(triple) + " .\n" for triple in random_graph(3, values=True)]
     for name, ordered in (("one", lines), ("other", lines[::-1])):

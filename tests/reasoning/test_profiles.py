@@ -122,7 +122,7 @@ def test_a_huge_group_of_equals_is_refused_when_spelled_out(reasoner):
     found = reasoner(
         ":p a owl:InverseFunctionalProperty ." + "".join(f':n{n} :p "" .' for n in range(100)), limit=2000
     )
-    assert found.closure.merged().height == 99
+    assert found.closure.merged().height == 99 and repr(found) == "<Reasoner>"
     with pytest.raises(InputError, match="100 things are all the same"):
         found.triples  # noqa: B018
 

@@ -5,6 +5,7 @@ import random
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
+import numpy as np
 import pytest
 import rdflib
 
@@ -120,3 +121,8 @@ def test_triples_come_in_any_form(write):
     assert live.add([("http://e/x", "http://e/p", value) for value in values]).consistent
     with pytest.raises(InputError, match=r"(?s)triple 2, .*'Ann'.*a literal in quotes"):
         live.add([("http://e/x", "a", "http://e/C"), ("http://e/x", "rdfs:label", "Ann")])
+
+
+def test_numpy_s_numbers_are_numbers():
+    found = Reasoner([("http://e/x", "http://e/p", value) for value in (np.int64(3), np.float64(0.5))])
+    assert ("http://e/x", "http://e/p", 3) in found and ("http://e/x", "http://e/p", 0.5) in found

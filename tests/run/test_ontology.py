@@ -288,6 +288,10 @@ def test_rules_infer_and_forbid(fuse, write):
     assert kgweld.explain(run.output, fact=(str(X.x), "a", "Adult")).proof
 
 
+def test_a_is_the_type_only_as_a_predicate(write):
+    assert kgweld.explain([write("one.ttl", ":a a :C .")], fact=("a", "a", "C")).proof
+
+
 def test_a_fact_of_plain_sources_is_proved(write):
     files = [write("a.ttl", ":Cat rdfs:subClassOf :Animal ."), write("b.ttl", ":tom a :Cat .")]
     assert "b.ttl, line 2" in kgweld.explain(files, fact=("tom", "a", "Animal")).summary()

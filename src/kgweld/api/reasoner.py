@@ -1,12 +1,14 @@
 """`Reasoner`: a graph with what follows from it, what contradicts in it, and why."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
-from kgweld.errors import UsageError
+from kgweld.errors import InputError, UsageError
 from kgweld.formats import read_sources
 from kgweld.formats.files import COMPRESSIONS
 from kgweld.formats.ntriples_writer import write_ntriples
@@ -16,6 +18,7 @@ from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
 from kgweld.reasoning import Closure, Proof, read_rules
 from kgweld.reasoning.intake import Intake, TermLike, Triples
+from kgweld.reasoning.mistaken import mistaken_properties
 from kgweld.reasoning.showing import POSITIONS, spelled_batches
 from kgweld.reasoning.window import Time, Width, Window
 from kgweld.report.wording import counted
@@ -68,6 +71,9 @@ class Reasoner:
         self.closure = Closure(
             terms, profile=profile, rules=own, axioms=axioms, skip_rules=skipped, limit=limit
         )
+        if own:
+            for doubt in mistaken_properties(own, terms.spell(first[0]["predicate"].unique())):
+                logging.getLogger("kgweld").warning(doubt)
         self._enter(*first, None)
 
     def add(self, triples: Triples, time: Time | None = None) -> Self:
@@ -145,7 +151,10 @@ class Reasoner:
         return f"{counts}\nWrote {self._output}." if self._output else counts
 
     def __repr__(self) -> str:
-        return f"<Reasoner: {self.summary().splitlines()[0]}>" if not self._defer else "<Reasoner>"
+        if not self._defer:
+            with suppress(InputError):  # Too many names of one thing to spell out.
+                return f"<Reasoner: {self.summary().splitlines()[0]}>"
+        return "<Reasoner>"
 
     def _enter(self, triples: pl.DataFrame, paths: list[str], time: Time | None) -> Self:
         if time is not None:

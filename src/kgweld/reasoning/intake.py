@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from kgweld.errors import EmptySourceError, InputError
@@ -136,6 +137,7 @@ def _is_predicate(item: Any) -> bool:
 
 
 def _text(term: TermLike) -> str | None:
+    term = term.item() if isinstance(term, np.number | np.bool_) else term
     if term is None or type(term) is str:
         return term
     if datatype := _DATATYPES.get(type(term)):

@@ -1,9 +1,11 @@
 """The answer to a query, as a frame and in the standard formats."""
 
+import re
+
 import polars as pl
 import pyoxigraph as ox
 
-from kgweld.errors import UsageError
+from kgweld.errors import InputError, UsageError
 from kgweld.formats.spreadsheet import inert
 from kgweld.graph.vocabulary import XSD
 
@@ -12,6 +14,8 @@ Answer = bool | pl.DataFrame | pl.Series
 
 TABLE_FORMATS = ("csv", "tsv", "json", "xml")
 GRAPH_FORMATS = ("nt", "ttl", "rdf", "jsonld")
+_XML_FORMATS = ("xml", "rdf")
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 _INTEGERS = "|".join(("integer", "int", "long", "short", "nonNegativeInteger", "positiveInteger"))
 _TYPES = {
     rf"^[+-]?\d+$|\^\^<{XSD}(?:{_INTEGERS})>$": pl.Int64,
@@ -47,6 +51,16 @@ def _texts(terms: pl.DataFrame) -> pl.DataFrame:
 
 def serialised(answer: Answer, format: str | None) -> bytes:
     """In one of the formats for its kind of answer; by default the first."""
+    text = _serialised(answer, format)
+    if format in _XML_FORMATS and (found := _NOT_XML.search(text)):
+        raise InputError(
+            f"the answer holds the character U+{ord(found[0].decode()):04X}, which XML does not allow.",
+            remedy="Choose another format.",
+        )
+    return text
+
+
+def _serialised(answer: Answer, format: str | None) -> bytes:
     formats = GRAPH_FORMATS if isinstance(answer, pl.Series) else TABLE_FORMATS
     format = format or formats[0]
     if format not in formats:

@@ -25,7 +25,9 @@ def prove(
     if isinstance(fact, str) or len(fact) != 3:
         raise UsageError("A fact is three terms: a subject, a predicate and an object.")
     closure = dataset.closure(rules, profile, traced=True)
-    ids = [_find(dataset, closure.terms, str(term)) for term in fact]
+    subject, predicate, object_ = map(str, fact)
+    typed = subject, f"<{TYPE}>" if predicate == "a" else predicate, object_
+    ids = [_find(dataset, closure.terms, term) for term in typed]
     if (proof := closure.prove(*ids)) is None:
         return None, f"This does not follow: {' '.join(closure.terms.spell(pl.Series(ids)))}"
     text = proof.text()
@@ -39,8 +41,6 @@ def prove(
 def _find(dataset: Dataset, terms: Terms, given: str) -> int:
     """Try a run's entities, then a whole term, the end of an IRI, and the text of a literal."""
     prefix, _, rest = given.partition(":")
-    if given == "a":
-        return terms.iri(TYPE)
     if pl.Series([given]).str.contains(f"^{PLAIN_LITERAL}$").item():
         return int(terms.number(describe(pl.Series("token", [given])))[0])
     if dataset.run:
