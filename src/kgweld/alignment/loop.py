@@ -30,14 +30,14 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
     traits = Traits(left, right)
     after_meaning: list[list[Evidence]] = []
     if (corroborated := corroboration(comparison)) > LEAST_CORROBORATION:
-        others = [traits, Attributes(left, right, spelled=False)] if likeness else [traits]
+        others = [traits, Attributes(left, right, linked=True)] if likeness else [traits]
         structure, slow = grow(comparison, likeness, others, corroborated)
         after_meaning = [structure, [*structure, *slow], structure, structure]
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
             Learner(comparison, likeness, TRUST_IN_GRAPHS).from_growth()
     elif likeness:
-        others = [traits, Matchable(traits), Attributes(left, right, spelled=True), Vocabulary(left, right)]
+        others = [traits, Matchable(traits), Attributes(left, right, linked=False), Vocabulary(left, right)]
         _learn_from_text(comparison, likeness, others)
     if encoder and likeness:
         comparison.candidates.update([Meaning(left, right, likeness, encoder)])

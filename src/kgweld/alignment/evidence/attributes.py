@@ -41,10 +41,10 @@ def _columns(side: Side, spelled: bool) -> dict[int, Column]:
 class Attributes(Evidence):
     """The mapping of columns is read off the matches, so a shared key counts only if the rest agrees."""
 
-    def __init__(self, left: Side, right: Side, *, spelled: bool) -> None:
-        """With `spelled`, unequal texts are compared by spelling: wrong where they may be translations."""
-        self._sides = left, right
-        self._columns = _columns(left, spelled), _columns(right, spelled)
+    def __init__(self, left: Side, right: Side, *, linked: bool) -> None:
+        """Between `linked` graphs, unequal texts may be translations, and edges single out the pairs."""
+        self._sides, self._linked = (left, right), linked
+        self._columns = _columns(left, spelled=not linked), _columns(right, spelled=not linked)
         # Preparing two columns for comparison is costly, and the same ones come up in each round.
         self._agreement = cache(Agreement)
         self._namesakes = list(self._same_names())
@@ -64,7 +64,7 @@ class Attributes(Evidence):
         del self._attributes[MOST_ATTRIBUTES:]
         # The evidence that singles out a pair from all the others, which even tiny tables are a sample of.
         left, right = (side.size + UNSEEN_NODES for side in self._sides)
-        singling = np.log(left * right / (len(matches.confident) + 1))
+        singling = -SLACK if self._linked else np.log(left * right / (len(matches.confident) + 1))
         # Pairs that share a value or two by accident would make disagreement in the others look usual.
         for _ in range(2):
             ratios = _stacked([a.log_ratio(chances[a]) for a in self._attributes], len(sample))
