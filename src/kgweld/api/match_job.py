@@ -48,6 +48,11 @@ class MatchJob:
         self.seeds = none if seeds is None else split_seeds(seeds, self.graph, self.elements)
         self.matched_entities: int | None = None
 
+    @property
+    def shared_terms(self) -> int:
+        terms = declared_terms(self.elements)["kind", "term"]
+        return len(terms) - terms.n_unique()
+
     @cached_property
     def values(self) -> Values:
         return read_values(self.graph, self._settings)

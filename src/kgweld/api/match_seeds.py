@@ -28,7 +28,9 @@ class Seeds:
     @property
     def given(self) -> Given:
         """Terms that stand in any other relation are not the same."""
-        return given_pairs(self.terms.with_columns(same=pl.col("relation") == "=", scale=pl.col("scale").replace(1, None)))
+        return given_pairs(
+            self.terms.with_columns(same=pl.col("relation") == "=", scale=pl.col("scale").replace(1, None))
+        )
 
 
 def split_seeds(seeds: SourceLike, graph: Graph, elements: pl.DataFrame) -> Seeds:
@@ -51,7 +53,9 @@ def split_seeds(seeds: SourceLike, graph: Graph, elements: pl.DataFrame) -> Seed
         places = {"element": side, "source": f"{side}_source", "id": f"{side}_id"}
         found = found.join(names.rename(places), on=[f"{side}_source", f"{side}_id"], nulls_equal=True)
     rest = (
-        links.join(found, on="index", how="anti").filter(relation="=").drop("index", "relation", "confidence", "scale")
+        links.join(found, on="index", how="anti")
+        .filter(relation="=")
+        .drop("index", "relation", "confidence", "scale")
     )
     return Seeds(
         _between_terms(found, elements, file), None if rest.is_empty() else locate_links(graph, rest, file)

@@ -24,10 +24,12 @@ class Matching:
         (`=`, `<` where left is a kind of right, `>`, or `%` where they are disjoint),
         `inverse`, `scale` (right's numbers times this are left's), `confidence`, `basis` and `reason`.
     matched_entities: how many things both sources describe; None where they hold no records to align.
+    shared_terms: how many declared terms have one IRI in both sources, and so need no mapping.
     """
 
     mappings: pl.DataFrame
     matched_entities: int | None
+    shared_terms: int = 0
 
     def summary(self) -> str:
         """What the command prints."""
@@ -38,6 +40,8 @@ class Matching:
         for name, signs in _OTHER_RELATIONS.items():
             if count := relations.is_in(signs).sum():
                 counts += f" {name.capitalize()}: {count:,}."
+        if self.shared_terms:
+            counts += f" Terms with one IRI in both, which need no mapping: {self.shared_terms:,}."
         if self.matched_entities is None:
             return counts
         if self.matched_entities == 0:
@@ -94,7 +98,7 @@ def match(
             corpus=corpus,
             background=job.background,
         )
-    matching = Matching(job.table(mappings), job.matched_entities)
+    matching = Matching(job.table(mappings), job.matched_entities, job.shared_terms)
     if output is not None:
         with replacing(output) as path:
             write_mappings(matching.mappings, path, base_iri=settings.base_iri)

@@ -17,7 +17,14 @@ from kgweld.graph.vocabulary import DEFAULT_BASE
 PathLike = str | os.PathLike[str]
 
 _READ = pl.Schema(
-    {"left": pl.String, "right": pl.String, "relation": pl.String, "confidence": pl.Float64, "line": pl.Int32, "scale": pl.Float64}
+    {
+        "left": pl.String,
+        "right": pl.String,
+        "relation": pl.String,
+        "confidence": pl.Float64,
+        "line": pl.Int32,
+        "scale": pl.Float64,
+    }
 )
 _HEAD_BYTES = 1 << 16
 

@@ -2,6 +2,7 @@
 
 import re
 from itertools import accumulate
+from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 
 from kgweld.formats.files import File, unix_lines
@@ -9,7 +10,12 @@ from kgweld.formats.xml_text import new_parser, parse_xml, xml_text
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
 
 # Format -> horned-owl's name for it.
-OWL_SYNTAXES = {"owlxml": "owx", "obo": "obo", "owlfunctional": "ofn", "manchester": "omn"}
+OWL_SYNTAXES: dict[str, Literal["owx", "obo", "ofn", "omn"]] = {
+    "owlxml": "owx",
+    "obo": "obo",
+    "owlfunctional": "ofn",
+    "manchester": "omn",
+}
 # horned-owl sets no limit of its own, and would overflow its stack.
 MAX_DEPTH = 200
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep."
@@ -35,7 +41,7 @@ def owl_as_rdf(file: File) -> str:
         raise file.error(_TOO_DEEP, _REMEDY)
     try:
         ontology = pyhornedowl.open_ontology_from_string(text, OWL_SYNTAXES[syntax])
-        return str(ontology.save_to_string("nt"))
+        return ontology.save_to_string("nt")  # type: ignore[arg-type]  # Its stub lists too few.
     except ValueError as error:
         place = re.search(r"line_col: \w+\(\((\d+), (\d+)", str(error))
         said = re.search(r'"(.*)"', str(error))

@@ -65,9 +65,11 @@ def decide(
     follow in one step from the others, and the look-alikes that turn out to be disjoint.
     """
     sources = list(combinations(terms["source"].unique().sort(), 2))
+    nested = observed.filter(pl.col("relation") != "=").join(given.pairs, on=PAIR, how="anti")
+    observed = observed.filter(relation="=")
     if not sources:
         membership, same = group_elements(elements, observed, given)
-        return Decided(membership, pl.concat([proposals(same), stated]))
+        return Decided(membership, _first_of_each_pair([proposals(same), stated, nested]))
     ontologies, knowledge = Ontologies(graph, terms), knowledge or Knowledge()
     certain = pl.concat([_certain(terms, given), stated.with_columns(strength=math.inf)])
     # What the data show about a pair outranks what the ontologies say, and that outranks bare names.
@@ -88,7 +90,11 @@ def decide(
     if not guessed.is_empty():
         guessed = repair(pl.concat([held, guessed]), ontologies).filter(pl.col("strength").is_finite())
     found = [same, stated, *([implied_subsumptions(same, ontologies), disjoint] if implied else []), guessed]
-    return Decided(membership, pl.concat(found).unique(PAIR, keep="first", maintain_order=True))
+    return Decided(membership, _first_of_each_pair([*found, nested]))
+
+
+def _first_of_each_pair(found: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(found).unique(PAIR, keep="first", maintain_order=True)
 
 
 def _certain(terms: pl.DataFrame, given: Given) -> pl.DataFrame:
@@ -124,7 +130,7 @@ def _coherent(
     checked = diagnose(pl.concat([certain, _selected(open_, elements)]), ontologies)
     faulty = checked.drop_nulls("unsatisfiable").join(given.pairs, on=PAIR, how="semi")
     for row in faulty["left", "right", "unsatisfiable"].rows():
-        _log.warning('As "%s" is mapped to "%s", nothing can be "%s".', *elements["label"].gather(row))
+        _log.warning('As "%s" is mapped to "%s", nothing can be "%s".', *elements["label"].gather(list(row)))
     # A second choice has not been checked, so it may not take the place of a first.
     dropped = open_.filter(pl.col("confidence") >= BELIEVED).join(
         checked.filter(pl.col("unsatisfiable").is_null()), on=[*PAIR, "inverse"], how="anti"

@@ -67,11 +67,13 @@ def list_elements(graph: Graph, *, concepts: bool = False) -> pl.DataFrame:
     )
     labels = pl.Series([label or local_name(iri) or iri for label, iri in elements["label", "iri"].rows()])
     iri = pl.col("iri")
+    flags = statements_of(graph, OWL + "deprecated").filter(term(graph, "object").is_in(["true", "1"]))
+    retired = pl.col("term").is_in(flags["subject"].implode()) & (pl.col("uses") == 0)
     standard = pl.any_horizontal(iri.str.starts_with(space) for space in (RDF, RDFS, OWL))
     return elements.with_columns(
         label=labels.cast(pl.String),
         words=name_words(labels.cast(pl.String)),
-        reserved=standard & ~iri.is_in(_DESCRIPTIVE),
+        reserved=(standard & ~iri.is_in(_DESCRIPTIVE)) | retired,
     )
 
 

@@ -1,5 +1,7 @@
 import polars as pl
 
+import kgweld
+
 
 def test_acronyms_and_compound_words(ontology, found):
     a = ontology("a", "ChiefExecutiveOfficerSalary. GallBladderWall. InBook. Book.")
@@ -29,9 +31,22 @@ def test_namesakes_that_nothing_tells_apart_are_left(ontology, found):
     assert not found(ontology("a", "", twins), ontology("b", "", twins)).same
 
 
-def test_a_deprecated_term_gives_way(ontology, found):
+def test_a_deprecated_term_is_left_out(ontology, found):
     old = ':Old a owl:Class ; rdfs:label "ship" ; owl:deprecated true . :Z a owl:Class ; rdfs:label "ship" .'
     assert found(ontology("a", "", old), ontology("b", "Ship.")).same == {"Z = Ship"}
+    assert not found(ontology("a", "", old.partition(":Z")[0]), ontology("b", "Ship.")).all
+
+
+def test_terms_with_one_iri_are_counted(ontology):
+    path = ontology("a", "Ship. Boat.")
+    assert "which need no mapping: 2." in kgweld.match(f"x={path}", f"y={path}").summary()
+
+
+def test_a_datatype_goes_without_saying(ontology, found):
+    dated = ":{} rdfs:range <http://www.w3.org/2001/XMLSchema#date> ."
+    a, b = ontology("a", "", dated.format("expires")), ontology("b", "", dated.format("expires_date"))
+    assert found(a, b).all == {"expires = expires_date"}
+    assert not found(a, ontology("b", "", dated.format("expires").replace("#date", "#boolean"))).all
 
 
 def test_classes_without_names_match_by_their_children(ontology, found):

@@ -19,6 +19,12 @@ def test_domains_and_ranges_show_an_inverse(ontology, found):
     assert found(a, b).all == {"Book = Book", "Person = Person", "author inverse authorOf"}
 
 
+def test_a_passive_verb_is_an_inverse(ontology, found):
+    a = ontology("a", BOOKS, link("translates", "Person", "Book"))
+    b = ontology("b", BOOKS, link("translatedBy", "Book", "Person"))
+    assert "translates inverse translatedBy" in found(a, b).all
+
+
 def test_without_domains_the_names_show_an_inverse(ontology, found):
     a, b = ontology("a", "", link("hasPart")), ontology("b", "", link("isPartOf"))
     assert found(a, b).all == {"hasPart inverse isPartOf"}

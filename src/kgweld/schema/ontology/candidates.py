@@ -9,7 +9,7 @@ from kgweld.schema.ontology.meaning import Meaning
 from kgweld.schema.ontology.overlap import Overlap
 from kgweld.schema.ontology.ranking import SETTLED, mutual_best
 from kgweld.schema.ontology.structure import PAIR, Structure
-from kgweld.schema.ontology.variants import with_variants
+from kgweld.schema.ontology.variants import with_variants, without_obvious
 from kgweld.schema.ontology.wording import Wording
 
 _MOST_SIBLING_PAIRS = 150
@@ -30,6 +30,7 @@ def find_candidates(
     Gives `left`, `right`, `kind`, `lexical` (the score by words), `named` (by words and meaning), `basis`,
     `reason`, `difference` (the words that only one has), `sole`, and the `like_` of each of the surroundings.
     """
+    own, other = (without_obvious(names, structure.ontologies.datatypes) for names in (own, other))
     ours, theirs = with_variants(own, other), with_variants(other, own)
     equal = equal_names(ours, theirs)
     settled = equal.filter(pl.col("lexical") >= SETTLED)

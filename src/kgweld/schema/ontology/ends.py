@@ -13,13 +13,14 @@ _FIT = {"same": 0.1, "nested": 0.04, "alike": 0.0, "<": -0.15, ">": -0.15, "akin
 _LEAST_SHARE = 0.5
 _ALIKE_CLASSES = 0.55
 _LEVELS = 3
+_SORTS = ("(?i)(int|integer|long|short|byte|decimal|float|double)$", "#(date|time|g[A-Z])", "#boolean")
 
 
 class Ends:
     """Compares by the `classes` that have been judged, and by the `known` pairs."""
 
     def __init__(self, structure: Structure, classes: pl.DataFrame, known: pl.DataFrame) -> None:
-        self._ends = structure.ends
+        self._ends, self._datatypes = structure.ends, structure.ontologies.datatypes
         self._same = pl.concat([known, believed(classes)[PAIR]])
         self._alike = classes.filter(pl.col("alone") >= _ALIKE_CLASSES)[PAIR]
         parents = structure.ontologies.parents
@@ -40,6 +41,7 @@ class Ends:
             self._standing(pairs, self._ends[end], self._ends[end ^ inverse]) for end in range(2)
         )
         fit = sum(ends.replace_strict(_FIT, default=0.0) for ends in (domains, ranges))
+        fit += self._datatype_fit()
         same = [pl.lit(ends.eq_missing("same")) for ends in (domains, ranges)]
         support = (
             pl.when(pl.lit(inverse))
@@ -57,6 +59,24 @@ class Ends:
             for one, other in ((domains, ranges), (ranges, domains))
         )
         return pairs.with_columns(inverse=inverse, fit=fit, support=support, inclusion=inclusion)
+
+    def _datatype_fit(self) -> pl.Expr:
+        """Anything may be written as a string, so only numbers, times and booleans say something."""
+        datatype = pl.col("datatype")
+        sort = pl.coalesce(
+            pl.when(datatype.str.contains(pattern)).then(pl.lit(pattern)) for pattern in _SORTS
+        )
+        sorts = self._datatypes.select("element", sort=sort).drop_nulls().unique("element", keep="first")
+        ours, theirs = (
+            pl.col(side).replace_strict(*sorts, default=None, return_dtype=pl.String) for side in PAIR
+        )
+        return (
+            pl.when(ours == theirs)
+            .then(_FIT["nested"])
+            .when(ours != theirs)
+            .then(_FIT["akin"])
+            .otherwise(0.0)
+        )
 
     def _standing(self, pairs: pl.DataFrame, ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.Series:
         """A key of `_FIT` for each pair, or null where one of them states no such end."""

@@ -7,16 +7,22 @@ from itertools import pairwise
 import polars as pl
 
 from kgweld.graph import Graph, Kind
-from kgweld.graph.vocabulary import LABEL, OWL, local_name
+from kgweld.graph.vocabulary import LABEL, local_name
 from kgweld.schema.elements import statements_of, term
 from kgweld.schema.words import name_words, spaced
 
 _LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
 _DEFINING = re.compile(r"(definition|description|comment|scopeNote|IAO_0000115)$", re.IGNORECASE)
-_WEIGHTS = {"label": 1.0, "exact synonym": 0.97, "local name": 0.95, "synonym": 0.93, "loose synonym": 0.7}
+_WEIGHTS = {
+    "label": 1.0,
+    "exact synonym": 0.97,
+    "local name": 0.95,
+    "header": 0.95,
+    "synonym": 0.93,
+    "loose synonym": 0.7,
+}
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
 _COMPLEMENT = r"(?i)(\w)[ _](?:of|for|in|on|to|with|by|at|from)[ _].*"
-_DEPRECATED = 0.8
 _LONGEST_NAME = 200
 _MOST_NAMES = 50
 
@@ -50,19 +56,17 @@ def read_definitions(graph: Graph, terms: pl.DataFrame) -> pl.DataFrame:
 
 def read_names(graph: Graph, terms: pl.DataFrame) -> pl.DataFrame:
     ends = pl.Series([local_name(iri) for iri in terms["iri"]], dtype=pl.String)
-    local = terms.select("element", text=ends, language=pl.lit(None, pl.String), origin=pl.lit("local name"))
+    origin = pl.when("minted").then(pl.lit("header")).otherwise(pl.lit("local name"))
+    local = terms.select("element", text=ends, language=pl.lit(None, pl.String), origin=origin)
     # A serial number is no name: two ontologies may both have a C_0001. A header is always a name.
     local = local.filter(terms["minted"] | ~pl.col("text").str.contains(r"\d{3}"))
     names = pl.concat([_texts(graph, terms, _origin), local])
     names = names.filter(pl.col("text").str.len_chars() <= _LONGEST_NAME)
-    flags = statements_of(graph, OWL + "deprecated").filter(term(graph, "object").is_in(["true", "1"]))
-    retired = terms.join(flags, left_on=["source", "term"], right_on=["source", "subject"])["element"]
-    current = pl.when(pl.col("element").is_in(retired.implode())).then(_DEPRECATED).otherwise(1.0)
     weight = pl.col("origin").replace_strict(_WEIGHTS, return_dtype=pl.Float64)
     return (
         names.with_columns(words=words_of(names["text"]), head=_heads(names["text"]))
         .drop_nulls("words")
-        .with_columns(weight=weight / weight.max().over("element") * current)
+        .with_columns(weight=weight / weight.max().over("element"))
         .join(terms["element", "source", "kind"], on="element")
         .pipe(distinct_names)
         .filter(pl.int_range(pl.len()).over("element") < _MOST_NAMES)

@@ -3,11 +3,28 @@
 import polars as pl
 
 from kgweld.graph.model import row_number
+from kgweld.schema.elements import PROPERTY
 from kgweld.schema.ontology.lexicon import distinct_names
 
 _LONGEST_ACRONYM = 5
 _ACRONYM, _BARE_ACRONYM, _COMPOUND = 0.95, 0.72, 1.0
 _SHORTEST_COMPOUND = 6
+_SHORTENED = 0.95
+
+
+def without_obvious(names: pl.DataFrame, datatypes: pl.DataFrame) -> pl.DataFrame:
+    """Add each property's names without what goes without saying: "by", and its datatype as a last word."""
+    words = pl.col("words")
+    types = datatypes.select("element", type=pl.col("datatype").str.extract(r"#([a-z]+)"))
+    last = words.list.last()
+    shorter = (
+        names.filter(words.list.len() > 1, kind=PROPERTY)
+        .join(types, on="element", how="left")
+        .filter((last == "by") | (last == pl.col("type")))
+        .with_columns(words=words.list.head(words.list.len() - 1), weight=pl.col("weight") * _SHORTENED)
+        .with_columns(head=last)
+    )
+    return names if shorter.is_empty() else distinct_names(pl.concat([names, shorter.drop("type")]))
 
 
 def with_variants(names: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
