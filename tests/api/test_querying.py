@@ -143,5 +143,5 @@ def test_no_query_reaches_a_server(source):
 def test_a_character_that_xml_forbids_is_not_written_as_xml(source):
     answer = kgweld.query(source, 'SELECT ?x { BIND("a\\bc" AS ?x) }')
     assert json.loads(answer.text("json"))["results"]["bindings"][0]["x"]["value"] == "a\bc"
-    with pytest.raises(kgweld.InputError, match="U.0008"):
+    with pytest.raises(kgweld.InputError, match=r"U\+0008"):
         answer.text("xml")

@@ -222,6 +222,30 @@ def test_a_key_joins_two_iris_that_both_sources_mention(fuse):
     assert joined(run, "x", "y")
 
 
+def test_inference_does_not_join_what_fusion_kept_apart(fuse):
+    shared = {f"p{i}": f":home <http://employer.example/> ; :born {1900 + i}" for i in range(12)}
+    run = fuse(
+        {"infer": True}, a=people("a", **shared) + ":home a owl:InverseFunctionalProperty .", b=people("b")
+    )
+    assert not graph_of(run, "inferred.nt")
+    assert kgweld.query(run.output, f"SELECT * {{ ?x <{X.born}> ?year }}", infer=True).rows.height == 12
+
+
+@pytest.mark.parametrize(
+    "faulty",
+    [
+        ":code rdfs:domain :Person, :Company, :Place . :Place owl:disjointWith :Person, :Company .",
+        ":Person rdfs:subClassOf :Company .",
+    ],
+)
+def test_axioms_that_forbid_every_use_overrule_nothing(fuse, faulty):
+    run = fuse({"infer": True}, a=people("a"), b=people("b"), onto=DISJOINT + faulty)
+    assert all(joined(run, f"a{i}", f"b{i}") for i in range(12))
+    assert set(run.facts["status"]) == {"accepted"} and not graph_of(run, "inferred.nt")
+    assert set(run.contradictions["outcome", "role"].rows()) == {("stands", "axiom")}
+    assert run.contradictions["problem"].str.starts_with("whatever these axioms describe is in both").all()
+
+
 def test_alike_lists_are_not_merged(fuse):
     def unions(prefix):
         return "".join(

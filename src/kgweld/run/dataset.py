@@ -22,6 +22,7 @@ from kgweld.run.config_reader import gather_settings
 from kgweld.run.folder import GRAPH, WORKSHOP, open_run, read_manifest
 from kgweld.run.linking import Sources, read_graph
 from kgweld.run.lookup import RunFolder
+from kgweld.run.ontology.keys import MERGING_RULES
 from kgweld.run.ontology.premises import TRIPLE
 from kgweld.run.output import PathLike
 
@@ -81,7 +82,10 @@ class Dataset:
         """A run is closed under the rules it was fused with. If `traced`, its proofs end in its sources."""
         own = [rule for manifest in self._runs.values() for rule in parse_rules(manifest.get("rules") or "")]
         closure = Closure(
-            Terms(self.graph.terms), profile=profile, rules=own + (read_rules(rules) if rules else [])
+            Terms(self.graph.terms),
+            profile=profile,
+            rules=own + (read_rules(rules) if rules else []),
+            skip_rules=MERGING_RULES if self.run and profile == "owl-rl" else (),
         )
         statements = self.graph.statements
         if self.run:

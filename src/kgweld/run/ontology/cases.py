@@ -12,6 +12,7 @@ from kgweld.reasoning import Closure
 from kgweld.reasoning.rules import Rule
 from kgweld.run.facts import Speller
 from kgweld.run.ontology import CONTRADICTIONS, FORBIDDEN
+from kgweld.run.ontology.coherence import incoherence
 from kgweld.run.ontology.keys import KEY_RULES
 from kgweld.run.ontology.premises import TRIPLE, Premises
 from kgweld.run.rulings import disputed_values
@@ -46,6 +47,9 @@ class Check:
         iris = self.merged.attributes.filter(pl.col("name").is_in(many.implode()))["iri"]
         functional = iris.to_frame("s").with_columns(p=pl.lit(TYPE), o=pl.lit(OWL + "FunctionalProperty"))
         self.closure.retract(self.premises.numbered(as_iris(functional)))
+        self.incoherence = incoherence(self.premises, self.closure)
+        if self.incoherence.axioms.height:
+            self.closure.retract(self.incoherence.axioms)
 
     def cases(self) -> pl.DataFrame:
         """`contradiction`, `rule`, `problem`, and each `fact` of its proof, which may be an `axiom`."""

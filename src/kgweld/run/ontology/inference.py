@@ -10,6 +10,8 @@ from kgweld.reasoning import Closure, has_axioms
 from kgweld.reasoning.rules import Rule
 from kgweld.run.axioms import subsumptions
 from kgweld.run.merge import Merged
+from kgweld.run.ontology.coherence import incoherence
+from kgweld.run.ontology.keys import MERGING_RULES
 from kgweld.run.ontology.premises import TRIPLE, Premises
 from kgweld.run.triples import as_iris
 
@@ -26,6 +28,9 @@ def infer(merged: Merged, base_iri: str, rules: Sequence[Rule]) -> pl.DataFrame:
     backed = premises.triples.join(premises.backers, on="fact").select(*TRIPLE, "source")
     said = pl.concat([backed, premises.inverses, guessed]).unique(maintain_order=True)
     closure = _closed(premises, said, rules)
+    if (faulty := incoherence(premises, closure).axioms).height:
+        closure.retract(faulty)
+        said = said.join(faulty, on=TRIPLE, how="anti", maintain_order="left")
     facts = _worth_writing(premises, closure.facts().filter("inferred")[TRIPLE]).with_row_index("fact")
     alone = pl.concat(
         [facts.clear().with_columns(source=pl.lit(0, pl.Int32)), *_alone(premises, said, facts, rules)]
@@ -44,7 +49,7 @@ def infer(merged: Merged, base_iri: str, rules: Sequence[Rule]) -> pl.DataFrame:
 
 
 def _closed(premises: Premises, triples: pl.DataFrame, rules: Sequence[Rule]) -> Closure:
-    closure = Closure(premises.terms, rules=rules)
+    closure = Closure(premises.terms, rules=rules, skip_rules=MERGING_RULES)
     closure.add(triples[TRIPLE])
     return closure
 

@@ -17,6 +17,8 @@ from kgweld.values import Values
 KEY_RULES = ("prp-ifp", "prp-key")
 # Two values where one is allowed are a conflict between the sources, and do not make two things one.
 ONE_VALUE_RULES = ("prp-fp", "cls-maxc2", "cls-maxqc3")
+# Which records are one thing is settled in a fused graph, so inference from it leaves these out.
+MERGING_RULES = KEY_RULES + ONE_VALUE_RULES
 # Records of one source that share a key under more names than this share a placeholder.
 MOST_NAMES = 3
 _NAMING = r"(?i)(?:name|label|title)$"

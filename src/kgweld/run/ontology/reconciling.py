@@ -54,8 +54,9 @@ def reconcile(
             break
         check = Check(verdicts, alignment, settings.base_iri, rules)
         standing = cases = check.cases()
-    if standing.height:
-        tables.append(check.written(standing.with_columns(role(), outcome=pl.lit(STANDS))))
+    for left in standing, check.incoherence.cases:
+        if left.height:
+            tables.append(check.written(left.with_columns(role(), outcome=pl.lit(STANDS))))
     found = pl.concat(table.with_columns(part=part) for part, table in enumerate(tables))
     numbered = found.with_columns(contradiction=pl.struct("part", "contradiction").rle_id() + 1)
     return alignment, verdicts, numbered.drop("part")
