@@ -41,7 +41,7 @@ def test_what_is_written_is_read_back(tmp_path, name, rows):
     write_mappings(MAPPINGS.head(rows), tmp_path / name)
     assert is_mapping_file(tmp_path / name)
     expected = MAPPINGS.select("left", "right", pl.Series("relation", ["=", "inverse", "<"]), "confidence")
-    assert read_mappings(tmp_path / name).drop("line").equals(expected.head(rows))
+    assert read_mappings(tmp_path / name).drop("line", "scale").equals(expected.head(rows))
 
 
 def test_the_alignment_is_valid_rdf(tmp_path):
@@ -75,7 +75,7 @@ def test_sssom_as_others_write_it(tmp_path, save):
     path = tmp_path / "gold.tsv"
     path.write_bytes(save(SSSOM))
     assert is_mapping_file(path)
-    assert read_mappings(path).rows() == [
+    assert read_mappings(path).drop("scale").rows() == [
         ("http://a.example/1", "http://b.example/1", "=", 0.8, 5),
         ("http://a.example/2", "http://b.example/2", "!=", None, 6),
         ("http://a.example/3", "http://c.example/3", ">", 1.0, 7),
