@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 
 def edges(predicate, pairs):
     return "".join(f":e{subject} {predicate} :e{target} .\n" for subject, target in pairs)
@@ -58,9 +60,19 @@ def test_classes_match_by_their_instances(matched):
         a=typed("Film", range(30)) + typed("Person", range(30, 60)) + typed("Actor", range(30, 40)),
         b=typed("Q11424", range(29)) + typed("Human", range(30, 60)),
     )
-    assert result.pairs == {("Film", "Q11424"), ("Person", "Human")}
+    assert result.pairs == {("Film", "Q11424"), ("Person", "Human"), ("Actor", "Human")}
+    assert result.table.filter(left_label="Actor")["relation"].to_list() == ["<"]
     assert sorted(result.schema.classes["name"].unique()) == ["Actor", "Film", "Human"]
 
 
 def test_rdf_type_is_never_mapped_to_another_property(matched):
     assert not matched(a=":e1 a :T . :e2 a :U .", b=":e1 :type :T . :e2 :type :U .").pairs
+
+
+@pytest.mark.parametrize(("ports", "nested"), [(20, True), (0, False)])
+def test_instances_put_a_class_under_another_unless_that_holds_everything(matched, ports, nested):
+    kinds = [("Vessel", "Yacht")] * 15 + [("Vessel", "Ferry")] * 15 + [("Port", "Harbour")] * ports
+    a, b = ("".join(f":e{n} a :{kind[side]} .\n" for n, kind in enumerate(kinds)) for side in (0, 1))
+    found = matched(a=a, b=b).table["left_label", "relation", "right_label"].rows()
+    expected = [("Port", "=", "Harbour"), ("Vessel", ">", "Ferry"), ("Vessel", ">", "Yacht")]
+    assert found == (expected if nested else [])

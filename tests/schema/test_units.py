@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import kgweld
+from kgweld.errors import InputError
 from kgweld.schema.units import NO_CONVERSION, conversion, units_named
 
 POUND = 0.45359237
@@ -70,3 +71,26 @@ def test_a_target_in_inches_gets_inches(tmp_path):
         ("10", "Rome", "3"),
         ("20", "Oslo", "7"),
     ]
+
+
+@pytest.mark.parametrize("rows", ["", "Rye,500,2.5\nSpelt,750,3\n"])
+@pytest.mark.parametrize("method", [None, "edit"])
+def test_a_header_without_rows_is_matched_with_its_units(tmp_path, rows, method):
+    (tmp_path / "a.csv").write_text("loaf name,weight_kg,price_usd\n")
+    (tmp_path / "b.csv").write_text("LoafName,Weight (g),price_eur\n" + rows)
+    mappings = kgweld.match(tmp_path / "a.csv", tmp_path / "b.csv", method=method).mappings
+    assert mappings["right_label", "scale"].rows() == [("LoafName", 1), ("Weight (g)", 0.001)]
+
+
+@pytest.mark.parametrize("method", [None, "repair"])
+def test_a_scale_is_read_back_with_the_seeds(tmp_path, method):
+    a, b, seeds = (tmp_path / name for name in ("a.csv", "b.csv", "m.sssom.tsv"))
+    a.write_text("name,weight_kg\nRye,0.5\nSpelt,0.75\n")
+    b.write_text("name,weight_g\nOat,400\nCorn,650\n")
+    kgweld.match(a, b, seeds)
+    seeds.write_text(seeds.read_text().replace("scale=0.001", "scale=0.002"))
+    assert kgweld.match(a, b, seeds=seeds, method=method).mappings["scale"].to_list() == [1, 0.002]
+    assert kgweld.match(b, a, seeds=seeds, method=method).mappings["scale"].to_list() == [1, 500]
+    seeds.write_text(seeds.read_text().replace("scale=0.002", "scale=lots"))
+    with pytest.raises(InputError, match='the scale "lots"'):
+        kgweld.match(a, b, seeds=seeds, method=method)

@@ -15,14 +15,24 @@ from kgweld.graph import Graph
 from kgweld.run.output import PathLike
 from kgweld.run.settings import Settings
 from kgweld.schema.methods import DEFAULT
+from kgweld.schema.methods.catalogue import CATALOGUE
 from kgweld.schema.methods.plan_table import read_plan
-from kgweld.schema.methods.plans import Matcher, Parallel, Plan, Sequential, as_plan, checked_threshold
+from kgweld.schema.methods.plans import (
+    Matcher,
+    Parallel,
+    Plan,
+    Sequential,
+    as_plan,
+    checked_threshold,
+    matchers_in,
+    title,
+)
 from kgweld.schema.ontology.model import Ontologies
 from kgweld.schema.ontology.wordnet import WordNet
 from kgweld.schema.result import PROPOSALS
 from kgweld.values import Values
 
-__all__ = ["Matcher", "Parallel", "Plan", "Sequential", "choose_method", "run_method"]
+__all__ = ["Matcher", "Parallel", "Plan", "Sequential", "choose_method", "refuse_unread", "run_method"]
 
 MOST_CORPUS_CHARACTERS = 500_000_000
 
@@ -36,14 +46,31 @@ def choose_method(method: Plan | str | None, settings: Settings, threshold: floa
     if threshold is not None:
         if isinstance(plan, Sequential):
             raise UsageError("A sequence has no threshold of its own. Give one to each step that needs it.")
-        plan = copy(plan)
-        plan.threshold = checked_threshold(threshold, plan.threshold)
+        if isinstance(plan, Matcher):
+            plan = Matcher(plan.name, threshold=threshold, **plan.options)
+        else:
+            plan = copy(plan)
+            plan.threshold = checked_threshold(threshold, plan.threshold)
     return None if plan == Matcher(DEFAULT) else plan
+
+
+def refuse_unread(plan: Plan | None, **resources: object) -> None:
+    """Outside knowledge that no method of the plan reads would be left out in silence."""
+    chosen = plan or Matcher(DEFAULT)
+    read = {resource for matcher, _ in matchers_in(chosen) for resource in CATALOGUE[matcher.name].reads}
+    for resource, given in resources.items():
+        if given and resource not in read:
+            readers = ", ".join(name for name, entry in CATALOGUE.items() if resource in entry.reads)
+            raise UsageError(
+                f"The method {title(chosen)} does not read --{resource.replace('_', '-')}. "
+                f"Leave it out, or choose one that does: {readers}."
+            )
 
 
 def run_method(
     plan: Plan,
-    ontologies: Ontologies,
+    graph: Graph,
+    elements: pl.DataFrame,
     *,
     alignment: pl.DataFrame | None,
     values: Callable[[], Values],
@@ -54,10 +81,12 @@ def run_method(
     background: Graph | None = None,
 ) -> pl.DataFrame:
     """The proposals that the plan accepts. In them and in `alignment`, `left` is of source 0."""
+    from kgweld.schema.methods.annotations import with_annotations_reserved
     from kgweld.schema.methods.job import Job
     from kgweld.schema.methods.running import run_plan
 
     passages = _read_corpus(corpus) if corpus else None
+    ontologies = Ontologies(graph, with_annotations_reserved(graph, elements))
     job = Job(ontologies, cache(values), cache(clusters), cache(default), wordnet, passages, background)
     return run_plan(plan, job, pl.DataFrame(schema=PROPOSALS) if alignment is None else alignment)
 

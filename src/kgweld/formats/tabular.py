@@ -13,7 +13,7 @@ from kgweld.formats.references import find_links, share_found
 from kgweld.formats.tables import Cells
 from kgweld.formats.triple_tables import is_triple_table, triple_parts
 from kgweld.graph.parts import Part
-from kgweld.graph.vocabulary import TYPE
+from kgweld.graph.vocabulary import RDF, TYPE
 
 _COLUMN, _VALUE = pl.col("column"), pl.col("value")
 
@@ -38,6 +38,18 @@ def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Par
                 _report_choices(keyed, space, links, several=len(nodes) > 1)
     for table in edges:
         yield table.table.file, _edge_part(table, spaces, mint, qualified=len(edges) > 1)
+
+
+def header_part(table: Cells, mint: Mint) -> Part:
+    """All that a table without rows says: that its columns are properties."""
+    return mint.part(
+        pl.DataFrame({"column": table.columns}).select(
+            line=pl.lit(None, pl.Int32),
+            subject=COLUMN + _COLUMN,
+            predicate=pl.lit(IRI + TYPE),
+            object=pl.lit(f"{IRI}{RDF}Property"),
+        )
+    )
 
 
 def _document_part(table: Cells, mint: Mint) -> Part:

@@ -5,9 +5,10 @@ import polars as pl
 
 from kgweld.graph.model import row_number
 from kgweld.schema.cells import LINK, Cells
-from kgweld.schema.matrices import Floats, Integers, Matrix, batches, matrix, number, row_products, unit_rows
+from kgweld.schema.matrices import batches, matrix, number, row_products
 from kgweld.schema.numbers import compare_numbers
 from kgweld.schema.units import NO_CONVERSION
+from kgweld.sparse.arrays import Floats, Ints, Sparse, unit_rows
 
 _ROW_BUDGET = 1_500_000
 _FEWEST_ROWS, _MOST_ROWS = 40, 600
@@ -105,7 +106,7 @@ def _rows(fields: pl.DataFrame, cells: Cells, height: int) -> pl.DataFrame:
     return rows.hstack(fields["pair", "forwards"][rows["owner"]])
 
 
-def _vectors(cells: Cells) -> tuple[Matrix, Matrix, Matrix]:
+def _vectors(cells: Cells) -> tuple[Sparse, Sparse, Sparse]:
     """Each cell as its values, its spellings and its words. Translations do not dilute a value."""
     height = len(cells.cells)
     items = cells.items.with_columns(
@@ -120,7 +121,7 @@ def _vectors(cells: Cells) -> tuple[Matrix, Matrix, Matrix]:
     )
 
 
-def _or_words(equal: Floats, words: Matrix, left: Integers, right: Integers) -> Floats:
+def _or_words(equal: Floats, words: Sparse, left: Ints, right: Ints) -> Floats:
     sizes = np.diff(words.indptr)
     open_ = (equal < _WORDS_WEIGHT) & (sizes[left] > 0) & (sizes[right] > 0)
     similar = equal.copy()
@@ -128,7 +129,7 @@ def _or_words(equal: Floats, words: Matrix, left: Integers, right: Integers) -> 
     return similar
 
 
-def _parts(words: Matrix, left: Integers, right: Integers) -> dict[str, Floats]:
+def _parts(words: Sparse, left: Ints, right: Ints) -> dict[str, Floats]:
     sizes = np.diff(words.indptr)
     ours, theirs = sizes[left], sizes[right]
     open_ = (ours > 0) & (theirs > 0) & (np.minimum(ours, theirs) <= _LARGEST_PART * np.maximum(ours, theirs))

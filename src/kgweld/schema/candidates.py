@@ -4,7 +4,8 @@ import polars as pl
 
 from kgweld.schema.cells import Cells
 from kgweld.schema.elements import with_sides
-from kgweld.schema.matrices import Matrix, matrix, number, similar_rows, unit_rows
+from kgweld.schema.matrices import matrix, number, similar_rows
+from kgweld.sparse.arrays import Sparse, unit_rows
 
 _PER_SOURCE = 4
 _SHARE_OF_BEST = 0.4
@@ -37,7 +38,7 @@ def candidate_pairs(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
     return pairs.filter(pl.col("left_source") != pl.col("right_source"))["left", "right", "inverse"]
 
 
-def _field_vectors(features: pl.DataFrame, fields: int) -> Matrix:
+def _field_vectors(features: pl.DataFrame, fields: int) -> Sparse:
     """A field is the set of (entity, feature) that it holds. What it holds for most entities counts least."""
     share = pl.len().over("field", "feature") / (pl.col("entity").n_unique().over("field") + 1)
     table = features.unique().select("field", column=number("entity", "feature"), weight=(1 - share).sqrt())

@@ -9,7 +9,7 @@ from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.schema.elements import PROPERTY, term
 from kgweld.schema.matrices import number, scrambled
-from kgweld.schema.units import units_named
+from kgweld.schema.units import property_units
 from kgweld.values import Values
 from kgweld.values.text import fold
 from kgweld.values.units import UNITS
@@ -79,7 +79,7 @@ def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl
     distinct = values.cells.group_by("source", term="property").agg(
         distinct=pl.len(), typical=pl.col("number").abs().median()
     )
-    named = units_named(elements.select(pl.when(kind=PROPERTY).then("label")).to_series())
+    unit = pl.coalesce("unit", property_units(elements))
     holds = pl.when(2 * pl.col("links") > pl.col("uses")).then(pl.lit(LINK)).otherwise("holds")
     return (
         elements.join(kinds, on=["source", "term"], how="left", maintain_order="left")
@@ -89,7 +89,10 @@ def with_value_kinds(elements: pl.DataFrame, graph: Graph, values: Values) -> pl
             is_distinct=(pl.col("distinct") >= _DISTINCT_SHARE * pl.col("uses")).fill_null(False),
             holds=pl.when(pl.col("kind") == PROPERTY).then(holds),
             is_key=pl.col("term").is_in(sorted(graph.keys)),
-            unit=pl.when(holds="number").then(pl.coalesce("unit", named)).when(holds="duration").then("unit"),
+            unit=pl.when((pl.col("holds") == "number") | (pl.col("uses") == 0))
+            .then(unit)
+            .when(holds="duration")
+            .then("unit"),
         )
         .with_columns(reserved=pl.col("reserved") | pl.col("holds").eq_missing("counter"))
         .drop("links", "distinct")

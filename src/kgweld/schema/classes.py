@@ -18,10 +18,14 @@ from kgweld.schema.words import likeness
 _NEEDED_UNNAMED, _NEEDED_NAMED = 0.8, 0.25
 _APART = [OWL + name for name in ("disjointWith", "AllDisjointClasses", "disjointUnionOf", "complementOf")]
 _NAME_INSTANCES, _NAME_OVERLAP = 2.0, 0.8
+# A subclass has this many instances in the other class: these shares of its matched ones, and of all.
+_FEWEST_INSIDE, _INSIDE, _SEEN = 10, 0.97, 0.5
+# It fills at most this share of the other, which holds at most that share of all the matched entities.
+_SMALLER, _NEARLY_ALL = 0.75, 0.8
 
 
 def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """Two classes are one when the matched entities in one are those in the other."""
+    """Two classes are one when the matched entities in one are those in the other, or else nested."""
     classes = elements.filter((pl.col("kind") == CLASS) & ~pl.col("reserved") & (pl.col("uses") > 0))
     members = (
         statements_of(graph, TYPE)
@@ -47,8 +51,11 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
         pairs = pairs.join(renamed, on=[side, f"{other}_source"], how="left")
     pairs = pairs.with_columns(pl.col("score", "left_size", "right_size").fill_null(0).cast(pl.Int64))
     shared, either = pl.col("score"), pl.col("left_size") + pl.col("right_size") - pl.col("score")
-    pairs = pairs.filter((10 * shared >= either) | (pl.col("left_words") == pl.col("right_words")))
-    pairs = _without_disjoint(pairs, graph, elements)
+    both = typed.join(typed, on="entity").group_by(left_source="source", right_source="source_right").len()
+    pairs = pairs.join(both, on=["left_source", "right_source"], how="left")
+    alike = (10 * shared >= either) | (pl.col("left_words") == pl.col("right_words"))
+    pairs = _without_disjoint(pairs.filter(alike | (shared >= _FEWEST_INSIDE)), graph, elements)
+    nested, pairs = _nested(pairs, elements), pairs.filter(alike)
     pairs = pairs.with_columns(names=likeness(pairs["left_words"], pairs["right_words"]))
 
     names = pl.col("names")
@@ -58,7 +65,7 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
         0.04**2 + 0.04 / (either + 1)
     ).sqrt()
     found = pl.format("Of the {} matched entities in either class, {} are in both", either, shared)
-    return proposals(
+    same = proposals(
         pairs.with_columns(
             strength=(overlap + 0.15 * names).round(6),
             confidence=(1 / (1 + (-odds).exp())).clip(0, 0.999).round(3),
@@ -68,6 +75,31 @@ def match_classes(graph: Graph, elements: pl.DataFrame, records: pl.DataFrame) -
             .otherwise(pl.lit("The names are the same.")),
         )
     )
+    return pl.concat([same, nested])
+
+
+def _nested(pairs: pl.DataFrame, elements: pl.DataFrame) -> pl.DataFrame:
+    """Each class under the smallest class of another source that holds its instances, and others too.
+
+    A class that holds nearly all `len` matched entities shows nothing: in a source of actors, every man acts.
+    """
+    pairs, shared, found = with_sides(pairs, elements, "uses", "label"), pl.col("score"), []
+    for inner, outer, relation in (("left", "right", "<"), ("right", "left", ">")):
+        size, outer_size = pl.col(f"{inner}_size"), pl.col(f"{outer}_size")
+        holding = pairs.filter(
+            shared >= pl.max_horizontal(_FEWEST_INSIDE, _INSIDE * size, _SEEN * pl.col(f"{inner}_uses"))
+        )
+        inside = holding.filter(
+            outer_size == outer_size.min().over(inner, f"{outer}_source"),
+            shared <= _SMALLER * outer_size,
+            outer_size <= _NEARLY_ALL * pl.col("len"),
+        )
+        said = 'Of the {} matched entities in "{}", {} are in "{}", which has {}.'
+        reason = pl.format(said, size, f"{inner}_label", shared, f"{outer}_label", outer_size)
+        confidence = (shared / (size + 2)).round(3)
+        inside = inside.with_columns(confidence=confidence, strength=confidence, reason=reason)
+        found.append(proposals(inside, relation=relation, basis="instances"))
+    return pl.concat(found)
 
 
 def _without_disjoint(pairs: pl.DataFrame, graph: Graph, elements: pl.DataFrame) -> pl.DataFrame:

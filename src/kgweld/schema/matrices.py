@@ -7,9 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-Matrix = Any  # SciPy ships no types.
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from kgweld.sparse.arrays import Floats, Ints, Sparse
 
 _PRIME = 4_294_967_291
 _PRODUCTS_AT_ONCE = 4_000_000
@@ -21,30 +19,24 @@ def number(*columns: str | pl.Expr) -> pl.Expr:
     return values.rank("dense").cast(pl.Int32) - 1
 
 
-def matrix(rows: pl.Series, columns: pl.Series, weights: pl.Series | None, height: int) -> Matrix:
+def matrix(rows: pl.Series, columns: pl.Series, weights: pl.Series | None, height: int) -> Sparse:
     """Weights at the same place add up; without weights each counts 1."""
     data = np.ones(len(rows)) if weights is None else weights.cast(pl.Float64).to_numpy()
     places = rows.to_numpy(), columns.to_numpy()
     return sparse.csr_array((data, places), shape=(height, int(places[1].max(initial=0)) + 1))
 
 
-def unit_rows(vectors: Matrix) -> Matrix:
-    """Scale each row to length 1, so that products of rows are cosines."""
-    lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
-    return (sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ vectors).tocsr()
-
-
-def row_products(vectors: Matrix, left: Integers, right: Integers) -> Floats:
-    """The dot product of each pair of rows."""
+def row_products(vectors: Sparse, left: Ints, right: Ints) -> Floats:
+    """The dot product of each pair of rows. For so few, `sparse.products` would not repay its compiler."""
     sizes = np.diff(vectors.indptr)
     products = [
-        vectors[left[part]].multiply(vectors[right[part]]).sum(axis=1)
+        np.ravel(vectors[left[part]].multiply(vectors[right[part]]).sum(axis=1))
         for part in batches(sizes[left] + sizes[right])
     ]
-    return np.concatenate(products) if products else np.zeros(0)
+    return np.concatenate(products, dtype=np.float64) if products else np.zeros(0)
 
 
-def similar_rows(left: Matrix, right: Matrix, keep: pl.Expr) -> pl.DataFrame:
+def similar_rows(left: Sparse, right: Sparse, keep: pl.Expr) -> pl.DataFrame:
     """`left`, `right`, `score` of the rows whose dot product passes `keep`, which sees whole left rows."""
     columns = right.T.tocsr()
     work = np.minimum((left != 0) @ np.diff(columns.indptr).astype(np.int64), right.shape[0])

@@ -53,7 +53,7 @@ def name_groups(members: pl.DataFrame, given: Given, graph: Graph, base_iri: str
     )
     named = members.join(_names(leaders, graph, base_iri), on="group")
     return (
-        named.with_columns(pl.any("bare").over("group"), in_target=pl.any("aimed").over("group"))
+        named.with_columns(pl.col("bare").any().over("group"), in_target=pl.col("aimed").any().over("group"))
         .filter(~pl.col("aimed"))
         .sort("element")
     )

@@ -6,6 +6,7 @@ from functools import lru_cache
 import polars as pl
 
 from kgweld.schema.elements import PROPERTY, with_sides
+from kgweld.schema.result import proposals
 from kgweld.schema.words import likeness, split_words
 from kgweld.values.units import CURRENCIES, SCALES, UNITS, Unit
 
@@ -13,6 +14,7 @@ from kgweld.values.units import CURRENCIES, SCALES, UNITS, Unit
 NO_CONVERSION = 0.0
 
 _PER, _MILLION = "per", 1e6
+_BY_NAME = 0.65
 _PLAIN = Unit("", 1.0)
 
 
@@ -88,10 +90,31 @@ def with_conversions(pairs: pl.DataFrame, elements: pl.DataFrame, least: float) 
 
 def converted_by_name(proposed: pl.DataFrame, elements: pl.DataFrame) -> pl.DataFrame:
     """Proposals that no values back, with the scale that their units ask for, or dropped if there is none."""
-    if "unit" not in elements:
-        elements = elements.with_columns(
-            unit=units_named(elements.select(pl.when(kind=PROPERTY).then("label"))[:, 0])
-        )
     stated = pl.col("stated").fill_null(1.0)
-    found = with_conversions(proposed, elements, 1.0).filter(stated != NO_CONVERSION)
+    found = with_conversions(proposed, _with_units(elements), 1.0).filter(stated != NO_CONVERSION)
     return found.with_columns(scale=stated).drop("stated")
+
+
+def in_other_units(terms: pl.DataFrame, elements: pl.DataFrame) -> pl.DataFrame:
+    """Proposals for the `terms` whose names differ only in their unit, where one has no values."""
+    elements = _with_units(elements)
+    named = elements.join(terms, on="element", how="semi").drop_nulls(["unit", "words"])
+    named = named.select("element", "source", "uses", "unit", start=pl.col("words").str.extract(r"\S+", 0))
+    pairs = named.join(named, on="start").filter(
+        pl.col("source") < pl.col("source_right"), pl.min_horizontal("uses", "uses_right") == 0
+    )
+    found = with_conversions(pairs.rename({"element": "left", "element_right": "right"}), elements, 1.0)
+    reason = pl.format("The names are the same but for their units, {} and {}.", "unit", "unit_right")
+    found = found.filter(~pl.col("stated").is_in([NO_CONVERSION, 1.0])).with_columns(
+        scale="stated", reason=reason
+    )
+    return proposals(found, basis="names", confidence=_BY_NAME, strength=_BY_NAME)
+
+
+def property_units(elements: pl.DataFrame) -> pl.Series:
+    return units_named(elements.select(pl.when(kind=PROPERTY).then("label")).to_series())
+
+
+def _with_units(elements: pl.DataFrame) -> pl.DataFrame:
+    """Where no values were read, the names alone give the units."""
+    return elements if "unit" in elements else elements.with_columns(unit=property_units(elements))

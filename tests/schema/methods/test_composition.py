@@ -10,6 +10,7 @@ import kgweld
 from kgweld import InputError, KgweldError, Matcher, Parallel, Sequential, UsageError
 from kgweld.formats.mappings import read_mappings
 from kgweld.schema.methods import METHODS
+from kgweld.schema.methods.catalogue import CATALOGUE
 
 
 def test_a_step_builds_on_the_one_before(match, classes):
@@ -124,6 +125,22 @@ def test_a_method_says_what_it_lacks(match, classes, method, message):
         match(classes("Lake"), classes("Hill"), method)
 
 
+@pytest.mark.parametrize(
+    ("method", "option", "message"),
+    [
+        (None, {"corpus": ["text"]}, "weld does not read --corpus"),
+        (Sequential("edit", "repair"), {"wordnet": "nowhere"}, "--wordnet.*: weld, wordnet, definitions"),
+        ("ngram", {"text_model": "any"}, "--text-model"),
+        ("wordnet", {"background": "nowhere.owl"}, "--background"),
+        ("repair", {"threshold": 0.9}, "has no threshold"),
+        (None, {"threshold": 0.2}, "no mapping below 0.5"),
+    ],
+)
+def test_an_option_that_would_have_no_effect_is_refused(match, classes, method, option, message):
+    with pytest.raises(UsageError, match=message):
+        match(classes("A"), classes("B"), method, **option)
+
+
 def test_a_sequence_has_no_threshold(match, classes):
     with pytest.raises(UsageError, match="no threshold of its own"):
         match(classes("A"), classes("B"), Sequential("edit"), threshold=0.5)
@@ -147,7 +164,9 @@ def test_the_order_of_sources_and_statements_does_not_matter(write, wordnet, wor
     corpus, seeds = tmp_path / "corpus.tsv", tmp_path / "seeds.csv"
     corpus.write_text("".join(f"{name} {word()}\t{name} {name}x\n" for name in names))
     seeds.write_text(f"left,right\nhttp://a.example/{names[0]},http://b.example/{names[0]}\n")
-    arguments = {"method": method, "wordnet": wordnet, "corpus": corpus, "seeds": seeds}
+    resources = {"wordnet": wordnet, "corpus": corpus}
+    arguments = {name: resources[name] for name in resources if name in CATALOGUE[method].reads}
+    arguments |= {"method": method, "seeds": seeds}
     forwards = kgweld.match(write("a", "\n".join(a)), write("b", "\n".join(b)), **arguments).mappings
     a, b = ("\n".join(chance.sample(lines, len(lines))) for lines in (a, b))
     backwards = kgweld.match(write("b", b), write("a", a), **arguments).mappings

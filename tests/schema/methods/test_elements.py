@@ -154,3 +154,18 @@ def test_definitions_match_terms_whose_names_share_nothing(match, write, classes
     assert enriched([defined(side, meanings.items()) for side in (0, 1)]).pairs() == set(meanings)
     unrelated = ((pair, [word() for _ in words]) for pair, words in meanings.items())
     assert not enriched([defined(0, meanings.items()), defined(1, unrelated)]).rows
+
+
+def test_what_annotates_an_ontology_is_no_term_of_it(match):
+    a = ':Loaf a owl:Class ; rdfs:label "loaf" ; both:note "baked" . :thing a :Loaf ; :size 3 .'
+    b = ":label a owl:DatatypeProperty . :note a owl:DatatypeProperty . :size a owl:DatatypeProperty ."
+    assert match(a, b, "edit").pairs() == {("size", "size")}
+
+
+def test_a_reason_shows_a_name_as_it_was_compared(match, classes):
+    reason = match(classes("hasWeights"), classes("Weigh"), "prefix").mappings["reason"][0]
+    assert reason == '"hasWeights" (read as "weight") starts with "Weigh".'
+
+
+def test_constraint_makes_nothing_of_columns_without_constraints(match):
+    assert not match({"id": [1, 2, 3, 4, 5]}, {"id": [1, 2, 3, 4, 5, 6]}, "constraint").pairs()

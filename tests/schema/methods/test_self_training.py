@@ -48,17 +48,18 @@ def test_the_two_rules(match):
 
 
 def test_self_training_reaches_evidence_that_the_labels_lack(match, word):
-    """The seeds share only instances. Others share instances, name and context, and the last no instances."""
+    """The seeds share only instances. Others share name, context and ever fewer instances; the last none."""
     a, b, groups = [], [], {"seed": [], "bridge": [], "far": []}
     for group, count in (("seed", 6), ("bridge", 60), ("far", 10)):
-        for _ in range(count):
+        for place in range(count):
             sub = word()
             sup = word() if group == "seed" else sub + word()
             groups[group].append((sub, sup))
             a.append(f":{sub} a owl:Class .")
             b.append(f":{sup} a owl:Class .")
             if group != "far":
-                a += [f"both:{sub}{n} a :{sub} ." for n in range(2)]
+                outside = 0 if group == "seed" else place % 3 * 4
+                a += [f"both:{sub}{n} a :{sub} ." for n in range(-outside, 2)]
                 b += [f"both:{sub}{n} a :{sup} ." for n in range(6)]
             if group != "seed":
                 context = [word() for _ in range(9)]
@@ -86,3 +87,11 @@ def test_subclasses_of_each_other_are_equal(match, word, classifier):
         a, b, Matcher("self-training", classifier=classifier), seeds=[(*pair, "=", 1) for pair in pairs[:8]]
     )
     assert found.pairs() == set(pairs)
+
+
+def test_a_name_inside_another_is_not_enough(match, classes, word):
+    stems = [word().title() for _ in range(30)]
+    below = [f"Big{stem}" for stem in stems[:20]]
+    beside = [f"{stem}Top" for stem in stems[10:]] + [f"LevelOf{stem}" for stem in stems[25:]]
+    found = match(classes(" ".join(stems)), classes(" ".join(below + beside)), "self-training")
+    assert found.pairs(">") == set(zip(stems, below, strict=False))

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from kgweld import Matcher
 
 
@@ -80,3 +82,11 @@ def test_repair_drops_the_weakest_of_the_mappings_that_clash(match, classes, cap
     assert found.confidence("Paper", "Text") == 0.3
     assert '"Author" to "Article". It would make' in caplog.text
     assert len(match(a, b.replace("owl:disjointWith", "rdfs:seeAlso"), "repair", seeds=seeds).pairs()) == 3
+
+
+@pytest.mark.parametrize("homonym", ["Mixer", "Whisk"])
+def test_repair_settles_a_tie_for_the_mapping_that_its_neighbours_back(match, classes, homonym):
+    a = classes(f"Tool Person Baker<Person {homonym}<Tool") + ":Tool owl:disjointWith :Person ."
+    b = classes(f"Person Baker<Person {homonym}<Person")
+    seeds = [(name, name, "=", 1) for name in ("Person", "Baker", homonym)]
+    assert match(a, b, "repair", seeds=seeds).pairs() == {("Person", "Person"), ("Baker", "Baker")}

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kgweld.schema.matrices import Integers, Matrix, batches, scrambled
+from kgweld.schema.matrices import batches, scrambled
+from kgweld.sparse.arrays import Ints, Sparse
 
 _ROUNDS = 40
 _NUMBERS_AT_ONCE = 250_000
@@ -24,10 +25,10 @@ _WORDS_PER_TEXT, _MOST_BITERMS = 24, 500_000
 class Topics:
     """`shares` is each topic's probability, and a row of `words` is one word's in each topic."""
 
-    shares: Matrix
-    words: Matrix
+    shares: Sparse
+    words: Sparse
 
-    def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Matrix | None = None) -> Matrix:
+    def posteriors(self, biterms: pl.DataFrame, texts: int, priors: Sparse | None = None) -> Sparse:
         """For each text, the sum of P(topic | biterm) over its biterms, under its own prior if given."""
         total = np.zeros((texts, len(self.shares)), np.float32)
         for part in _parts(biterms, len(self.shares)):
@@ -51,7 +52,7 @@ def biterms_of(words: pl.DataFrame, alone: bool = False) -> pl.DataFrame:
     return pairs.filter(pl.col("word") < pl.col("other") + alone).sort(pl.all())
 
 
-def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topics:
+def fit_topics(biterms: pl.DataFrame, languages: Ints, topics: int) -> Topics:
     """Expectation-maximisation on the counts of distinct biterms. `languages` is each word's: 0 or 1."""
     counts = biterms.group_by("word", "other").len()
     counts = counts.sort(-pl.col("len").cast(pl.Int64), scrambled("word"), "other").head(_MOST_BITERMS)
@@ -73,11 +74,11 @@ def fit_topics(biterms: pl.DataFrame, languages: Integers, topics: int) -> Topic
     return model
 
 
-def _first_guess(together: Matrix, topics: int) -> Matrix:
+def _first_guess(together: Sparse, topics: int) -> Sparse:
     """Each topic starts as the company of a frequent word that no topic has yet. A small corpus needs few."""
     sizes = np.asarray(together.sum(axis=1))
     unexplained = np.ones(len(sizes))
-    guesses: list[Matrix] = []
+    guesses: list[Sparse] = []
     while len(guesses) < topics and unexplained.max() > _EXPLAINED:
         word = int(np.argmax((sizes + 1) * unexplained * (unexplained > _EXPLAINED)))
         company = together[[word]].toarray()[0]
@@ -88,7 +89,7 @@ def _first_guess(together: Matrix, topics: int) -> Matrix:
     return (np.column_stack(guesses) + noise).astype(np.float32)
 
 
-def _maximised(expected: Matrix, languages: Integers) -> Topics:
+def _maximised(expected: Sparse, languages: Ints) -> Topics:
     words = expected + np.float32(_SMOOTHING)
     totals = np.stack([words[languages == language].sum(axis=0) for language in (0, 1)])
     return Topics(totals.sum(axis=0) / totals.sum(), words / totals[languages])

@@ -11,7 +11,10 @@ Option = tuple[str, ...] | tuple[bool, bool] | tuple[int, range]
 
 @dataclass(frozen=True)
 class Entry:
-    """`home` is the module and function. With `anchored`, terms of equal name are matched first."""
+    """`home` is the module and function. With `anchored`, terms of equal name are matched first.
+
+    `reads` is the outside knowledge that it uses. `least_threshold` is None where no threshold applies.
+    """
 
     home: str
     description: str
@@ -19,6 +22,8 @@ class Entry:
     needs: tuple[str, ...] = ()
     options: Mapping[str, Option] = field(default_factory=dict)
     anchored: bool = False
+    reads: tuple[str, ...] = ()
+    least_threshold: float | None = 0
 
 
 _TOPICS: dict[str, Option] = {"topics": (150, range(2, 1001))}
@@ -27,6 +32,8 @@ CATALOGUE = {
     DEFAULT: Entry(
         "borrowed.weld",
         "Names, synonyms and structure, with the values of matched records where there are any",
+        reads=("wordnet", "background", "text_model"),
+        least_threshold=0.5,
     ),
     "prefix": Entry("strings.prefix", "One name starts with the other", 0.4, ("names",)),
     "suffix": Entry("strings.suffix", "One name ends with the other", 0.4, ("names",)),
@@ -38,6 +45,7 @@ CATALOGUE = {
         "thesaurus.wordnet",
         "Synonyms give =, hyponyms <, antonyms and parts of one whole disjointness",
         needs=("wordnet", "names"),
+        reads=("wordnet",),
     ),
     "constraint": Entry(
         "constraint.constraint",
@@ -59,12 +67,17 @@ CATALOGUE = {
         anchored=True,
     ),
     "instances": Entry(
-        "instances.instances", "Overlap of the instances of classes and properties", 0.3, ("instances",)
+        "instances.instances",
+        "Overlap of the instances of classes and properties",
+        0.3,
+        ("instances",),
+        reads=("text_model",),
     ),
     "repair": Entry(
         "borrowed.repair",
         "Drops the mappings of an alignment that make a class unsatisfiable",
         needs=("alignment",),
+        least_threshold=None,
     ),
     "self-training": Entry(
         "self_training.self_training",
@@ -72,12 +85,14 @@ CATALOGUE = {
         needs=("names",),
         options={"classifier": ("forest", "svm"), "rounds": (10, range(1, 51)), "rules": (True, False)},
         anchored=True,
+        reads=("corpus", "text_model"),
     ),
     "definitions": Entry(
         "definitions.definitions",
         "Terms enriched with definitions and context from outside",
         0.6,
         ("definitions",),
+        reads=("wordnet", "background", "corpus"),
     ),
     "bibtm": Entry(
         "topics.bibtm",
@@ -85,6 +100,7 @@ CATALOGUE = {
         0.7,
         ("bilingual corpus", "names"),
         _TOPICS,
+        reads=("corpus",),
     ),
     "c-bibtm": Entry(
         "topics.c_bibtm",
@@ -92,12 +108,14 @@ CATALOGUE = {
         0.7,
         ("bilingual corpus", "names"),
         _TOPICS,
+        reads=("corpus",),
     ),
     "eafg": Entry(
         "eafg.eafg",
         "Factor graph over properties in two languages and the correlations between them",
         needs=("properties", "shared ground"),
         options={"correlations": (True, False)},
+        reads=("text_model",),
     ),
 }
 

@@ -61,14 +61,14 @@ def _datatype_coverage() -> pl.Expr:
     ours, theirs = pl.col("datatype"), pl.col("datatype_right")
     wider, wider_right = wider_datatypes(ours), wider_datatypes(theirs)
     return (
-        pl.when(ours == theirs)
+        pl.when(ours.is_null() | theirs.is_null())
+        .then(_AS_TEXT)
+        .when(ours == theirs)
         .then(1.0)
         .when(wider.list.contains(theirs) | wider_right.list.contains(ours))
         .then(_NESTED)
         .when(wider.list.last() == wider_right.list.last())
         .then(_RELATED)
-        .when(ours.is_null() | theirs.is_null())
-        .then(_AS_TEXT)
         .when((ours == LINK) | (theirs == LINK))
         .then(0.0)
         # Anything can be written as text, and a year as a number.

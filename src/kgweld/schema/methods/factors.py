@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from kgweld.schema.matrices import Floats, Integers
+from kgweld.sparse.arrays import Floats, Ints
 
 _SWEEPS, _DAMPING = 20, 0.5
 _STEPS, _RATE, _PRIOR_PAIRS = 15, 2.0, 10
@@ -22,9 +22,9 @@ class FactorGraph:
     """
 
     features: Floats
-    edges: Integers
+    edges: Ints
     strengths: Floats
-    ends: Integers
+    ends: Ints
 
     def infer(self, weights: Floats, labels: Floats | None = None) -> tuple[Floats, Floats, Floats]:
         """The chance of each pair and of each edge's two together, and the log-odds that edges add.

@@ -64,15 +64,20 @@ class Job:
 
     @cached_property
     def names(self) -> pl.DataFrame:
-        """`name` (the row), `element`, `source`, `kind`, `text`, `weight`, `phrase` and its `letters`."""
+        """`name` (the row), `element`, `source`, `kind`, `text`, `weight`, `phrase` and its `letters`.
+
+        `shown` is the name as a reason quotes it.
+        """
         names = self.matchable(self.ontologies.names)["element", "source", "kind", "text", "weight"]
+        as_written = pl.col("text").str.to_lowercase().str.replace_all(r"[\W_]", "") == pl.col("letters")
+        read = pl.when(~as_written).then(pl.format(' (read as "{}")', "phrase"))
         return (
             names.with_columns(phrase=phrases(names["text"]))
             .drop_nulls("phrase")
             .with_columns(letters=pl.col("phrase").str.replace_all(" ", ""))
             .filter(pl.col("element").n_unique().over("source", "kind", "letters") <= _MOST_NAMESAKES)
             .sort("element", -pl.col("weight"), "text")
-            .with_columns(name=row_number())
+            .with_columns(name=row_number(), shown=pl.format('"{}"{}', "text", read.fill_null("")))
         )
 
     @cached_property

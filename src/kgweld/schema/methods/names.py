@@ -18,7 +18,7 @@ Comparison = Callable[[pl.DataFrame], pl.DataFrame]
 
 def closest_names(job: Job, pairs: pl.DataFrame, compare: Comparison) -> pl.DataFrame:
     """For each pair of terms, its two closest names. Their `confidence` is lower where they are synonyms."""
-    names = job.names["element", "name", "text", "letters", "weight"]
+    names = job.names["element", "name", "text", "shown", "letters", "weight"]
     both = pairs.join(names, left_on="left", right_on="element")
     return (
         compare(both.join(names, left_on="right", right_on="element"))
@@ -62,7 +62,8 @@ def same_names(job: Job) -> pl.DataFrame:
 def affixed(names: pl.DataFrame, at_end: bool) -> pl.DataFrame:
     """Pairs of terms where one has a name that starts or ends a name of the other.
 
-    The columns are those of the longer name, `affix`, and `other`: the term whose whole name that is.
+    The columns are those of the longer name, `affix`, and `other`: the term whose whole name that is,
+    which is `other_shown`.
     """
     letters, length = pl.col("letters").str, pl.col("length")
     size = letters.len_chars().cast(pl.Int32)
@@ -72,5 +73,7 @@ def affixed(names: pl.DataFrame, at_end: bool) -> pl.DataFrame:
         .explode("length")
         .with_columns(affix=letters.tail(length) if at_end else letters.head(length))
     )
-    others = names.lazy().select("kind", affix="letters", other="element", source=1 - pl.col("source"))
+    others = names.lazy().select(
+        "kind", affix="letters", other="element", other_shown="shown", source=1 - pl.col("source")
+    )
     return affixes.join(others, on=["source", "kind", "affix"]).collect()

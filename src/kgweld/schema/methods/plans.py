@@ -32,6 +32,12 @@ class Matcher:
                 raise UsageError(f'The method {name} has no setting "{key}". It has: {known}.')
             _check_option(f"{key} of {name}", value, entry.options[key])
         self.name, self.threshold = name, checked_threshold(threshold, entry.threshold)
+        if threshold is not None and entry.least_threshold is None:
+            raise UsageError(f"The method {name} has no threshold.")
+        if self.threshold < (entry.least_threshold or 0):
+            raise UsageError(
+                f"The method {name} offers no mapping below {entry.least_threshold}. Raise the threshold."
+            )
         self.options = {key: option[0] for key, option in entry.options.items()} | options
 
 

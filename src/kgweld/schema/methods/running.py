@@ -14,6 +14,7 @@ from kgweld.schema.methods.measure import PAIR, Measure, listed
 from kgweld.schema.methods.needs import check_needs
 from kgweld.schema.methods.plans import Matcher, Plan, Sequential, title
 from kgweld.schema.methods.settling import settle
+from kgweld.schema.units import converted_by_name
 
 # The relation of a pair that no later step may map: the user denied it, or a step dropped it.
 DENIED = "!="
@@ -29,7 +30,9 @@ def run_plan(plan: Plan, job: Job, given: pl.DataFrame) -> pl.DataFrame:
     _report_dropped(job, result.filter(relation=DENIED).join(given.filter(relation=DENIED), PAIR, "anti"))
     # One IRI in two sources needs no mapping.
     needed = (pl.col("relation") != DENIED) & (job.of("left", "term") != job.of("right", "term"))
-    return result.filter(needed).sort(PAIR)
+    by_names = (pl.col("basis") == "names") & (pl.col("scale") == 1)
+    converted = converted_by_name(result.filter(needed, by_names), job.terms)
+    return pl.concat([converted, result.filter(needed, ~by_names)]).sort(PAIR)
 
 
 def _run(plan: Plan, job: Job, given: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,9 @@ settle. A pair that a rule names stays true in every round, whatever it predicts
 subclass of the other are equal.
 
 Ours: the first labels, which need no person. They are the pairs that follow from the input alignment, from
-equal names and from the rules; against them stand their reverses, and the other pairs that have a matched
-term. The classifier sees each similarity in both directions, and only candidate pairs, not all.
+equal names and from the rules; against them stand their reverses, the other pairs that have a matched
+term, and those where one name is merely inside the other.
+The classifier sees each similarity in both directions, and only candidate pairs, not all.
 """
 
 from collections.abc import Callable
@@ -16,7 +17,6 @@ import polars as pl
 from scipy.special import expit
 
 from kgweld.errors import InputError
-from kgweld.schema.matrices import Floats, Integers
 from kgweld.schema.methods.anchors import anchors_of, with_namesakes
 from kgweld.schema.methods.asymmetric import SIMILARITIES, Similarities
 from kgweld.schema.methods.job import Job
@@ -24,16 +24,17 @@ from kgweld.schema.methods.measure import PAIR, Measure, figure, listed, scored
 from kgweld.schema.methods.sets import union
 from kgweld.schema.methods.subclass_rules import DIRECTED, by_rules, entailed, stated
 from kgweld.schema.result import BELIEVED
-from kgweld.sparse.arrays import Mask
+from kgweld.sparse.arrays import Floats, Ints, Mask
 
 Classifier = Callable[[Floats], Floats]
 
-_SURE = 0.9
+_SURE, _CLOSE = 0.9, 0.1
 # It has settled when fewer than this share of the unlabelled pairs change their prediction.
 _SETTLED = 0.0005
 _MOST_PAIRS = {"forest": 20_000, "svm": 4_000}
 # A classifier that has seen only this many true pairs is believed by half.
 _DOUBT = 4
+_LITTLE = 0.25
 _TREES, _SVM_SLOPE = 40, 3
 _FEATURES = [f"{side}_{name}" for side in DIRECTED for name in SIMILARITIES]
 
@@ -76,17 +77,19 @@ def _self_train(features: Floats, labels: Floats, classifier: str, rounds: int) 
     return predict(features) * examples / (examples + _DOUBT)
 
 
-def _surest(chance: Floats, unlabelled: Mask, likeness: Floats) -> Integers:
+def _surest(chance: Floats, unlabelled: Mask, likeness: Floats) -> Ints:
     """The rows to label: those surely true, and as many of the surely false, the least alike first.
 
     All the false at once would shut out every kind of pair that the classifier has yet to meet.
     """
-    true = np.flatnonzero(unlabelled & (chance >= _SURE))
+    # Few first labels leave it sure of nothing. It then goes on from its best guesses.
+    bar = min(_SURE, max(BELIEVED, chance[unlabelled].max(initial=0) - _CLOSE))
+    true = np.flatnonzero(unlabelled & (chance >= bar))
     false = np.flatnonzero(unlabelled & (chance <= 1 - _SURE))
     return np.append(true, false[np.lexsort([likeness[false], chance[false]])][: len(true)])
 
 
-def _sample(labels: Floats, most: int) -> Integers:
+def _sample(labels: Floats, most: int) -> Ints:
     """A sample of the rows, with the first of each label among them."""
     firsts = [np.argmax(labels == label) for label in (0, 1)]
     return np.union1d(np.random.default_rng(0).permutation(len(labels))[:most], firsts)
@@ -128,10 +131,13 @@ def _labelled(
     # The place of a term with an equivalent is known in both hierarchies.
     equal = known.join(known, left_on=DIRECTED, right_on=DIRECTED[::-1], how="semi")["sub"]
     placed = pl.any_horizontal(pl.col(DIRECTED).is_in(equal.implode()))
+    # "Book" is in "book part" as it is in "textbook", so spelling alone must not teach what a subclass is.
+    inside = (pl.col("sup_string") == 1) & (pl.col("sub_string") < 1)
+    misleading = inside & pl.all_horizontal(pl.col("sub_context", "sub_instances") < _LITTLE)
     label = (
         pl.when(true)
         .then(1.0)
-        .when(_reversed(true) | placed | pl.col("denied"))
+        .when(_reversed(true) | placed | misleading | pl.col("denied"))
         .then(0.0)
         .otherwise(float("nan"))
     )

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgweld.schema.matrices import Floats, matrix, row_products
-from kgweld.sparse.arrays import unit_rows
+from kgweld.schema.matrices import matrix, row_products
+from kgweld.sparse.arrays import Floats, unit_rows
 from kgweld.sparse.products import Search, nearest
 
 PAIRS = pl.Schema({"left": pl.Int32, "right": pl.Int32})

@@ -19,7 +19,7 @@ _CANDIDATES = 8
 _OURS, _THEIRS = pl.col("letters"), pl.col("letters_right")
 _LONGER = pl.max_horizontal(_OURS.str.len_chars(), _THEIRS.str.len_chars())
 _SHORTER = pl.min_horizontal(_OURS.str.len_chars(), _THEIRS.str.len_chars())
-_BOTH = pl.format('"{}" and "{}"', "text", "text_right")
+_BOTH = pl.format("{} and {}", "shown", "shown_right")
 
 
 def prefix(job: Job, given: pl.DataFrame) -> Measure:
@@ -64,15 +64,17 @@ def _affix(job: Job, at_end: bool) -> Measure:
     def contains(longer: pl.Expr, shorter: pl.Expr) -> pl.Expr:
         return longer.str.ends_with(shorter) if at_end else longer.str.starts_with(shorter)
 
-    said = '"{}" ends with "{}".' if at_end else '"{}" starts with "{}".'
+    said = "{} ends with {}." if at_end else "{} starts with {}."
 
     def compare(both: pl.DataFrame) -> pl.DataFrame:
         ours, theirs = contains(_OURS, _THEIRS), contains(_THEIRS, _OURS)
         return both.filter(ours | theirs).with_columns(
             similarity=_SHORTER / _LONGER,
-            reason=pl.when(ours)
-            .then(pl.format(said, "text", "text_right"))
-            .otherwise(pl.format(said, "text_right", "text")),
+            reason=pl.when(ours & theirs)
+            .then(pl.format("{} are the same name.", _BOTH))
+            .when(ours)
+            .then(pl.format(said, "shown", "shown_right"))
+            .otherwise(pl.format(said, "shown_right", "shown")),
         )
 
     ends = "element", "other"

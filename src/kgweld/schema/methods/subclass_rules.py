@@ -6,10 +6,13 @@ from kgweld.schema.methods.job import Job
 from kgweld.schema.methods.names import affixed
 from kgweld.schema.methods.phrases import IDEOGRAPH, phrases
 from kgweld.schema.ontology.model import ancestors
+from kgweld.schema.words import spaced
 
 DIRECTED = ["sub", "sup"]
 
 _CONJUNCTION = r"与|與|和|&|(?:\b|_)(?i:and)(?:\b|_)|(\p{Ll})And(\p{Lu})"
+# A "level of material" is no material.
+_PREPOSITION = r"(?i)[^\W_][ _-](?:of|for|in|on|by|with|to|from|at)[ _-]"
 # "Book" ends "textbook", but "ear" ends "year".
 _SHORTEST_INNER_SUFFIX = 4
 _LEVELS = 6
@@ -21,12 +24,14 @@ def by_rules(job: Job) -> pl.DataFrame:
     1. A name that ends with another, and lists nothing, is its subclass: 企业管理 of 管理.
     2. A name that lists others with 与, 和 or & is a superclass of each: 计算机与互联网 of 计算机.
 
-    Ours: "and" lists too, and a short Latin suffix must be a whole word.
+    Ours: "and" lists too, a short Latin suffix must be a whole word, and a preposition breaks rule 1.
     """
     lists = pl.col("text").str.contains(_CONJUNCTION)
     affix = pl.col("affix")
     words = pl.col("phrase").str.split(" ").list.last().str.len_chars()
-    suffixed = affixed(job.names.filter(~lists), at_end=True).filter(
+    suffixed = affixed(
+        job.names.filter(~lists, ~spaced(job.names["text"]).str.contains(_PREPOSITION)), at_end=True
+    ).filter(
         affix != pl.col("letters"),
         (affix.str.len_chars() >= words.clip(upper_bound=_SHORTEST_INNER_SUFFIX))
         | affix.str.contains(IDEOGRAPH),
@@ -42,7 +47,7 @@ def by_rules(job: Job) -> pl.DataFrame:
     listed = job.names.join(items, on=["source", "kind", "letters"])
     found = [
         suffixed.select(
-            sub="element", sup="other", reason=pl.format('"{}" ends with "{}".', "text", job.of("other"))
+            sub="element", sup="other", reason=pl.format("{} ends with {}.", "shown", "other_shown")
         ),
         listed.select(
             sub="element", sup="element_right", reason=pl.format('"{}" lists "{}".', "text_right", "text")

@@ -13,7 +13,6 @@ from scipy import sparse
 
 from kgweld.errors import InputError
 from kgweld.graph.model import row_number
-from kgweld.schema.matrices import Matrix
 from kgweld.schema.methods.biterms import Topics, biterms_of, fit_topics
 from kgweld.schema.methods.contexts import defining_words
 from kgweld.schema.methods.corpus import mentions, paired_passages
@@ -22,6 +21,7 @@ from kgweld.schema.methods.measure import Measure, figure, scored
 from kgweld.schema.methods.phrases import phrases, words_of
 from kgweld.schema.methods.sets import Sets, union
 from kgweld.schema.ontology.model import ancestors
+from kgweld.sparse.arrays import Sparse
 
 _MOST_PASSAGES = 50_000
 _CONTEXT = 0.5
@@ -39,8 +39,8 @@ class _Fitted:
     model: Topics
     vocabulary: pl.DataFrame
     biterms: pl.DataFrame
-    named: Matrix
-    context: Matrix
+    named: Sparse
+    context: Sparse
 
 
 def bibtm(job: Job, given: pl.DataFrame, topics: int) -> Measure:
@@ -110,7 +110,7 @@ def _passages(job: Job, said: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _kin(job: Job, named: Matrix) -> Matrix:
+def _kin(job: Job, named: Sparse) -> Sparse:
     """For each term, the prior over the classes that a biterm of its text may be about."""
     shape = len(job.terms), len(job.terms)
     above = ancestors(job.parents, _LEVELS).sort("element", "other")
@@ -122,7 +122,7 @@ def _kin(job: Job, named: Matrix) -> Matrix:
     return _PARENT * _shares(upward) + _CHILDREN * _shares(upward.T) + _COMPANY * _shares(company)
 
 
-def _by_topics(job: Job, fitted: _Fitted, topics: Matrix) -> Measure:
+def _by_topics(job: Job, fitted: _Fitted, topics: Sparse) -> Measure:
     """The cosine of the square roots of two topic distributions, which is the mass that they share."""
     shares = _shares(topics)
     item, topic = np.nonzero(shares >= _LEAST_SHARE)
@@ -152,10 +152,10 @@ def _leading(job: Job, members: pl.DataFrame) -> Sets:
     return Sets(job.terms, pl.concat(ranked.with_columns(topics) for topics in main))
 
 
-def _links(rows: object, columns: object, weights: Matrix, shape: tuple[int, int]) -> Matrix:
+def _links(rows: object, columns: object, weights: Sparse, shape: tuple[int, int]) -> Sparse:
     return sparse.csr_array((weights.astype(np.float32), (np.asarray(rows), np.asarray(columns))), shape)
 
 
-def _shares(rows: Matrix) -> Matrix:
+def _shares(rows: Sparse) -> Sparse:
     """Each row scaled to a sum of 1, unless it is empty."""
     return sparse.diags_array(1 / np.maximum(rows.sum(axis=1), 1e-30), dtype=np.float32) @ rows
