@@ -16,7 +16,8 @@ Encoder = Callable[[Sequence[str]], Floats]
 
 # Encoding is slow and the search is over all pairs, so only this many nodes of a side take part.
 MOST_NODES = 20_000
-SURE = 0.99
+# A wrong match that its neighbours support can be this sure.
+SURE = 0.9995
 COLUMNS = 2
 LONGEST_TEXT = 200
 CANDIDATES = 5

@@ -10,9 +10,10 @@ from kgweld.sparse.products import dense_dots
 from kgweld.sparse.threads import in_parallel
 
 # Wider vectors are less noisy, but on large graphs they outgrow the cache and take most of the time.
-WIDTH, LARGE_WIDTH = 128, 48
+SPARSE_WIDTH, WIDTH, LARGE_WIDTH = 256, 128, 48
+FEW_EDGES = 100_000
 # A step through a hub says less: it is weighted by the hub's degree to this power.
-HUB_POWER = -0.35
+HUB_POWER = -0.45
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -28,7 +29,8 @@ class Surroundings(Evidence):
         self._steps = [
             scaled(s.adjacent, columns=(row_sums(s.adjacent) + 1) ** HUB_POWER) for s in (left, right)
         ]
-        width = LARGE_WIDTH if max(self._sizes) > LARGE else WIDTH
+        width = SPARSE_WIDTH if max(len(left.edges), len(right.edges)) <= FEW_EDGES else WIDTH
+        width = LARGE_WIDTH if max(self._sizes) > LARGE else width
         self._signs = np.random.default_rng(0).integers(0, 2, (right.size, width), np.int8) * 2 - 1
         self.features = [Feature("neighbours of neighbours", "cosine", 4.0, SPREAD)]
 
