@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -35,7 +35,7 @@ class Dataset:
 
     def __init__(self, sources: Sources | SourceLike, config: PathLike | None = None) -> None:
         self._settings = gather_settings(config)
-        named = {source.name: source.content for source in name_sources(sources)}
+        named = {source.name: source.content for source in name_sources(cast(Any, sources))}
         self._runs = {name: open_run(place) for name, place in named.items() if _is_run(place)}
         self._names = [name for name in named if name not in self._runs]
         self._sources: Any = sources

@@ -37,7 +37,7 @@ class AllPaths:
         self.paths_left = MOST_PATHS
 
     def offers(self, network: Network, changed: Flags) -> Offers:
-        kernel = _multiply if len(network.keys) <= WORTH_COMPILING else _compiled()
+        kernel: Callable[..., Ints] = _multiply if len(network.keys) <= WORTH_COMPILING else _compiled()
         rows = self._rows(network, changed)
         # Every block stops once all of them together are over a limit, which no order of threads changes.
         used = np.zeros((2, _BLOCKS), np.int64)

@@ -28,7 +28,7 @@ class Incoherence:
 
 def incoherence(premises: Premises, closure: Closure) -> Incoherence:
     """Try each class and property on things of which nothing else is known, if `closure` gives cause."""
-    aside, cases = [premises.triples[TRIPLE].clear()], []
+    aside, cases = [premises.triples[TRIPLE].clear()], list[pl.DataFrame]()
     if _clashes(closure).height:
         codes = premises.triples.rename(dict(zip(TRIPLE, columns(3), strict=True)))
         is_axiom = codes.select(Vocabulary(premises.terms).is_axiom()).to_series()

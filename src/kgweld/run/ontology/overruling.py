@@ -82,7 +82,7 @@ class Hearing:
         for _, rule, problem, facts, axioms in disputes.iter_rows():
             if facts and self.weights[(ranked := sorted(facts, key=standing))[0]] < _KNOWN:
                 proposed.append(_Case(rule, problem, ranked[0], tuple(ranked[1:]), tuple(axioms)))
-        decided, losers = [], set()
+        decided, losers = [], set[int]()
         for case in sorted(proposed, key=lambda case: standing(case.loser)):
             if losers.isdisjoint(case.winners):
                 decided.append(case)
