@@ -40,8 +40,9 @@ class Ends:
         domains, ranges = (
             self._standing(pairs, self._ends[end], self._ends[end ^ inverse]) for end in range(2)
         )
-        fit = sum(ends.replace_strict(_FIT, default=0.0) for ends in (domains, ranges))
-        fit += self._datatype_fit()
+        fit = sum(
+            (ends.replace_strict(_FIT, default=0.0) for ends in (domains, ranges)), self._datatype_fit()
+        )
         same = [pl.lit(ends.eq_missing("same")) for ends in (domains, ranges)]
         support = (
             pl.when(pl.lit(inverse))
