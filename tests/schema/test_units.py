@@ -17,6 +17,8 @@ POUND = 0.45359237
         ("area_km2", "Area (sq mi)", 1.609344**2),
         ("price_per_kg", "price per lb", 1 / POUND),
         ("Price (USD/kg)", "price_usd_per_g", 1000),
+        ("price_usd_kg", "price_usd_lb", 1 / POUND),
+        ("price_usd_kg", "price_eur_kg", NO_CONVERSION),
         ("speed (km/h)", "speed_mph", 1.609344),
         ("revenue_m", "revenue_bn", 1000),
         ("depth_m", "depth_km", 1000),

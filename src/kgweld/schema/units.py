@@ -35,6 +35,8 @@ def _ending(words: list[str]) -> str | None:
             has_unit = False
         elif word in UNITS and (not has_unit or _is_millions(word, found)):
             has_unit = has_unit or word != "m" or words[-2] not in CURRENCIES
+        elif word in CURRENCIES and _PER not in found and found[0] not in CURRENCIES:
+            found.insert(0, _PER)  # As in `price_usd_kg`.
         elif word not in SCALES:
             break
         found.insert(0, word)
