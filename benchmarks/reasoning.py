@@ -188,9 +188,14 @@ def one_million(data: Path, folder: Path) -> Iterator[Figure]:
 
 
 def ten_million(data: Path, folder: Path) -> Iterator[Figure]:
-    source, output, rules = folder / "lubm.nt", folder / "closure.nt", folder / "rules.rls"
+    source, output = folder / "lubm.nt", folder / "closure.nt"
     write_copies(conformance.unpacked(data, "lubm", folder), source, 100)
     yield from costs("lubm-10m", "kgweld", kgweld("reason", source, "-o", output), output)
+
+
+def ten_million_beside_nemo(data: Path, folder: Path) -> Iterator[Figure]:
+    yield from ten_million(data, folder)
+    source, output, rules = folder / "lubm.nt", folder / "closure.nt", folder / "rules.rls"
     rules.write_text(NEMO_RULES.replace("SOURCE", source.as_posix()))
     yield from costs("lubm-10m", "Nemo", python("-c", NEMO, rules, folder), output)
 
@@ -217,11 +222,12 @@ CASES = {
     "brick-owlrl": brick_beside_owlrl,
     "lubm-1m": one_million,
     "lubm-10m": ten_million,
+    "lubm-10m-nemo": ten_million_beside_nemo,
     "update-10m": update,
 }
 
-# owlrl takes minutes.
-ON_REQUEST = ("brick-owlrl",)
+# These peers take minutes.
+ON_REQUEST = ("brick-owlrl", "lubm-10m-nemo")
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
