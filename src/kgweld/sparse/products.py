@@ -24,6 +24,7 @@ from kgweld.sparse.threads import in_parallel
 WORTH_COMPILING = 30_000
 HUB_EXCESS = 50
 QUERY_BLOCK = 50_000
+PRODUCTS_AT_ONCE = 10_000_000
 _UNWEIGHTED = np.zeros(0, np.float32)
 
 
@@ -114,6 +115,19 @@ def dense_dots(left: Floats, right: Floats, pairs: Pairs) -> Floats:
     """The same for dense rows, a cacheful at a time."""
     blocks = (pairs[start : start + 512] for start in range(0, len(pairs) + 1, 512))
     return np.concatenate([np.einsum("ij,ij->i", left[block.left], right[block.right]) for block in blocks])
+
+
+def dense_nearest(queries: Floats, targets: Floats, count: int) -> tuple[Ints, Floats]:
+    """Each dense row's `count` nearest targets, nearest first, and its mean product with them."""
+    count, block = min(count, len(targets)), 1 + PRODUCTS_AT_ONCE // len(targets)
+    rows, means = [], []
+    for start in range(0, len(queries), block):
+        products = (queries[start : start + block] @ targets.T).round(5)
+        near = np.argpartition(-products, count - 1, axis=1)[:, :count]
+        values = np.take_along_axis(products, near, axis=1)
+        rows.append(np.take_along_axis(near, np.argsort(-values, kind="stable"), axis=1))
+        means.append(values.mean(axis=1))
+    return np.concatenate(rows), np.concatenate(means)
 
 
 def _within_budget(queries: Sparse, costs: Ints, budget: int) -> Sparse:

@@ -8,8 +8,8 @@ import polars as pl
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.sides import Side
-from kgweld.sparse.arrays import Floats, Ints, Pairs
-from kgweld.sparse.products import Search, dense_dots
+from kgweld.sparse.arrays import Floats, Pairs
+from kgweld.sparse.products import Search, dense_dots, dense_nearest
 
 # Texts to unit vectors.
 Encoder = Callable[[Sequence[str]], Floats]
@@ -21,7 +21,6 @@ SURE = 0.9995
 COLUMNS = 2
 LONGEST_TEXT = 200
 CANDIDATES = 5
-BLOCK = 1000
 WEIGHT = 16.0
 # A pair that is this much less close than the nodes' nearest few has no evidence from the encoder.
 NEAR = 0.3
@@ -58,7 +57,7 @@ class Meaning(Evidence):
             self._vectors.append(self._encoder(texts["string"].to_list()) if len(texts) else np.zeros((0, 1)))
         self._searched = all(map(len, self._nodes))
         if self._searched:
-            self._nearest = [_nearest(*self._vectors), _nearest(*self._vectors[::-1])]
+            self._nearest = [dense_nearest(a, b, CANDIDATES) for a, b in (self._vectors, self._vectors[::-1])]
 
     def propose(self, search: Search) -> Pairs:
         if not self._searched:
@@ -80,14 +79,3 @@ class Meaning(Evidence):
             # An encoder that does not know a name says nothing against it.
             values[both, 0] = np.maximum(margin + NEAR, 0)
         return values
-
-
-def _nearest(queries: Floats, targets: Floats) -> tuple[Ints, Floats]:
-    """Each query's nearest targets, and its mean cosine with them."""
-    count = min(CANDIDATES, len(targets))
-    rows, means = [], []
-    for start in range(0, len(queries), BLOCK):
-        cosines = queries[start : start + BLOCK] @ targets.T
-        rows.append(np.argpartition(-cosines, count - 1, axis=1)[:, :count])
-        means.append(np.take_along_axis(cosines, rows[-1], axis=1).mean(axis=1))
-    return np.concatenate(rows), np.concatenate(means)

@@ -6,18 +6,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kgweld.graph.model import row_number
-from kgweld.schema.matrices import batches
 from kgweld.schema.ontology.knowledge import Encoder
 from kgweld.schema.ontology.structure import PAIR
 from kgweld.schema.words import spaced
 from kgweld.sparse.arrays import Pairs
-from kgweld.sparse.products import dense_dots
+from kgweld.sparse.products import dense_dots, dense_nearest
 
 Vectors = NDArray[np.float32]
 
 _MOST_NAMES = 4
 _CANDIDATES, _NEIGHBOURS = 5, 15
-_COSINES_AT_ONCE = 20_000_000
 # The mean of fewer names than this is mostly chance.
 _FEW_NAMES = 5
 _DAMPING, _LEAST_SPREAD = 0.25, 0.1
@@ -45,7 +43,9 @@ class Meaning:
     def _search(self, asking: pl.DataFrame, offered: pl.DataFrame, own: str, other: str) -> pl.DataFrame:
         """Each name's nearest few. How close these usually are is noted too."""
         rows = asking["row"].to_numpy()
-        near, self._usual[rows] = _nearest(self._vectors[rows], self._vectors[offered["row"].to_numpy()])
+        targets = self._vectors[offered["row"].to_numpy()]
+        near, self._usual[rows] = dense_nearest(self._vectors[rows], targets, _NEIGHBOURS)
+        near = near[:, :_CANDIDATES]
         terms = np.repeat(asking["element"].to_numpy(), near.shape[1])
         return pl.DataFrame({own: terms, other: offered["element"].gather(near.ravel())})[PAIR]
 
@@ -121,16 +121,3 @@ def _whitened(vectors: Vectors) -> Vectors:
     """Damp the directions along which many of the names vary, so that finer differences count."""
     spreads, directions = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
     return _unit(vectors @ (directions * (spreads + _LEAST_SPREAD) ** -_DAMPING).astype(np.float32))
-
-
-def _nearest(queries: Vectors, targets: Vectors) -> tuple[NDArray[np.intp], Vectors]:
-    """Each query's nearest targets, and its mean cosine with its neighbours."""
-    count = min(_NEIGHBOURS, len(targets))
-    rows, means = [], []
-    for part in batches(np.full(len(queries), len(targets)), _COSINES_AT_ONCE):
-        cosines = (queries[part] @ targets.T).round(5)
-        near = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
-        values = np.take_along_axis(cosines, near, axis=1)
-        rows.append(np.take_along_axis(near, np.argsort(-values, kind="stable")[:, :_CANDIDATES], axis=1))
-        means.append(values.mean(axis=1))
-    return np.concatenate(rows), np.concatenate(means)
