@@ -66,13 +66,15 @@ class Candidates:
             after[old], after[~old] = before, new
             return after
 
-        def measure(evidence: Evidence) -> None:
-            if evidence in kinds:
-                self.measured[evidence] = _measure(evidence, pairs)
-            else:
-                self.measured[evidence] = widened(self.measured[evidence], _measure(evidence, pairs[~old]))
-
-        in_parallel(measure, list(self.measured))
+        found = in_parallel(
+            lambda kind: _measure(kind, pairs if kind in kinds else pairs[~old]), self.measured
+        )
+        # One at a time, since each is held twice meanwhile.
+        for evidence in reversed(self.measured):
+            values = found.pop()
+            self.measured[evidence] = (
+                values if evidence in kinds else widened(self.measured[evidence], values)
+            )
         self.probabilities, self.scores = widened(self.probabilities, 0), widened(self.scores, HOPELESS_SCORE)
         self.pairs = pairs
 

@@ -77,6 +77,7 @@ class Likeness(Evidence):
             self.coincidental = max(self._information(0), self._information(1)) < IDENTIFYING
             if self.coincidental:
                 self._carried = [np.ones(len(cells.columns)) for cells in self.sides]
+            self.vectors = []  # frees the last before the next are made
             self.vectors = in_parallel(self._vectors, range(2))
 
     def _information(self, side: int) -> float:
