@@ -31,8 +31,8 @@ def find_camps(pairs: Table, votes: Table, likeness: Table) -> Table:
     A larger camp whose members all slip now and then has no original. It is cleared by a rival that has one.
     """
     allies = pairs.filter(nw.col("value") == nw.col("other_value")).join(_rival_groups(votes), on="value")
-    camps = allies.join(likeness, on=PAIR).group_by("item", "value")
-    camps = camps.agg(nw.col("here", "straying", "steadiest", "usual", "voters").mean())
+    by_value = allies.join(likeness, on=PAIR).group_by("item", "value")
+    camps = by_value.agg(nw.col("here", "straying", "steadiest", "usual", "voters").mean())
     camps = camps.filter(nw.col("here") >= _LEAST_LIKENESS).filter(nw.len().over("item") > 1)
     camps = camps.with_columns(contrast=(nw.col("steadiest") + 1) / (nw.col("usual") + 1))
     cleared = (
@@ -70,8 +70,8 @@ def _rival_groups(votes: Table) -> Table:
     votes = votes.with_columns(alone=(nw.col("voters") == 1).cast(nw.Float64))
     votes = votes.with_columns(slips=nw.col("alone").sum().over(VOICE))
     votes = votes.with_columns(straying=(nw.col("slips") + 1) / (nw.len().over(VOICE) + 1))
-    groups = votes.filter(nw.col("voters") >= LEAST_MEMBERS).group_by("item", "value")
-    groups = groups.agg(
+    by_value = votes.filter(nw.col("voters") >= LEAST_MEMBERS).group_by("item", "value")
+    groups = by_value.agg(
         nw.col("straying", "voters").min(), steadiest=nw.col("slips").min(), usual=nw.col("slips").mean()
     )
     return groups.filter(nw.len().over("item") > 1).drop("item")
