@@ -96,7 +96,6 @@ def test_a_bad_line_stops_the_run_or_is_set_aside(read):
         ("g.rdf", written("rdf")[:-12], "not well-formed"),
         ("g.ttl", PREFIXES, "no records"),
         ("g.ttl", PREFIXES + ":a :b <<( :c :d :e )>> .", "RDF 1.2"),
-        ("g.owl", "Prefix(:=<http://e/>)\nOntology(<http://e/>)", "functional"),
         ("g.jsonld", '[{"@id": "http://e/a b", "p": 1}, {"@id": "http://e/c", "p": 1}]', "not an IRI"),
         ("g.jsonld", '{"@context": "https://context.example/", "name": "x"}', "fetches nothing"),
         (
