@@ -92,9 +92,33 @@ def generate(folder: Path, entities: int, *, tables: bool = False, seed: int = 0
             _write_graph(rows, known, random.permutation(RELATIONS), paths[-1])
         linked = ids.filter(pl.col("entity").is_between(entities - shared, entities - 1))
         gold |= {f"{end}_source": source, f"{end}_id": linked["id"]}
-    (folder / "gold.csv.xz").write_bytes(lzma.compress(pl.DataFrame(gold).write_csv().encode(), preset=0))
-    (folder / "case.json").write_text(json.dumps({"gold": "complete"}))
+    _write_gold(pl.DataFrame(gold), folder)
     return paths
+
+
+def generate_many(folder: Path, sources: int, rows: int, entities: int) -> list[Path]:
+    """Write tables that each hold a random `rows` of the same `entities`, and their gold."""
+    random = np.random.default_rng(0)
+    texts = {column: _names(random, entities) for column in ("name", "owner")}
+    years = random.integers(1850, 2020, entities)
+    (folder / "sources").mkdir(parents=True, exist_ok=True)
+    paths, seen = [folder / "sources" / f"s{number:02}.csv" for number in range(sources)], []
+    for path in paths:
+        chosen = random.choice(entities, rows, replace=False)
+        mistyped = {column: _mistyped(random, values.gather(chosen)) for column, values in texts.items()}
+        pl.DataFrame({"id": range(rows), **mistyped, "year": years[chosen]}).write_csv(path)
+        seen.append(pl.DataFrame({"entity": chosen, "source": path.stem, "id": range(rows)}))
+    left, right = (
+        pl.concat(seen).rename({"source": f"{end}_source", "id": f"{end}_id"}) for end in ("left", "right")
+    )
+    gold = left.join(right, on="entity").filter(pl.col("left_source") < pl.col("right_source"))
+    _write_gold(gold.drop("entity"), folder)
+    return paths
+
+
+def _write_gold(gold: pl.DataFrame, folder: Path) -> None:
+    (folder / "gold.csv.xz").write_bytes(lzma.compress(gold.write_csv().encode(), preset=0))
+    (folder / "case.json").write_text(json.dumps({"gold": "complete"}))
 
 
 def _write_table(rows: pl.DataFrame, edges: pl.DataFrame, names: pl.Series, path: Path) -> None:

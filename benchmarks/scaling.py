@@ -4,14 +4,18 @@ import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from generate import generate_many
 from harness import Figure, kgweld, python, score
 
 SIZES = 100_000, 1_000_000
 MOST_SECONDS, MOST_GIGABYTES, MOST_GROWTH = 600, 8, 13
 CASES = {"fuse-graphs": ("fuse", []), "align-graphs": ("align", []), "fuse-tables": ("fuse", ["--tables"])}
+SOURCES, ROWS, ENTITIES = 50, 1000, 20_000
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
+    if not only or "many-tables" in only:
+        yield from _many_tables(data)
     for name, (verb, options) in CASES.items():
         if only and name not in only:
             continue
@@ -31,3 +35,14 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
         yield Figure(
             name, "time for ten times the input", round(seconds[1] / seconds[0], 1), at_most=MOST_GROWTH
         )
+
+
+def _many_tables(data: Path) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        case, label = Path(folder), f"many-tables, {SOURCES} x {ROWS:,}"
+        cost = kgweld("align", *generate_many(case, SOURCES, ROWS, ENTITIES), "-o", case / "clusters.csv")
+        scores = score(data, "links", case, case / "clusters.csv")
+    yield Figure(label, "F1", scores["f1"])
+    yield Figure(label, "precision", scores["precision"])
+    yield Figure(label, "seconds", round(cost.seconds, 1))
+    yield Figure(label, "gigabytes", round(cost.gigabytes, 2))

@@ -15,7 +15,8 @@ SURE = 0.95
 # Doubtful matches count as evidence too, each as far as it is believed.
 LEAST_BELIEF = 0.02
 HOPELESS_SCORE = -9.0
-BLOCK = 250_000
+# Pairs measured at once. The working arrays of wide evidence take kilobytes for each.
+BLOCK = 65_000
 
 
 class Candidates:
