@@ -22,13 +22,13 @@ _FAITHFUL = (0.65, 0.77)
 _ROOTED, _ROOTLESS = 0.2, 0.25
 # Sources that slip less often than this are simply the same.
 _LEAST_SLIPS = 1
-_MOSTLY = 0.6
+_MOSTLY = 0.85
 
 
 def find_camps(pairs: Table, votes: Table, likeness: Table) -> Table:
     """For each pair, the contests in which it sides `together` in the closer camp, or is `cleared`.
 
-    A larger camp whose members all slip now and then has no original. It is cleared by a rival that has one.
+    A larger camp whose members all slip now and then has no original. It is cleared if its only rival has one.
     """
     allies = pairs.filter(nw.col("value") == nw.col("other_value")).join(_rival_groups(votes), on="value")
     by_value = allies.join(likeness, on=PAIR).group_by("item", "value")
@@ -36,7 +36,8 @@ def find_camps(pairs: Table, votes: Table, likeness: Table) -> Table:
     camps = camps.filter(nw.col("here") >= _LEAST_LIKENESS).filter(nw.len().over("item") > 1)
     camps = camps.with_columns(contrast=(nw.col("steadiest") + 1) / (nw.col("usual") + 1))
     cleared = (
-        (nw.col("contrast").min().over("item") < _ROOTED)
+        (nw.len().over("item") == 2)
+        & (nw.col("contrast").min().over("item") < _ROOTED)
         & (nw.col("contrast") > _ROOTLESS)
         & (nw.col("usual") >= _LEAST_SLIPS)
         & (nw.col("voters") == nw.col("voters").max().over("item"))
