@@ -40,7 +40,8 @@ def run(data: Path, scratch: Path, case: str, name: str, tasks: list[cases.Task]
     for number, task in enumerate(tasks):
         files += [task.reference, scratch / f"found-{number}.rdf"]
         wordnet = WORDNET if name in WITH_WORDNET else None
-        match(task.a, task.b, files[-1], method=COMPOSED.get(name, name), wordnet=wordnet, corpus=task.corpus)
+        corpus = task.corpus if name.endswith("bibtm") else None
+        match(task.a, task.b, files[-1], method=COMPOSED.get(name, name), wordnet=wordnet, corpus=corpus)
     seconds, scores = time.perf_counter() - start, score(data, "mappings", *files)
     yield Figure(case, f"{name}: F1", scores["f1"])
     if "subsumption" in scores:
