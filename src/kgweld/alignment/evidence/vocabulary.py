@@ -21,8 +21,9 @@ class _Words:
         self.cells, self.other = cells, other
         self.words = kept(cells.tokens, cells.family[cells.tokens.indices] == WORDS)
         self.cell = entry_rows(self.words)
-        self.column = cells.column[self.cell]
-        self.kind = np.unique(self.column << 32 | self.words.indices, return_inverse=True)[1]
+        column = cells.column[self.cell]
+        self.kind = np.unique(column << 32 | self.words.indices, return_inverse=True)[1].astype(np.int32)
+        self.column = column.astype(np.int32)
 
     def learn(self, matches: Pairs) -> None:
         partner = self.cells.partners(matches)[self.cell]
