@@ -28,7 +28,7 @@ _MOSTLY = 0.85
 def find_camps(pairs: Table, votes: Table, likeness: Table) -> Table:
     """For each pair, the contests in which it sides `together` in the closer camp, or is `cleared`.
 
-    A larger camp whose members all slip now and then has no original. It is cleared if its only rival has one.
+    A larger camp whose members all slip at times has no original. It is cleared if its only rival has one.
     """
     allies = pairs.filter(nw.col("value") == nw.col("other_value")).join(_rival_groups(votes), on="value")
     by_value = allies.join(likeness, on=PAIR).group_by("item", "value")
