@@ -116,7 +116,7 @@ class Tables:
             members=self._members(),
             trust=run.verdicts.trust,
             copying=run.verdicts.copying,
-            describe=self._describe,
+            describe=self.describe,
             hidden_key=" ".join(run.check.lines) if run.check else None,
         )
 
@@ -154,7 +154,7 @@ class Tables:
             term=pl.Series([names[term] for term in terms.iter_rows()], dtype=pl.String),
         )
 
-    def _describe(self, wanted: pl.DataFrame) -> pl.DataFrame:
+    def describe(self, wanted: pl.DataFrame) -> pl.DataFrame:
         merged, records = self.merged, self.graph.records
         records = records.with_columns(record=row_number()).filter(pl.col("id").is_in(wanted["id"].implode()))
         records = records.with_columns(source=source_names(self.graph, records["source"]).cast(pl.String))

@@ -15,9 +15,10 @@ from kgweld.progress import step
 from kgweld.report.page import render_report
 from kgweld.run import folder as names
 from kgweld.run.config_writer import config_text
+from kgweld.run.drafts import unused_name
 from kgweld.run.entities import write_clusters
 from kgweld.run.facts import write_facts
-from kgweld.run.folder import drafting, unused_name
+from kgweld.run.folder import drafting
 from kgweld.run.golden import golden_records
 from kgweld.run.output import is_among, replacing, reporting_os_errors
 from kgweld.run.pipeline import Run
