@@ -15,7 +15,7 @@ from kgweld.formats import ReadOptions
 from kgweld.formats.files import File
 from kgweld.formats.sources import require
 from kgweld.run.output import PathLike
-from kgweld.run.settings import ClaimSettings, Settings
+from kgweld.run.settings import SECTIONS, ClaimSettings, Settings
 from kgweld.run.vocabulary import suggest
 from kgweld.schema import FixedGroup, Member
 from kgweld.values import ValueOptions
@@ -26,6 +26,7 @@ MOST_PROBLEMS = 10
 T = TypeVar("T")
 Table = dict[str, Any]
 
+_TABLES = ("sources", "mappings", "policies", "match", *SECTIONS)
 _WORDS: dict[object, str] = {
     str: "text in quotes",
     bool: "true or false",
@@ -117,7 +118,12 @@ class _Reader:
             raise InputError(listed if count == 1 else f"{count} problems.\n{listed}", file=path)
 
     def settings(self, document: Table, file: str) -> Settings:
-        top = self.build(_Top, document, "", others=("sources", "mappings", "policies", "match")) or _Top()
+        top = self.build(_Top, document, "", others=_TABLES) or _Top()
+        sections: Table = {
+            name: self.build(kind, self.table(document, name), name)
+            for name, kind in SECTIONS.items()
+            if name in document
+        }
         reading: dict[str, ReadOptions] = {}
         files: dict[tuple[str, str], ReadOptions] = {}
         columns: dict[tuple[str, str], ValueOptions] = {}
@@ -134,19 +140,17 @@ class _Reader:
                 (name, column): o for column, o in self.each(ValueOptions, source, "values", place).items()
             }
         groups = [self.group(table, place) for place, table in self.array(document, "mappings", "")]
-        if not isinstance(match := document.get("match", {}), dict):
-            self.problems.append("match must be a table, as in [match].")
         try:
             return Settings(
                 file=file,
-                match=match,
+                match=self.table(document, "match"),
                 reading=reading,
                 files=files,
                 columns=columns,
                 as_of=dates,
                 mappings=tuple(filter(None, groups)),
                 policies=self.each(Policy, document, "policies", ""),
-            ).overridden(**vars(top))
+            ).overridden(**vars(top), **sections)
         except KgweldError as error:
             self.problems.append(str(error))
             return Settings()
@@ -166,6 +170,12 @@ class _Reader:
             for name, table in self.tables(parent, key, place).items()
         }
         return {name: value for name, value in built.items() if value is not None}
+
+    def table(self, parent: Table, key: str) -> Table:
+        if isinstance(found := parent.get(key, {}), dict):
+            return found
+        self.problems.append(f"{key} must be a table, as in [{key}].")
+        return {}
 
     def tables(self, parent: Table, key: str, place: str) -> dict[str, Table]:
         found = parent.get(key, {})

@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from kgweld.conflicts import Policy
 from kgweld.formats import ReadOptions
 from kgweld.graph import Source
 from kgweld.run.linking import folder_of
 from kgweld.run.mapping import schema_groups
 from kgweld.run.pipeline import Run
+from kgweld.run.settings import SECTIONS, Settings
 from kgweld.run.vocabulary import Vocabulary
 from kgweld.schema import FixedGroup, Member
 from kgweld.values import ValueKind
@@ -62,6 +63,7 @@ def config_text(run: Run) -> str:
         _POLICIES,
         "[policies]",
         *_policies(run),
+        *_sections(settings),
     ]
     return "\n".join(lines) + "\n"
 
@@ -137,15 +139,27 @@ def _mapping(group: FixedGroup, closed: bool) -> Iterator[str]:
 
 
 def _policies(run: Run) -> Iterator[str]:
-    plain = asdict(Policy())
     for name, policy in run.settings.policies.items():
-        yield _pair(name, {key: value for key, value in asdict(policy).items() if value != plain[key]})
+        yield _pair(name, _changed(policy))
     for name, many, disputed, declared in run.verdicts.attributes.select(
         "attribute", "many_valued", "disputed", "declared"
     ).iter_rows():
         if name not in run.settings.policies and (many or disputed or declared):
             remarks = ["as an ontology declares"] * declared + [f"{disputed:,} disputed"] * bool(disputed)
             yield f"# {_pair(name, {'many_valued': many})}" + (f"  # {'; '.join(remarks)}" if remarks else "")
+
+
+def _sections(settings: Settings) -> Iterator[str]:
+    for name in SECTIONS:
+        if given := _changed(getattr(settings, name)):
+            yield f"\n[{name}]"
+            yield from (_pair(key, value) for key, value in given.items())
+
+
+def _changed(options: Any) -> dict[str, object]:
+    """The fields of a dataclass that differ from its defaults."""
+    plain = asdict(type(options)())
+    return {key: value for key, value in asdict(options).items() if value != plain[key]}
 
 
 def _set(options: Mapping[str, object]) -> dict[str, object]:

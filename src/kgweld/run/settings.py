@@ -9,10 +9,13 @@ from kgweld.conflicts import Policy
 from kgweld.errors import UsageError
 from kgweld.formats import ReadOptions
 from kgweld.graph.vocabulary import DEFAULT_BASE
+from kgweld.run.gates.limits import Gates
 from kgweld.schema import FixedGroup
 from kgweld.values import ValueOptions
 
 MIN_PROBABILITY = 0.5
+# The tables of the config that each fill the field of the same name.
+SECTIONS: dict[str, type] = {"gates": Gates}
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Settings:
     mappings: tuple[FixedGroup, ...] = ()
     policies: Mapping[str, Policy] = field(default_factory=dict)
     match: Mapping[str, Any] = field(default_factory=dict)
+    gates: Gates = field(default_factory=Gates)
 
     def __post_init__(self) -> None:
         if not 0 < self.min_probability <= 1:
