@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
@@ -14,10 +14,10 @@ from kgweld.report.wording import counted, estimate, percent, shortened
 LONGEST_TEXT = 160
 
 
-def render_report(run: Subject) -> str:
-    """The whole page. Its size does not grow with the number of records."""
+def templates(*packages: str) -> Environment:
+    """The report's templates and filters, behind the templates of `packages`."""
     environment = Environment(
-        loader=PackageLoader("kgweld.report"),
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "kgweld.report")]),
         bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=StrictUndefined,
@@ -31,7 +31,13 @@ def render_report(run: Subject) -> str:
         "text": _text,
         "of": counted,
     }
-    return environment.get_template("report.html").render(
+    return environment
+
+
+def render_report(run: Subject) -> str:
+    """The whole page. Its size does not grow with the number of records."""
+    page = templates().get_template("report.html")
+    return page.render(
         run=run,
         counts=run.counts,
         conflicts=disputes.conflicts(run),
