@@ -25,6 +25,15 @@ SUITES = (
     "fusion",
     "reasoning",
     "qualitative",
+    "prediction",
+    "encoders",
+    "paths",
+    "suggestions",
+    "decisions",
+    "updates",
+    "exports",
+    "serving",
+    "text",
 )
 
 

@@ -7,18 +7,27 @@ from kgweld.errors import InputError, KgweldError, UsageError
 
 if TYPE_CHECKING:
     from kgweld.api.aligning import Aligned, align
+    from kgweld.api.annotating import annotate
     from kgweld.api.catalogue import Methods, methods
     from kgweld.api.composing import Matcher, Parallel, Sequential
     from kgweld.api.constraints import Constrained
+    from kgweld.api.deciding import decide
+    from kgweld.api.diffing import diff
     from kgweld.api.evaluating import evaluate
     from kgweld.api.explaining import Explanation, explain
+    from kgweld.api.exporting import export
     from kgweld.api.fusing import Fused, fuse
     from kgweld.api.matching import Matching, match
+    from kgweld.api.opening import open_run
+    from kgweld.api.predicting import predict
     from kgweld.api.querying import Answered, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
+    from kgweld.api.reviewing import review
+    from kgweld.api.training import Model, train
     from kgweld.conflicts import Policy
     from kgweld.evaluation import Evaluation
+    from kgweld.server import serve
 
     __version__: str
 
@@ -34,6 +43,7 @@ __all__ = [
     "Matcher",
     "Matching",
     "Methods",
+    "Model",
     "Parallel",
     "Policy",
     "Proof",
@@ -41,14 +51,23 @@ __all__ = [
     "Sequential",
     "UsageError",
     "align",
+    "annotate",
+    "decide",
+    "diff",
     "evaluate",
     "explain",
+    "export",
     "fuse",
     "match",
     "methods",
+    "open_run",
+    "predict",
     "query",
     "reason",
     "resolve",
+    "review",
+    "serve",
+    "train",
 ]
 
 # Each is imported on first use, so that `import kgweld` and `kgweld --help` are quick.
@@ -64,6 +83,15 @@ _HOMES = {
     "api.querying": ("Answered", "query"),
     "api.reasoning": ("Proof", "Reasoner", "reason"),
     "api.resolving": ("resolve",),
+    "api.annotating": ("annotate",),
+    "api.deciding": ("decide",),
+    "api.diffing": ("diff",),
+    "api.exporting": ("export",),
+    "api.opening": ("open_run",),
+    "api.predicting": ("predict",),
+    "api.reviewing": ("review",),
+    "server": ("serve",),
+    "api.training": ("Model", "train"),
     "conflicts": ("Policy",),
     "evaluation": ("Evaluation",),
 }

@@ -7,7 +7,7 @@ from kgweld.errors import UsageError
 _MODULES = {
     "learn": ("torch", "safetensors"),
     "postgres": ("psycopg",),
-    "serve": ("fastapi", "uvicorn"),
+    "serve": ("fastapi", "psutil", "uvicorn"),
     "shacl": ("pyshacl",),
     "text": ("sentence_transformers",),
 }

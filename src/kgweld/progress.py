@@ -12,6 +12,8 @@ class Listener:
 
     def advance(self, name: str) -> None: ...
 
+    def remark(self, text: str) -> None: ...
+
     def finish(self, name: str) -> None: ...
 
 
@@ -37,3 +39,8 @@ def step(name: str, total: int | None = None) -> Iterator[Callable[[], None]]:
         yield lambda: listener.advance(name)
     finally:
         listener.finish(name)
+
+
+def remark(text: str) -> None:
+    """Say how the innermost piece of work is going."""
+    (_listener.get() or Listener()).remark(text)

@@ -22,15 +22,16 @@ class Methods:
         lines = []
         for verb, rows in self.methods.select("verb", "name", "description").rows_by_key("verb").items():
             lines += [
-                f"{verb} --method",
+                f"{verb} {'--model' if verb == 'train' else '--method'}",
                 *(f"  {name:<{width}}  {description}" for name, description in rows),
             ]
         return "\n".join(lines)
 
 
 def methods() -> Methods:
-    """List what `method` can be for `align`, `match` and `resolve`."""
+    """List what `method` can be for `align`, `match` and `resolve`, and `model` for `train`."""
     from kgweld.conflicts.catalogue import METHODS as RESOLVERS
+    from kgweld.learn.catalogue import DEFAULT_MODEL, MODELS
     from kgweld.schema.methods import METHODS as MATCHERS
 
     rows = [
@@ -38,6 +39,7 @@ def methods() -> Methods:
         for verb, known in (("align", _ALIGNERS), ("match", MATCHERS), ("resolve", RESOLVERS))
         for name, description in known.items()
     ]
+    rows += [("train", name, name == DEFAULT_MODEL, entry.description) for name, entry in MODELS.items()]
     return Methods(pl.DataFrame(rows, ["verb", "name", "default", "description"], orient="row"))
 
 

@@ -1,4 +1,4 @@
-"""`evaluate`: score clusters, mappings or truths against gold."""
+"""`evaluate`: score clusters, mappings, truths or a model against gold."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ from kgweld.formats import LINE, SourceLike, read_links, read_table
 from kgweld.formats.mappings import is_mapping_file, read_mappings
 from kgweld.formats.sources import is_path
 from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS, open_run
+from kgweld.run.learning.folder import MODEL
 
 _CLUSTERS = ["entity", "source", "id"]
 _TRUTHS = ["entity", "attribute", "value"]
@@ -24,12 +25,25 @@ def evaluate(
     *,
     seeds: SourceLike | None = None,
     partial: bool = False,
+    labels: SourceLike | None = None,
+    device: str = "auto",
 ) -> Evaluation:
     """Score a result against gold. What kind of result it is shows in its columns.
 
     `result` is what another verb returned, a run folder, or a file or frame of clusters, mappings or truths.
     Pairs in `seeds` are left out. `partial` says that the gold lists only some of the true pairs of records.
+
+    A model or its folder is scored on its test split, or on the triples in `gold`. With `labels`, a table of
+    entities and their classes, it is scored on telling the classes in `gold` from its embeddings.
     """
+    if _is_model(result):
+        from kgweld.api.model_scores import evaluate_model
+
+        if seeds is not None or partial:
+            raise UsageError("--seeds and --partial do not apply to a model.")
+        return evaluate_model(result, gold, labels, device)
+    if labels is not None:
+        raise UsageError("--labels applies to a model only.")
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
     if isinstance(result, str | os.PathLike) and Path(result).is_dir():
@@ -52,6 +66,10 @@ def evaluate(
         remedy=f"Give a run folder, clusters ({','.join(_CLUSTERS)}), truths ({','.join(_TRUTHS)}) "
         "or mappings (SSSOM or Alignment API).",
     )
+
+
+def _is_model(result: SourceLike) -> bool:
+    return hasattr(result, "trained") or (is_path(result) and (Path(result) / MODEL.manifest).is_file())
 
 
 def _answers(result: SourceLike) -> SourceLike:

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    SpinnerColumn,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
 from kgweld.progress import Listener, listening
 
@@ -17,10 +25,14 @@ class Bars(Listener):
         self.open: list[tuple[str, TaskID]] = []
 
     def start(self, name: str, total: int | None) -> None:
-        self.open.append((name, self.progress.add_task("  " * len(self.open) + name, total=total)))
+        self.open.append((name, self.progress.add_task("  " * len(self.open) + name, total=total, remark="")))
 
     def advance(self, name: str) -> None:
         self.progress.advance(dict(self.open)[name])
+
+    def remark(self, text: str) -> None:
+        if self.open:
+            self.progress.update(self.open[-1][1], remark=text)
 
     def finish(self, name: str) -> None:
         task = dict(self.open)[name]
@@ -43,6 +55,8 @@ def showing_progress() -> Iterator[None]:
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[remark]}", markup=False),
     )
     progress = Progress(
         *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=8

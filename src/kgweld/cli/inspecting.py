@@ -7,23 +7,30 @@ from typing import Annotated
 from typer import Argument, Option
 
 import kgweld
+from kgweld.cli.options import Device
 from kgweld.cli.shell import say, working
 
 
 def evaluate(
     result: Annotated[
-        Path, Argument(metavar="RESULT", help="A run folder, or clusters, mappings or truths.")
+        Path,
+        Argument(metavar="RESULT", help="A run folder, a model folder, or clusters, mappings or truths."),
     ],
     gold: Annotated[Path | None, Option(metavar="FILE", help="The right answers.")] = None,
     seeds: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs that were given, and are not scored.")
     ] = None,
     partial: Annotated[bool, Option("--partial", help="The gold lists only some of the true pairs.")] = False,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Entities and their classes. A model then classifies those of --gold."),
+    ] = None,
+    device: Device = "auto",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score a result against gold."""
+    """Score a result against gold, or a model on its test split."""
     with working():
-        evaluation = kgweld.evaluate(result, gold, seeds=seeds, partial=partial)
+        evaluation = kgweld.evaluate(result, gold, seeds=seeds, partial=partial, labels=labels, device=device)
     say(json.dumps(evaluation.as_dict()) if as_json else evaluation.summary())
 
 
@@ -53,5 +60,5 @@ def explain(
 
 
 def methods() -> None:
-    """List what --method can be."""
+    """List what --method and --model can be."""
     say(kgweld.methods().summary())

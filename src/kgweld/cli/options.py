@@ -38,3 +38,6 @@ TextModel = Annotated[
     ),
 ]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Set malformed rows aside instead of stopping.")]
+Device = Annotated[
+    str, Option(metavar="auto|cpu|cuda", help="Where a model runs. auto takes a GPU if there is one.")
+]

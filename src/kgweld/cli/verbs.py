@@ -6,7 +6,21 @@ import typer
 from typer import Option
 
 import kgweld
-from kgweld.cli import fusing, inspecting, matching, querying, reasoning, resolving
+from kgweld.cli import (
+    annotating,
+    deciding,
+    diffing,
+    exporting,
+    fusing,
+    inspecting,
+    matching,
+    predicting,
+    querying,
+    reasoning,
+    resolving,
+    serving,
+    training,
+)
 from kgweld.cli.shell import say
 
 app = typer.Typer(
@@ -40,9 +54,17 @@ for verb in (
     matching.match,
     resolving.resolve,
     reasoning.reason,
+    training.train,
+    predicting.predict,
+    annotating.annotate,
     inspecting.evaluate,
+    serving.serve,
+    deciding.review,
+    deciding.decide,
     inspecting.explain,
     querying.query,
+    exporting.export,
+    diffing.diff,
     inspecting.methods,
 ):
     app.command()(verb)

@@ -11,7 +11,7 @@ import polars as pl
 class Evaluation:
     """How a result compares with gold.
 
-    kind: `clusters`, `mappings` or `truths`.
+    kind: `clusters`, `mappings`, `truths`, `ranks` or `classes`.
     figures: each by name; `evaluation["f1"]` gives one.
     errors: a row for each mistake, with its nature in `error`.
     lines: the figures in sentences.

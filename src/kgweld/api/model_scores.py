@@ -1,0 +1,25 @@
+"""`evaluate` for a model."""
+
+from kgweld.api.training import ModelLike, open_model
+from kgweld.errors import UsageError
+from kgweld.evaluation import Evaluation
+from kgweld.evaluation.ranks import score_ranks
+from kgweld.formats import SourceLike
+from kgweld.progress import step
+from kgweld.run.learning.split_files import read_triples
+
+
+def evaluate_model(
+    model: ModelLike, gold: SourceLike | None, labels: SourceLike | None, device: str
+) -> Evaluation:
+    """Rank the model's test split, or the triples of `gold`."""
+    trained = open_model(model, device)
+    if labels is not None:
+        from kgweld.api.classifying import evaluate_classes
+
+        return evaluate_classes(trained, labels, gold)
+    facts = trained.test if gold is None else read_triples(gold)
+    if facts.is_empty():
+        raise UsageError("This model has no test split. Give the triples to rank with --gold FILE.")
+    with step("Rank"):
+        return score_ranks(trained.ranks(facts))

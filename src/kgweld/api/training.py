@@ -1,0 +1,202 @@
+"""`train`: fit a model that predicts missing facts."""
+
+import math
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kgweld.errors import InputError, UsageError
+from kgweld.extras import require
+from kgweld.formats import SourceLike
+from kgweld.formats.sources import is_path
+from kgweld.learn.catalogue import DEFAULT_MODEL, model_class
+from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset
+from kgweld.learn.job import DEVICES, Job
+from kgweld.learn.settings import with_changes
+from kgweld.learn.splitting import Splits, split
+from kgweld.learn.trained import NO_NAMES, Trained
+from kgweld.progress import step
+from kgweld.report.wording import counted
+from kgweld.run.learning.facts import read_names, source_facts
+from kgweld.run.learning.folder import MODEL, counts, read_model, write_model
+from kgweld.run.learning.resuming import Checkpoints, Plan
+from kgweld.run.learning.split_files import read_splits, split_files
+from kgweld.run.output import PathLike, input_paths
+
+# Of a time limit, this share and these seconds are kept for calibrating and saving, and for starting Python.
+CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0
+
+
+@dataclass(frozen=True)
+class Model:
+    """A trained model, which `predict` and `evaluate` take in place of its folder."""
+
+    trained: Trained = field(repr=False)
+    output: Path | None
+    kept: tuple[Path, ...] = field(default=(), repr=False)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.trained.predictor.settings)
+
+    def summary(self) -> str:
+        """What the command prints."""
+        trained, found = self.trained, counts(self.trained)
+        outcome = trained.outcome
+        epochs = "" if outcome.epochs is None else f" for {outcome.epochs:.4g} epochs"
+        lines = [
+            f"Trained {trained.name}{epochs} on {counted(found['train'], 'fact')} about "
+            f"{counted(found['entities'], 'entity', 'entities')}, with {counted(found['relations'], 'relation')}.",
+            "The graph is too small to hold facts out, so nothing could be validated."
+            if outcome.mrr is None
+            else f"Validation MRR {outcome.mrr:.4f}.",
+        ]
+        if outcome.timed_out:
+            lines.append(f"The time limit ended it{'; --resume goes on from there' if self.output else ''}.")
+        lines += [f"A file that would have been lost is kept as {path}." for path in self.kept]
+        return "\n".join([*lines, f"Wrote {self.output}."] if self.output else lines)
+
+
+ModelLike = Model | PathLike
+
+
+def open_model(model: ModelLike, device: str = "auto") -> Trained:
+    return model.trained if isinstance(model, Model) else read_model(Path(model), device)
+
+
+def train(
+    data: SourceLike | Mapping[str, SourceLike],
+    output: PathLike | None = None,
+    *,
+    model: str | None = None,
+    time_limit: float | None = None,
+    device: str = "auto",
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    names: SourceLike | None = None,
+    start: ModelLike | None = None,
+    resume: bool = False,
+) -> Model:
+    """Train a model on a graph.
+
+    Args:
+        data: a source, a run folder, or `train`, `valid` and `test` triples in a folder or a mapping.
+        output: the model folder to write or replace. Without it nothing is written.
+        model: see `methods`. The default is complex.
+        time_limit: seconds for all of it. The best model so far is kept.
+        device: auto, cpu or cuda.
+        preset: settings that the model knows by a name. `settings` changes single ones.
+        names: a table of ids and their names.
+        start: a model to start from, when the graph has grown.
+        resume: go on from the last checkpoint in `output`.
+    """
+    job = _job(time_limit, device, seed or 0)
+    folder = None if output is None else Path(output)
+    if resume and (not folder or preset or settings or start):
+        raise UsageError("--resume needs the output folder, and keeps the settings that training began with.")
+    model_class(model or DEFAULT_MODEL)
+    inputs = input_paths(data, names)
+    if folder:
+        MODEL.check(folder, [path for path in inputs if not path.is_dir() or not _holds_its_own(path)])
+    earlier = None if start is None else open_model(start, device)
+    with step("Read"):
+        splits, named = _read(data, earlier)
+        named = named if names is None else pl.concat([read_names(names), named])
+        dataset = Dataset.of(splits.train, splits.valid)
+    checkpoints = folder and Checkpoints(folder)
+    with checkpoints.claimed() if checkpoints else nullcontext():
+        if checkpoints and resume:
+            plan = _resumed(checkpoints.plan(), model, seed, dataset)
+        else:
+            plan = _planned(dataset, job, model, preset, settings or {}, earlier)
+            if checkpoints:
+                checkpoints.start(plan)
+        job = replace(job, seed=plan.seed, checkpoints=checkpoints and checkpoints.folder)
+        trained = _fitted(plan, dataset, job, earlier, splits, named)
+        kept = write_model(trained, folder, inputs) if folder else []
+        if checkpoints and not trained.outcome.timed_out:
+            checkpoints.clear()
+    return Model(trained, folder, tuple(kept))
+
+
+def _job(time_limit: float | None, device: str, seed: int) -> Job:
+    require("learn", "Training")
+    if device not in DEVICES:
+        raise UsageError(f'The device must be one of {", ".join(DEVICES)}, and is "{device}".')
+    if not 0 <= seed < 1 << 32:
+        raise UsageError(f"The seed must be from 0 to {(1 << 32) - 1}, and is {seed}.")
+    if time_limit is None:
+        return Job(seed, device)
+    if not 0 < time_limit < math.inf:
+        raise UsageError(f"The time limit must be a number of seconds above 0, and is {time_limit}.")
+    fitting = max(time_limit * (1 - CLOSING_SHARE) - CLOSING_SECONDS, time_limit / 2)
+    return Job(seed, device, time_limit, time.monotonic() + fitting)
+
+
+def _holds_its_own(folder: Path) -> bool:
+    """Whether only files of fixed names are read from a folder, so that a model may lie in it."""
+    return bool(split_files(folder)) or (folder / "run.json").is_file()
+
+
+def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFrame]:
+    learned = earlier.data.named(earlier.data.train) if earlier else NO_FACTS
+    parts = split_files(Path(data)) if is_path(data) and Path(data).is_dir() else data
+    if isinstance(parts, Mapping) and parts:
+        splits = read_splits(parts, learned)
+        if seen := splits.test.join(learned, on=TRIPLE).join(splits.train, on=TRIPLE, how="anti").height:
+            raise UsageError(f"The model to start from has learned {seen:,} of the test triples. Train anew.")
+        return splits, NO_NAMES
+    facts, names = source_facts(data)
+    if facts.is_empty():
+        raise InputError(
+            "there are no links between things, and no values that things share, to learn from.",
+            file=data if is_path(data) else None,
+            remedy="Give a graph, triples, or a table with categories or with the ids of other rows.",
+        )
+    return split(facts, learned), names
+
+
+def _planned(
+    data: Dataset,
+    job: Job,
+    model: str | None,
+    preset: str | None,
+    changes: Mapping[str, object],
+    earlier: Trained | None,
+) -> Plan:
+    name = model or (earlier.name if earlier else DEFAULT_MODEL)
+    kind = model_class(name)
+    if earlier and (name != earlier.name or preset):
+        raise UsageError(f"The model to start from is {earlier.name}, and keeps its kind and its preset.")
+    if preset and preset not in kind.presets:
+        raise UsageError(f'{name} has no preset "{preset}". It has: {", ".join(kind.presets) or "none"}.')
+    settings = earlier.predictor.settings if earlier else kind.defaults(data, job)
+    settings = with_changes(settings, {**(kind.presets[preset] if preset else {}), **changes})
+    return Plan(name, asdict(settings), job.seed, data.fingerprint)
+
+
+def _resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> Plan:
+    if model not in (None, plan.model) or seed not in (None, plan.seed):
+        raise UsageError(
+            f"The unfinished training is of {plan.model} with seed {plan.seed}. Leave out --resume."
+        )
+    if plan.graph != data.fingerprint:
+        raise UsageError("The graph has changed since training began. Use --start in place of --resume.")
+    return plan
+
+
+def _fitted(
+    plan: Plan, data: Dataset, job: Job, earlier: Trained | None, splits: Splits, names: pl.DataFrame
+) -> Trained:
+    kind = model_class(plan.model)
+    predictor = kind.create(data, with_changes(kind.defaults(data, job), plan.settings), job)
+    if earlier:
+        predictor.inherit(earlier.predictor)
+    outcome = predictor.fit()
+    return Trained(plan.model, predictor, splits.valid, splits.test, splits.given, names, outcome, {})

@@ -1,0 +1,53 @@
+"""`train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import kgweld
+from kgweld.cli.options import Device
+from kgweld.cli.shell import say, working
+
+
+def train(
+    data: Annotated[
+        str,
+        Argument(metavar="DATA", help="A source, a run folder, or a folder of train, valid and test files."),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder.")],
+    model: Annotated[str | None, Option(metavar="NAME", help="See `kgweld methods` (complex).")] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="Be done by then, with the best model so far.")
+    ] = None,
+    device: Device = "auto",
+    seed: Annotated[int | None, Option(metavar="N", help="Of all random choices (0).")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="Settings that the model knows by name.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting. May be repeated.")
+    ] = None,
+    names: Annotated[Path | None, Option(metavar="FILE", help="A table of ids and their names.")] = None,
+    start: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Start from this model, to add new entities and facts quickly."),
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+) -> None:
+    """Train a model that predicts missing facts."""
+    with working():
+        result = kgweld.train(
+            data,
+            output,
+            model=model,
+            time_limit=time_limit,
+            device=device,
+            seed=seed,
+            preset=preset,
+            settings={name: value for name, _, value in (change.partition("=") for change in changes or ())},
+            names=names,
+            start=start,
+            resume=resume,
+        )
+    say(result.summary())

@@ -1,0 +1,1 @@
+"""The models, a module for each. `learn.catalogue` finds them by name."""

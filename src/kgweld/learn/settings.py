@@ -1,0 +1,41 @@
+"""A model's settings: its defaults, then a preset, then what the user set."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from kgweld.errors import UsageError
+
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_RULES = {bool: "true or false", int: "a whole number, 0 or more", float: "a number, 0 or more"}
+
+
+def with_changes(settings: Any, changes: Mapping[str, object]) -> Any:
+    """Each change is given as text, or in the type of its setting."""
+    kinds = {field.name: field.type for field in fields(settings)}
+    typed = {}
+    for given, value in changes.items():
+        name = given.replace("-", "_")
+        if name not in kinds:
+            raise UsageError(f'This model has no setting "{given}". It has: {", ".join(kinds)}.')
+        typed[name] = _typed(name, kinds[name], str(value).strip())
+    return replace(settings, **typed)
+
+
+def check(settings: object, name: str, holds: bool, rule: str) -> None:
+    """For a `__post_init__`: refuse a setting that breaks a rule."""
+    if not holds:
+        raise UsageError(f"The setting {name} must be {rule}, and is {getattr(settings, name)}.")
+
+
+def _typed(name: str, kind: Any, text: str) -> object:
+    if kind is str:
+        return text
+    try:
+        value = _TRUTHS[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise UsageError(f'The setting {name} must be {_RULES[kind]}, and is "{text}".')
+    return value

@@ -1,0 +1,1 @@
+"""Gradient descent for every network: the loop, its optimiser, its negatives and its checkpoints."""

@@ -1,0 +1,46 @@
+"""The vectors of entities and of relations."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kgweld.learn.dataset import Dataset, numbers
+
+SMALL = 1e-3
+
+
+class Table(nn.Module):
+    """A vector for each term. Tables learn by Adagrad, and outlast a change of the graph's terms."""
+
+    def __init__(self, rows: int, width: int, scale: float = SMALL) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(rows, width).mul_(scale))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.weight.index_select(0, ids.flatten()).unflatten(0, ids.shape)
+
+
+class EntityTable(Table):
+    def __init__(self, data: Dataset, width: int, scale: float = SMALL) -> None:
+        super().__init__(data.entity_count, width, scale)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """On the CPU, a step then costs the same however many entities there are."""
+        if self.weight.is_cpu:
+            return nn.functional.embedding(ids, self.weight, sparse=True)
+        return super().forward(ids)
+
+
+class RelationTable(Table):
+    """A row for each relation, and then for each inverse."""
+
+    def __init__(self, data: Dataset, width: int, scale: float = SMALL) -> None:
+        super().__init__(2 * data.relation_count, width, scale)
+
+
+def earlier_rows(table: Table, data: Dataset, earlier: Dataset) -> Tensor:
+    """For each row, that of the same term in the table of an `earlier` graph, or a negative number."""
+    if isinstance(table, EntityTable):
+        return torch.tensor(numbers(data.entities, earlier.entities).fill_null(-1).to_numpy())
+    rows = numbers(data.relations, earlier.relations).fill_null(-1).to_numpy()
+    return torch.tensor(np.concatenate([rows, np.where(rows < 0, rows, rows + earlier.relation_count)]))

@@ -1,0 +1,117 @@
+"""The facts and the names that a model can learn from any source, or from a run."""
+
+from pathlib import Path
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.formats import SourceLike, read_table
+from kgweld.formats.tables import LINE
+from kgweld.graph import Graph, Kind
+from kgweld.graph.vocabulary import DIFFERENT_FROM, RDF, SAME_AS, local_name
+from kgweld.learn.trained import NO_NAMES
+from kgweld.run.dataset import Dataset
+from kgweld.run.folder import ENTITIES
+from kgweld.run.lookup import RunFolder, reference
+
+# A property's values are categories if this share of its statements have a value that recurs.
+RECURRING = 0.5
+_SAYS_NAME = r"(?i)(?:name|label|title)$"
+_IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
+
+
+def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`head`, `relation` and `tail` as ids; and `id` and `name`.
+
+    Links are facts, and so are values that many things share, such as a table's categories.
+    """
+    dataset = Dataset(source, config)
+    graph = dataset.graph
+    statements = _described(graph)
+    is_triple_file = all(file.format == "triples" for own in graph.sources for file in own.files)
+    recurs = (pl.len().over("predicate", "object") > 1).mean().over("predicate") >= RECURRING
+    is_category = (recurs & ~pl.col("property").str.contains(_IS_NAME)) | is_triple_file
+    kept = statements.filter(~pl.col("is_value") | is_category)
+    ids = _ids(graph, quoted=not is_triple_file)
+    facts = pl.DataFrame(
+        {"head": ids[kept["subject"]], "relation": ids[kept["predicate"]], "tail": ids[kept["object"]]}
+    )
+    used = pl.concat([kept["subject"], kept["predicate"], kept["object"]]).unique().sort()
+    names = [
+        _run_names(dataset.run) if dataset.run else NO_NAMES,
+        _labels(graph, statements, ids),
+        _plain_names(graph.terms[used].with_columns(id=ids[used])),
+    ]
+    named = pl.concat(names).filter(pl.col("id").is_in(ids[used].implode()), pl.col("name") != "")
+    return facts, named.unique(maintain_order=True)
+
+
+def read_names(source: SourceLike) -> pl.DataFrame:
+    """A table whose first column has ids, and whose second their names."""
+    table = read_table(source, headed=False).drop(LINE)
+    if table.width < 2:
+        raise InputError("has one column.", file=str(source), remedy="Give an id and a name on each line.")
+    return table.select(id=pl.nth(0), name=pl.nth(1)).drop_nulls().with_columns(pl.all().str.strip_chars())
+
+
+def _described(graph: Graph) -> pl.DataFrame:
+    """The statements about things. What is said of an edge, or of identity, would only give facts away."""
+    kinds, statements = (
+        graph.terms["kind"],
+        graph.statements.select("subject", "predicate", "object").unique(),
+    )
+    predicates = statements["predicate"].unique()
+    headers = dict(zip(predicates, map(local_name, graph.terms["text"][predicates]), strict=True))
+    edges = statements.filter(pl.col("predicate").eq_missing(graph.iri(RDF + "subject")))["subject"]
+    identities = [term for iri in (SAME_AS, DIFFERENT_FROM) if (term := graph.iri(iri)) is not None]
+    return statements.with_columns(
+        is_value=kinds[statements["object"]] == Kind.LITERAL,
+        property=pl.col("predicate").replace_strict(headers, return_dtype=pl.String),
+    ).filter(
+        kinds[statements["subject"]] != Kind.EDGE,
+        ~pl.col("subject").is_in(edges.implode()),
+        ~pl.col("predicate").is_in(identities),
+    )
+
+
+def _ids(graph: Graph, *, quoted: bool) -> pl.Series:
+    """A row's id, a column's header, an IRI, or a value, which is `quoted` to tell it from a row."""
+    kind, text = pl.col("kind"), pl.col("text")
+    ids = graph.terms.select(
+        pl.when((kind == Kind.LITERAL) & quoted).then(pl.format('"{}"', text)).otherwise(text)
+    ).to_series()
+    columns = (graph.terms["kind"] == Kind.COLUMN).arg_true()
+    ids = ids.scatter(columns, [local_name(iri) for iri in ids[columns]])
+    return ids.scatter(graph.records["term"], graph.records["id"])
+
+
+def _labels(graph: Graph, statements: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """The values of properties that say they are names, the plainest and English first."""
+    labels = statements.filter("is_value", pl.col("property").str.contains(_SAYS_NAME))
+    terms = graph.terms[labels["object"]]
+    return (
+        labels.with_columns(
+            id=ids[labels["subject"]],
+            name=terms["text"],
+            is_vague=~pl.col("property").str.contains(_IS_NAME),
+            is_foreign=~terms["language"].cast(pl.String).str.starts_with("en").fill_null(True),
+        )
+        .sort("is_vague", "is_foreign", "property", "name")
+        .select("id", "name")
+    )
+
+
+def _plain_names(terms: pl.DataFrame) -> pl.DataFrame:
+    """A value's text, and the readable end of an IRI."""
+    values, iris = (terms.filter(kind=kind) for kind in (Kind.LITERAL, Kind.IRI))
+    ends = pl.Series([local_name(iri) for iri in iris["text"]], dtype=pl.String)
+    named = pl.concat([values.select("id", name="text"), iris.select("id", name=ends)])
+    return named.filter(pl.col("id") != pl.col("name"))
+
+
+def _run_names(run: RunFolder) -> pl.DataFrame:
+    """What the run calls each entity, and then its records."""
+    iri = run.manifest["entity_namespace"] + pl.col("entity")
+    known = read_table(run.folder / ENTITIES).select(id=iri, name="known_as")
+    records = [run.clusters.select(id=iri, name=name) for name in (reference(), pl.col("id"))]
+    return pl.concat([known, *records])

@@ -1,0 +1,99 @@
+"""The model folder: safetensors and JSON, so that opening one runs no code."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.extras import require
+from kgweld.learn.catalogue import model_class
+from kgweld.learn.dataset import NO_FACTS, Dataset, numbered
+from kgweld.learn.job import Job, Outcome
+from kgweld.learn.settings import with_changes
+from kgweld.learn.trained import NO_NAMES, Trained
+from kgweld.run.drafts import Layout
+
+WEIGHTS = "weights.safetensors"
+TRIPLES = "triples.safetensors"
+TERMS = "terms.json"
+HELD_OUT = "held-out.json"
+MODEL = Layout("model", "train", "kgweld-model", 1, "model.json", (WEIGHTS, TRIPLES, TERMS, HELD_OUT))
+
+
+def write_model(model: Trained, folder: Path, inputs: Sequence[Path] = ()) -> list[Path]:
+    """Returns where files were moved that were in the way."""
+    from safetensors.numpy import save
+
+    data, predictor = model.data, model.predictor
+    with MODEL.drafting(folder) as draft:
+        (draft.path / WEIGHTS).write_bytes(save(predictor.state()))
+        (draft.path / TRIPLES).write_bytes(save({"train": data.train.astype("int32")}))
+        terms = {"entities": data.entities.to_list(), "relations": data.relations.to_list()}
+        _write_json(draft.path / TERMS, {**terms, "names": model.names.to_dict(as_series=False)})
+        held = {"valid": model.valid, "test": model.test}
+        _write_json(
+            draft.path / HELD_OUT, {name: facts.to_dict(as_series=False) for name, facts in held.items()}
+        )
+        manifest = {
+            "model": model.name,
+            "settings": asdict(predictor.settings),
+            "seed": predictor.job.seed,
+            "splits_given": model.given,
+            "counts": counts(model),
+            "outcome": asdict(model.outcome),
+            "calibration": model.calibration,
+        }
+        return draft.publish(manifest, spare=inputs)
+
+
+def read_model(folder: Path, device: str = "auto") -> Trained:
+    require("learn", "A model")
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    manifest = MODEL.open(folder)
+    kind = model_class(manifest.get("model", ""))
+    try:
+        terms, held = (json.loads((folder / name).read_bytes()) for name in (TERMS, HELD_OUT))
+        valid, test = (pl.DataFrame(held[name], NO_FACTS.schema) for name in ("valid", "test"))
+        entities, relations = (pl.Series("id", terms[name], pl.String) for name in ("entities", "relations"))
+        train = load_file(folder / TRIPLES)["train"].astype("int64")
+        data = Dataset.numbered(entities, relations, train, numbered(valid, entities, relations))
+        job = Job(manifest["seed"], device)
+        predictor = kind.create(data, with_changes(kind.defaults(data, job), manifest["settings"]), job)
+        predictor.restore(load_file(folder / WEIGHTS))
+        names = pl.DataFrame(terms["names"], NO_NAMES.schema)
+        rest = manifest["splits_given"], names, Outcome(**manifest["outcome"]), manifest["calibration"]
+
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RuntimeError,
+        SafetensorError,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise InputError(
+            "a file of this model is missing or was changed.", file=folder, remedy="Run `kgweld train` again."
+        ) from error
+    return Trained(manifest["model"], predictor, valid, test, *rest)
+
+
+def counts(model: Trained) -> dict[str, int]:
+    data = model.data
+    return {
+        "entities": data.entity_count,
+        "relations": data.relation_count,
+        "train": len(data.train),
+        "valid": model.valid.height,
+        "test": model.test.height,
+    }
+
+
+def _write_json(file: Path, content: Any) -> None:
+    file.write_text(json.dumps(content, ensure_ascii=False), "utf-8")

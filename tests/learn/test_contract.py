@@ -1,0 +1,101 @@
+"""What every model in the catalogue must do."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import kgweld
+from kgweld.api.training import open_model
+from kgweld.learn.catalogue import MODELS, model_class
+from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset
+from kgweld.learn.job import Job
+from kgweld.learn.splitting import split
+
+# Small enough to be quick. Each model takes those of these that it has.
+QUICK = {"dimensions": 16, "epochs": 8, "every": 4}
+
+
+def quick(name, **changes):
+    data = Dataset.of(pl.DataFrame([("a", "r", "b")], TRIPLE, orient="row"), NO_FACTS)
+    own = vars(model_class(name).defaults(data, Job()))
+    return {key: value for key, value in (QUICK | changes).items() if key in own}
+
+
+@pytest.fixture(scope="module")
+def parts(towns):
+    splits = split(towns)
+    return {"train": splits.train, "valid": splits.valid, "test": splits.test}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request, parts, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / request.param
+    return kgweld.train(parts, folder, model=request.param, settings=quick(request.param), device="cpu")
+
+
+def some_scores(trained):
+    anchors = np.arange(0, trained.data.entity_count, 7)
+    return trained.predictor.scores(anchors, anchors % (2 * trained.data.relation_count))
+
+
+def test_it_ranks_held_out_facts_far_above_chance(model):
+    # Among 144 entities, chance is 0.04.
+    assert kgweld.evaluate(model)["mrr"] > 0.2
+
+
+def test_its_folder_gives_the_same_scores(model):
+    assert {file.suffix for file in model.output.glob("[!.]*")} == {".json", ".safetensors"}
+    np.testing.assert_allclose(
+        some_scores(open_model(model.output, "cpu")), some_scores(model.trained), 1e-5, 1e-6
+    )
+
+
+def test_a_query_scores_the_same_alone_and_twice(model):
+    together = some_scores(model.trained)
+    assert together.shape[1] == model.trained.data.entity_count
+    assert together.dtype == np.float32
+    assert not np.isnan(together).any()
+    expected = together[1].copy()
+    together[:] = 0
+    np.testing.assert_allclose(
+        model.trained.predictor.scores(np.array([7]), np.array([7]))[0], expected, 1e-3, 1e-4
+    )
+
+
+def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, parts):
+    name = model.trained.name
+    other = {
+        "train": parts["train"].reverse(),
+        "valid": parts["valid"].reverse(),
+        "test": pl.DataFrame(
+            [("stranger", "owns", "town1"), ("person1", "lives_in", "town5")], TRIPLE, orient="row"
+        ),
+    }
+    again = kgweld.train(other, model=name, settings=quick(name), device="cpu").trained
+    np.testing.assert_equal(again.predictor.state(), model.trained.predictor.state())
+    assert again.calibration == model.trained.calibration
+
+
+def test_every_entity_has_an_embedding(model):
+    vectors = model.trained.predictor.embeddings()
+    assert len(vectors) == model.trained.data.entity_count
+    assert np.isfinite(vectors).all()
+    assert len(np.unique(vectors, axis=0)) > 12
+
+
+def test_it_takes_in_new_entities_and_relations(model, parts):
+    name = model.trained.name
+    new = pl.DataFrame(
+        [("a newcomer", "lives_in", "town1"), ("a newcomer", "admires", "person1")], TRIPLE, orient="row"
+    )
+    grown = parts | {"train": pl.concat([parts["train"], new])}
+    later = kgweld.train(grown, start=model, settings=quick(name, epochs=1), device="cpu")
+    assert "a newcomer" in later.trained.data.entities
+    assert kgweld.evaluate(later)["mrr"] > 0.7 * kgweld.evaluate(model)["mrr"]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_single_fact_is_enough(name):
+    one = {"train": pl.DataFrame([("a", "likes", "b")], TRIPLE, orient="row")}
+    trained = kgweld.train(one, model=name, settings=quick(name, epochs=1), device="cpu").trained
+    assert not np.isnan(trained.predictor.scores(np.array([0, 1]), np.array([0, 1]))).any()
