@@ -1,7 +1,7 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -41,12 +41,14 @@ class Estimate:
     copying: `source` < `other`, `attribute`, `dependence`.
     decisive: the best value must be this many times likelier than any that contradicts it.
     calibrated: `value` and the `probability` to report, where that is not the one that decides.
+    learned: the tables with which the method can judge other claims of these sources.
     """
 
     values: pl.DataFrame
     copying: pl.DataFrame | None = None
     decisive: float = 2.0
     calibrated: pl.DataFrame | None = None
+    learned: Mapping[str, pl.DataFrame] = field(default_factory=dict)
 
 
 Method = Callable[[Ballot, Engine], Estimate]

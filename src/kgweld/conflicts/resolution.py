@@ -10,6 +10,7 @@ from kgweld.conflicts.ballot import Estimate, Method
 from kgweld.conflicts.balloting import draw_ballot, list_values
 from kgweld.conflicts.cardinality import describe_attributes
 from kgweld.conflicts.catalogue import METHODS
+from kgweld.conflicts.learned import Learned, by_name, by_number
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
 from kgweld.conflicts.result import Resolution, Status
@@ -34,6 +35,7 @@ def resolve_claims(
     policies: Mapping[str, Policy] | None = None,
     known: pl.DataFrame | None = None,
     engine: Engine | None = None,
+    learned: Learned | None = None,
 ) -> Resolution:
     """Decide which claims are true.
 
@@ -42,13 +44,20 @@ def resolve_claims(
         were stated together, as in one cell, which tells a list from a contradiction).
     policies: by attribute.
     known: true values, with the claims' columns but `source`. They win, and teach which sources to trust.
+    learned: from resolving more claims by the default method. It is applied, and nothing is learned anew.
     """
     estimate = find_method(method)
     policies = dict(policies or {})
     with step("Resolving conflicts", 4) as advance:
         counted = tally(_with_known(claims, known))
-        check_policies(policies, counted)
         attributes = describe_attributes(counted, policies)
+        if earlier := by_number(learned or {}, counted):
+            from kgweld.conflicts.methods.weld import reapply
+
+            estimate = partial(reapply, earlier)
+            attributes = attributes.update(earlier["habits"], on="attribute")
+        else:
+            check_policies(policies, counted)
         counted, relations = relate_values(counted, attributes)
         advance()
         values = list_values(counted, attributes)
@@ -60,6 +69,8 @@ def resolve_claims(
         advance()
         values = with_agreement(values, found, relations)
         trust = measure_trust(counted, ballot, values)
+        if earlier:
+            trust = trust.update(earlier["trust"], on=["source", "attribute"])
         del ballot
         values = values.with_columns(row=choose_spellings(counted, trust))
         favoured = favoured_values(counted, values, policies)
@@ -72,6 +83,14 @@ def resolve_claims(
         trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
         list_copying=partial(name_copying, counted, values, found.copying),
         attributes=_summary(counted, attributes, values),
+        learned=by_name(
+            {
+                **found.learned,
+                "habits": attributes.select("attribute", "kind", "many_valued"),
+                "trust": trust,
+            },
+            counted,
+        ),
     )
 
 

@@ -34,12 +34,14 @@ class Resolution:
         `original` is the one that the other copies, where the data shows it, and `reason` says how.
     attributes: `attribute`, `many_valued`, `basis` (learned or given), `rule`, `facts`, and `disputed`:
         the facts of which some value was not accepted.
+    learned: what `resolve_claims` needs to judge further claims of these sources alike.
     """
 
     claims: pl.DataFrame
     truths: pl.DataFrame
     trust: pl.DataFrame
     attributes: pl.DataFrame
+    learned: dict[str, pl.DataFrame] = field(repr=False)
     list_conflicts: Callable[[], pl.DataFrame] = field(repr=False)
     list_copying: Callable[[], pl.DataFrame] = field(repr=False)
 

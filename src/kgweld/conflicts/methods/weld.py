@@ -12,6 +12,7 @@ import polars as pl
 
 from kgweld.conflicts import calibration, camps, confusion, copying, known, reliability
 from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.learned import Learned
 from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
 from kgweld.conflicts.sampling import sample, witnesses
 from kgweld.engines import Engine, Table
@@ -48,21 +49,48 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     sampled = len(part.votes) < len(ballot.votes)
     whole = (open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll).blind()
-    found, calibrated = _conclude(ballot, whole, learner)
+    learned = learner.conclude(confusion.find_labels(ballot))
+    found, calibrated = _judge(ballot, whole, learned, engine)
     # Twins and camps that turned out right may be merely good, and are not reported.
     wrong = suspects.join(engine.load(copies), on=copying.PAIR, how="semi")
     reported = engine.collect(copying.strongest(engine.load(copies), wrong, proven))
-    return Estimate(found, reported, calibrated=calibrated)
+    return Estimate(
+        found,
+        reported,
+        calibrated=known.checked(found, calibrated, ballot) if fair else calibrated,
+        learned={**learned, "nearness": nearness, "dependence": dependence, "copying": reported},
+    )
 
 
-def _conclude(ballot: Ballot, whole: Poll, learner: "_Learner") -> tuple[pl.DataFrame, pl.DataFrame]:
+def reapply(learned: Learned, ballot: Ballot, engine: Engine) -> Estimate:
+    """Judge a ballot by what `estimate` learned from another, unless that had no dispute to learn from."""
+    if "weights" not in learned:
+        return estimate(ballot, engine)
+    # A source that was never compared on an attribute votes there with its usual weight.
+    usual = pl.col("weight").mean().over("source")
+    weights = _voices(ballot).join(learned["weights"], on=reliability.VOICE, how="full", coalesce=True)
+    weights = weights.with_columns(weight=pl.coalesce("weight", usual, 1.0))
+    poll = open_poll(ballot, learned["nearness"], learned["dependence"], engine).blind()
+    found, calibrated = _judge(ballot, poll, {**learned, "weights": weights}, engine)
+    return Estimate(found, learned["copying"], calibrated=calibrated)
+
+
+def _judge(ballot: Ballot, poll: Poll, learned: Learned, engine: Engine) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The probabilities that decide, and those to report."""
-    engine, labels = learner.engine, confusion.find_labels(ballot)
-    found = learner.apply(whole, labels)
-    labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
-    attributes = engine.load(engine.collect(learner.attributes).with_columns(few_labels=labelled))
-    calibrated = calibration.calibrate(engine.load(found), ballot, whole, attributes, engine)
-    return found, known.checked(found, calibrated, ballot) if learner.fair else calibrated
+    found = _probabilities(poll, learned, engine, final=True)
+    attributes = engine.load(learned["attributes"])
+    return found, calibration.calibrate(engine.load(found), ballot, poll, attributes, engine)
+
+
+def _probabilities(poll: Poll, learned: Learned, engine: Engine, *, final: bool) -> pl.DataFrame:
+    """`value` and `probability`, for any poll of these sources."""
+    weights, attributes = engine.load(learned["weights"]), engine.load(learned["attributes"])
+    found = engine.collect(believe(poll, weights, attributes, final=final).select("value", "probability"))
+    if "confusions" not in learned:
+        return found
+    confusions = engine.load(learned["confusions"]), engine.load(learned["pooled confusions"])
+    labelled = confusion.label_probabilities(poll.votes, poll.values, confusions, attributes)
+    return found.update(engine.collect(labelled), on="value")
 
 
 def _first_copies(ballot: Ballot, pairs: Table, engine: Engine) -> tuple[Table, Table, Table]:
@@ -138,27 +166,20 @@ class _Learner:
     def _adopt(self, beliefs: Table) -> None:
         self.beliefs = self.poll.values.join(beliefs.select("value", "probability"), on="value")
 
-    def apply(self, whole: Poll, labels: pl.DataFrame) -> pl.DataFrame:
-        """`value` and `probability`, for any poll of these sources."""
-        engine, weights = self.engine, self.engine.materialise(reliability.hedged(self.weights))
-        confusions = None
+    def conclude(self, labels: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """The final weights and traits, and how sources confuse the `labels` of attributes that have few."""
+        engine = self.engine
+        tables = {"weights": reliability.hedged(self.weights), "attributes": self.attributes}
         if len(labels):
-            confusions = confusion.learn_confusions(
+            tables["confusions"], tables["pooled confusions"] = confusion.learn_confusions(
                 self.poll.votes, self.beliefs, engine.load(labels), engine
             )
-
-        def probabilities(poll: Poll, final: bool) -> pl.DataFrame:
-            beliefs = believe(poll, weights, self.attributes, final=final)
-            found = engine.collect(beliefs.select("value", "probability"))
-            if confusions is None:
-                return found
-            labelled = confusion.label_probabilities(poll.votes, poll.values, confusions, self.attributes)
-            return found.update(engine.collect(labelled), on="value")
-
+        learned = {title: engine.collect(table) for title, table in tables.items()}
         # Beliefs that take errors to be independent hide the items on which most sources err together.
-        self._adopt(engine.load(probabilities(self.poll, final=False)))
+        self._adopt(engine.load(_probabilities(self.poll, learned, engine, final=False)))
         self._correlate()
-        return probabilities(whole, final=True)
+        labelled = pl.col("attribute").is_in(labels["attribute"].implode()).cast(pl.Float64)
+        return learned | {"attributes": engine.collect(self.attributes).with_columns(few_labels=labelled)}
 
 
 def _voices(ballot: Ballot) -> pl.DataFrame:
