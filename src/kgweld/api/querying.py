@@ -12,6 +12,7 @@ import polars as pl
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
 from kgweld.formats.files import File
+from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import require
 from kgweld.report.wording import counted
 from kgweld.run.answers import GRAPH_FORMATS, TABLE_FORMATS, Answer, as_frame, serialised
@@ -23,9 +24,10 @@ from kgweld.run.store import Store
 
 
 @dataclass(frozen=True)
-class Answered:
+class Answered(Shown):
     """The answer to a query."""
 
+    _shown = ("rows",)
     _answer: Answer = field(repr=False)
     _format: str | None = field(repr=False)
     output: Path | None
@@ -85,7 +87,7 @@ def query(
         check_output(written, sources, sparql, rules, config)
     asked, dataset = _read_query(sparql), Dataset(sources, config)
     asked.check(dataset.prefixes)
-    store = Store(*(dataset.with_inferences(rules) if infer or rules else dataset.stated()))
+    store = Store.of(*(dataset.with_inferences(rules) if infer or rules else dataset.stated()))
     answer = on_deep_stack(lambda: store.answer(asked, dataset.prefixes))
     if written:
         with replacing(written) as path:
@@ -96,6 +98,6 @@ def query(
 def _read_query(sparql: PathLike) -> Query:
     """Every query has a space or a brace, and so few paths do that those must exist."""
     if isinstance(sparql, str) and re.search(r"[\s{<]", sparql) and not os.path.isfile(sparql):  # noqa: PTH113 (never raises)
-        return Query(sparql.removeprefix("\ufeff"), "the query")
+        return Query(sparql.removeprefix("\ufeff"))
     require(Path(sparql))
     return Query(File(Path(sparql)).text(), str(sparql))

@@ -13,7 +13,7 @@ from kgweld.formats import SourceLike
 from kgweld.formats.minting import Mint
 from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph, Kind
-from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, SKOS, XSD
+from kgweld.graph.vocabulary import SAME_AS
 from kgweld.reasoning import Closure, read_rules
 from kgweld.reasoning.closure import with_paths
 from kgweld.reasoning.parsing import parse_rules
@@ -25,8 +25,8 @@ from kgweld.run.lookup import RunFolder
 from kgweld.run.ontology.keys import MERGING_RULES
 from kgweld.run.ontology.premises import TRIPLE
 from kgweld.run.output import PathLike
+from kgweld.run.sparql import STANDARD_PREFIXES, run_prefixes
 
-_STANDARD = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
 _PREFIX = re.compile(r"[A-Za-z](?:[\w-]*\w)?", re.ASCII)
 
 
@@ -54,9 +54,8 @@ class Dataset:
             if _PREFIX.fullmatch(name)
         }
         for manifest in self._runs.values():
-            base = manifest["entity_namespace"].removesuffix("entity/")
-            own |= {kind: f"{base}{kind}/" for kind in ("entity", "property", "class")}
-        return own | _STANDARD
+            own |= run_prefixes(manifest)
+        return own | STANDARD_PREFIXES
 
     @cached_property
     def graph(self) -> Graph:

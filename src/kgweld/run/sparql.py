@@ -3,15 +3,17 @@
 import re
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyoxigraph as ox
 
 from kgweld.errors import InputError
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS, XSD
+from kgweld.run.background import in_background
 
+STANDARD_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
 MOST_CHARACTERS = 200_000
 MOST_DEPTH = 200
 _STACK_BYTES = 255 << 20
@@ -32,10 +34,12 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Query:
-    """`file` is where the text came from, for messages."""
+    """`file` is where the text came from, for messages. The graphs, if any, take the place of FROM."""
 
     text: str
-    file: str
+    file: str = "the query"
+    default_graphs: tuple[str, ...] = ()
+    named_graphs: tuple[str, ...] = ()
 
     def check(self, prefixes: Mapping[str, str]) -> None:
         """The parser says whether SERVICE is used as a keyword: only then does misspelling it matter."""
@@ -88,19 +92,17 @@ class Query:
         )
 
 
+def run_prefixes(manifest: Mapping[str, Any]) -> dict[str, str]:
+    """For the IRIs that a run made."""
+    base = manifest["entity_namespace"].removesuffix("entity/")
+    return {kind: f"{base}{kind}/" for kind in ("entity", "property", "class")}
+
+
 def on_deep_stack(work: Callable[[], T]) -> T:
     """The engine recurses once for each `||` or UNION. In a thread of its own, Ctrl-C also gets through."""
-    result = Future[T]()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
     usual = threading.stack_size(_STACK_BYTES)
     try:
-        threading.Thread(target=run, daemon=True).start()
+        result = in_background(work)
     finally:
         threading.stack_size(usual)
     return result.result()
