@@ -1,6 +1,16 @@
 """The errors that a user can cause and mend. Anything else that is raised is a bug."""
 
+import re
+from collections.abc import Mapping
 from os import PathLike
+
+# In a URL, whatever stands between the user and the last @; after a query's mark, all the rest.
+_PASSWORD = re.compile(r"(?<=\w)(:/+[^:/?\s]*:).*@|((?:[?&;\s]|^)\w*(?i:password|secret)\s*=).*", re.DOTALL)
+
+
+def without_password(text: str) -> str:
+    """What a user typed, fit to be shown. Where a password's end is not clear, more goes with it."""
+    return _PASSWORD.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
 
 
 class KgweldError(Exception):
@@ -18,6 +28,8 @@ class InputError(KgweldError):
         line: int | None = None,
         remedy: str = "",
     ) -> None:
+        if file and (shown := without_password(str(file))) != str(file):
+            file = shown
         self.problem, self.file, self.line, self.remedy = problem, file, line, remedy
         place = ", ".join(filter(None, [str(file or ""), f"line {line}" if line else ""]))
         super().__init__(f"{place}{': ' if place else ''}{problem}\n{remedy}".rstrip())
@@ -29,3 +41,14 @@ class EmptySourceError(InputError):
 
 class UsageError(KgweldError):
     """Arguments that make no sense, whatever the files hold."""
+
+
+class GateError(KgweldError):
+    """A run that failed a check that the user asked for. `failures` says how, by the name of each gate."""
+
+    def __init__(self, failures: Mapping[str, str]) -> None:
+        self.failures = dict(failures)
+        super().__init__(self.failures)
+
+    def __str__(self) -> str:
+        return "\n".join(f"the gate {gate} failed: {how}" for gate, how in self.failures.items())

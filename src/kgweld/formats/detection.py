@@ -1,7 +1,10 @@
 """Tell a file's format: by its suffix where that is reliable, else by how it opens."""
 
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from kgweld.errors import InputError
 from kgweld.formats.files import File
 from kgweld.formats.xml_text import root_tag
 from kgweld.graph.vocabulary import RDF
@@ -9,7 +12,8 @@ from kgweld.graph.vocabulary import RDF
 FORMATS = (
     *("ntriples", "nquads", "turtle", "trig", "rdfxml", "jsonld"),
     *("owlxml", "obo", "owlfunctional", "manchester"),
-    *("csv", "excel", "parquet", "json", "jsonl", "xml", "triples"),
+    *("csv", "excel", "parquet", "json", "jsonl", "xml", "triples", "text"),
+    *("sqlite", "postgresql"),
 )
 SUFFIXES = {
     **{".nt": "ntriples", ".nq": "nquads", ".ttl": "turtle", ".n3": "turtle", ".trig": "trig"},
@@ -22,6 +26,7 @@ LOOSE_SUFFIXES = (
     *(".rdf", ".rdfs", ".owl", ".owx", ".xml", ".json", ".geojson", ".txt", ".dat", ".data", ""),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq"),
 )
+SQLITE_MAGIC = b"SQLite format 3\0"
 _TURTLE = re.compile(
     r"@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]*:[^\s<>]*>|a)\s.*[.;,]\s*\n"
 )
@@ -33,20 +38,28 @@ def suffix_of(file: File) -> str:
     return "." + file.name.rpartition(".")[2].lower() if "." in file.name else ""
 
 
+def is_sqlite(path: Path) -> bool:
+    with suppress(InputError):
+        return next(File(path).blocks(len(SQLITE_MAGIC)), b"") == SQLITE_MAGIC
+    return False
+
+
 def detect_format(file: File) -> str:
     """The format that the user set, or the one that the file seems to have."""
     if given := file.options.format:
         if given not in FORMATS:
             raise file.error(f'"{given}" is not a format.', f"Set `format` to one of: {', '.join(FORMATS)}.")
         return given
-    suffix, magic = suffix_of(file), next(file.blocks(4), b"")
+    suffix, magic = suffix_of(file), next(file.blocks(len(SQLITE_MAGIC)), b"")
     if not magic:
         raise file.error("is empty.", "Give a file that has records, or leave this one out.")
     if suffix in (".zip", ".tar", ".tgz", ".7z"):
         raise file.error("is an archive.", "Unpack it, and give the folder or the files in it.")
-    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "excel"
-    if magic == b"PAR1" and SUFFIXES.get(suffix) != "csv":
+    if magic == SQLITE_MAGIC or suffix in (".sqlite", ".sqlite3", ".db", ".db3"):
+        return "sqlite"
+    if magic.startswith(b"PAR1") and SUFFIXES.get(suffix) != "csv":
         return "parquet"
     return SUFFIXES.get(suffix) or _by_opening(file, suffix)
 

@@ -153,12 +153,20 @@ def _keep_apart(spaces: Sequence[Space]) -> None:
     """An id is the key as written, unless another kind of record of the source has the same."""
     if len(spaces) == 1:
         return
-    for space in spaces:
-        is_nested = space.members[0].table.nested is not None
-        rivals = [s for s in spaces if s is not space and (is_nested or s.members[0].table.nested is None)]
-        if any(space.ids.is_in(rival.ids.implode()).any() for rival in rivals):
-            space.prefix = f"{space.name}/"
-            space.members[0].table.file.notes.append(
+    tables = [space.members[0].table for space in spaces]
+    ids = pl.concat(
+        space.ids.to_frame().with_columns(space=number, nested=tables[number].nested is not None)
+        for number, space in enumerate(spaces)
+    )
+    # A nested record yields to any other, and a row only to other rows.
+    clashing = ids.filter(pl.col("id").is_duplicated()).filter(
+        pl.col("nested") | pl.struct("id", "nested").is_duplicated()
+    )
+    for number in clashing["space"].unique().sort():
+        space, table = spaces[number], tables[number]
+        space.prefix = f"{space.name}/"
+        if not (table.declared and table.entity):
+            table.file.notes.append(
                 f'Other things have the same ids, so these start with "{space.prefix}".'
-                + ("" if is_nested else " Files with the same `entity` form one record.")
+                + ("" if table.nested else " Files with the same `entity` form one record.")
             )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgweld.formats.tables import Cells
+from kgweld.formats.tables import JOINER, Cells
 from kgweld.formats.trees import ID_NAMES
 
 HASH_BYTES = 8
@@ -32,7 +32,11 @@ def choose_keys(tables: Sequence[Cells]) -> list[str]:
 def _named_key(table: Cells) -> str | None:
     """The key that the user set ("" for none) or the format states, else the column called id."""
     given = None if table.nested else table.file.options.key
+    if table.declared and table.declared.key and given in (None, JOINER.join(table.declared.key)):
+        return table.compose(table.declared.key)
     if given and given not in table.columns:
+        if set(given.split(JOINER)) <= set(table.columns):
+            return table.compose(given.split(JOINER))
         raise table.file.error(
             f'there is no column "{given}".', f"Set `key` to one of: {', '.join(table.columns)}."
         )
@@ -51,7 +55,11 @@ def _unique_key(table: Cells) -> str:
 def _uniqueness(table: Cells, name: str) -> float:
     """The share of distinct values in a column that has one value in every row, else 0."""
     column = table.column(name)
-    if name in table.links or not 0 < column.height == table.height == column["row"].n_unique():
+    if (
+        name in table.links
+        or name in table.referring
+        or not 0 < column.height == table.height == column["row"].n_unique()
+    ):
         return 0
     return column["value"].n_unique() / column.height
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.formats import frames
+from kgweld.formats.databases.address import as_address
 from kgweld.formats.detection import detect_format
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import find_sides, read_numbering
@@ -28,7 +29,7 @@ _FORMS = "Give the columns left,right or left_source,left_id,right_source,right_
 
 def read_links(source: SourceLike) -> pl.DataFrame:
     """`left_source`, `left_id`, `right_source`, `right_id` and `line`. A source that is not given is null."""
-    label = str(source) if is_path(source) else "links"
+    label = str(as_address(source) or source) if is_path(source) else "links"
     links = _pairs(source, label)
     if links.is_empty():
         raise InputError("has no pairs.", file=label, remedy=f"{_FORMS} In RDF, use owl:sameAs.")
@@ -37,7 +38,7 @@ def read_links(source: SourceLike) -> pl.DataFrame:
 
 
 def _pairs(source: SourceLike, label: str) -> pl.DataFrame:
-    if not is_path(source):
+    if not is_path(source) or as_address(source):
         is_rdf = "rdflib" in frames.library_of(source)
         return _from_rdf(source) if is_rdf else _from_table(read_table(source), label)
     path = Path(source)

@@ -13,10 +13,11 @@ class ReadOptions:
     header: the line (or row of the sheet) that names the columns; 0 if none does.
     columns: names for the columns, in order, in place of the header's.
     sheet: the one sheet of a workbook to read.
+    tables: the tables and views of a database to read; `*` stands for any text, as in "sales.*".
     records: the path of the main list in JSON or XML, such as "data.items".
     maps: the paths of JSON objects whose keys are data.
     base: the IRI that relative IRIs in RDF are resolved against.
-    key: the column whose cells are the rows' ids; "" for a hash of the row.
+    key: the column whose cells are the rows' ids; "a+b" for several; "" for a hash of the row.
     entity: what the rows are. Files of a folder form one record per key if this is the same.
     links: the columns whose cells are the ids of other records: "column", or "column=entity".
     """
@@ -29,6 +30,7 @@ class ReadOptions:
     header: int | None = None
     columns: tuple[str, ...] | None = None
     sheet: str | None = None
+    tables: tuple[str, ...] | None = None
     records: str | None = None
     maps: tuple[str, ...] | None = None
     base: str | None = None

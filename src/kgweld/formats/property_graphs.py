@@ -127,6 +127,8 @@ def _renamed(table: Cells, names: list[str], lists: list[str], classes: str | No
 
 def plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
     """Columns such as `source` and `target` are an edge's ends only if they hold another table's ids."""
+    if (declared := table.declared) and (len(declared.key) == 1 or declared.is_target or declared.is_join):
+        return None
     for names in _PLAIN_ENDS:
         start, end = (table.named(name) for name in names)
         if (

@@ -13,7 +13,8 @@ import polars as pl
 
 from kgweld.errors import EmptySourceError, InputError, UsageError
 from kgweld.formats import frames
-from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, suffix_of
+from kgweld.formats.databases.address import Address
+from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, is_sqlite, suffix_of
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
 from kgweld.formats.minting import Mint
@@ -22,7 +23,7 @@ from kgweld.formats.options import ReadOptions
 from kgweld.formats.property_graphs import with_header_files
 from kgweld.formats.rdf import RDF_FORMATS, read_rdf
 from kgweld.formats.sources import Named, SourceLike, files_in, name_sources
-from kgweld.formats.table_files import frame_tables, read_tables
+from kgweld.formats.table_files import address_tables, frame_tables, read_tables
 from kgweld.formats.tables import Cells
 from kgweld.formats.tabular import header_part, table_parts
 from kgweld.graph import Graph, Source
@@ -99,6 +100,10 @@ class _Reader:
             files, found = list(by_role.values()), list(side_parts(by_role, self.mint))
         elif isinstance(content, Path):
             found = list(self._read_paths(content, files))
+        elif isinstance(content, Address):
+            place = self.source.place
+            tables = address_tables(content, self._file(place, place.parent), self.options)
+            files, found = [table.file for table in tables], list(self._table_parts(tables))
         else:
             files.append(self._file(Path(self.source.name), Path()))
             found = list(self._read_object(content, files[0]))
@@ -107,7 +112,7 @@ class _Reader:
             parts[file].append(part)
         reports = [file.report(sum(part.statements.height for part in parts[file])) for file in files]
         if not any(report.statements for report in reports):
-            place = content if isinstance(content, Path) else self.source.name
+            place = content if isinstance(content, Path) else Path(self.source.name)
             if any(report.skipped for report in reports):
                 raise InputError("has no row that can be read.", file=place, remedy=_EMPTY_REMEDY)
             raise EmptySourceError("has no records.", file=place, remedy=_EMPTY_REMEDY)
@@ -145,7 +150,7 @@ class _Reader:
             is_data = suffix_of(file) in (*SUFFIXES, *LOOSE_SUFFIXES) and not _DOCUMENTATION.fullmatch(
                 file.stem
             )
-            if (is_data or file.options.format) and path.stat().st_size:
+            if (is_data or file.options.format or is_sqlite(path)) and path.stat().st_size:
                 data.append(file)
             else:
                 others.append(path.relative_to(folder).as_posix())
@@ -165,5 +170,5 @@ class _Reader:
     def _table_parts(self, tables: Sequence[Cells]) -> Iterator[tuple[File, Part]]:
         yield from table_parts(tables, self.mint)
         for table in tables if self.headers else ():
-            if table.columns and not table.height and not table.file.skipped:
+            if table.columns and not (table.height or table.file.skipped or table.is_join):
                 yield table.file, header_part(table, self.mint)

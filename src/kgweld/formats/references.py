@@ -29,7 +29,7 @@ def find_links(keyed: Keyed, spaces: Sequence[Space]) -> dict[str, Space]:
     given = None if table.nested else table.file.options.links
     if given is not None:
         return links | dict(_given_link(entry, keyed, spaces) for entry in given)
-    for column in table.columns:
+    for column in () if table.declared and table.declared.has_all_links else table.columns:
         if column not in (keyed.key, table.classes, *links):
             targets = [space for space in spaces if _points_into(column, keyed, space)]
             named = [space for space in targets if _is_named_for(column, keyed, space)]

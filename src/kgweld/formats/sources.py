@@ -10,18 +10,44 @@ from typing import Any, TypeAlias, TypeGuard
 import polars as pl
 
 from kgweld.errors import InputError, UsageError
-from kgweld.formats.graph_pairs import find_sides
+from kgweld.formats.databases.address import Address, as_address, refuse_url
+from kgweld.formats.detection import is_sqlite
+from kgweld.formats.graph_pairs import Side, find_sides
 
-# A path, "NAME=PATH", a Polars or pandas frame, or an rdflib graph. The last two are never imported.
+# A path or a database's URL, perhaps after "NAME="; a Polars or pandas frame; or an rdflib graph.
+# The last two libraries are never imported.
 SourceLike: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
 
 
 @dataclass(frozen=True)
 class Named:
-    """A source with its name. `content` is a Path, one side of a pair of graphs, or an object in memory."""
+    """A source with its name. `content` is a Path, an Address, a Side of a pair, or an object in memory."""
 
     name: str
     content: Any
+
+    @property
+    def place(self) -> Path:
+        """Its file or folder. What has none goes by its name."""
+        if isinstance(self.content, Address):
+            return self.content.path or Path(f"{self.content.engine}:{self.name}")
+        if isinstance(self.content, Side):
+            return self.content.folder
+        return self.content if isinstance(self.content, Path) else Path(self.name)
+
+    @property
+    def address(self) -> str | None:
+        """How to find it again, from any folder and with no password; None if it is in memory."""
+        if isinstance(self.content, Address):
+            return str(self.content)
+        return str(self.place.absolute()) if isinstance(self.content, Path | Side) else None
+
+    @property
+    def is_database(self) -> bool:
+        """Whether it is or holds one, so that only reading it shows whether it has changed."""
+        if not isinstance(self.content, Path):
+            return isinstance(self.content, Address)
+        return any(map(is_sqlite, files_in(self.content) if self.content.is_dir() else [self.content]))
 
 
 def is_path(source: SourceLike) -> TypeGuard[str | os.PathLike[str]]:
@@ -31,14 +57,14 @@ def is_path(source: SourceLike) -> TypeGuard[str | os.PathLike[str]]:
 def name_sources(sources: Sequence[SourceLike] | Mapping[str, SourceLike]) -> list[Named]:
     """Name each source: as told, else by its file, with folders in front until names differ."""
     if isinstance(sources, Mapping):
-        given = [(str(name), Path(s) if is_path(s) else s) for name, s in sources.items()]
+        given = [(str(name), _content(s)) for name, s in sources.items()]
     else:
         given = [_split_name(s) for s in (sources if isinstance(sources, list | tuple) else [sources])]
     if not given:
         raise UsageError("No source was given.")
     for _, content in given:
-        if isinstance(content, Path):
-            require(content)
+        if path := path_of(content):
+            require(path)
     if repeated := [name for name, count in Counter(name for name, _ in given).items() if name and count > 1]:
         raise UsageError(f'Two sources are named "{repeated[0]}". Give each NAME=PATH a name of its own.')
     choices = [[name] if name else _names(content, index) for index, (name, content) in enumerate(given, 1)]
@@ -56,7 +82,14 @@ def _halves(name: str, content: Any) -> list[Named]:
     return [Named(f"{name}-{mark}", side) for mark, side in sides.items()] or [Named(name, content)]
 
 
+def path_of(content: object) -> Path | None:
+    """The file or folder that holds a source's content, if one does."""
+    path = content.path if isinstance(content, Address) else content
+    return path if isinstance(path, Path) else None
+
+
 def require(path: Path) -> None:
+    refuse_url(path)
     if not path.exists():
         raise InputError("no such file or folder.", file=path, remedy="Check the path.")
     if path.is_fifo():
@@ -66,19 +99,26 @@ def require(path: Path) -> None:
 
 
 def _split_name(source: SourceLike) -> tuple[str, Any]:
-    if not is_path(source):
-        return "", source
-    name, equals, rest = os.fspath(source).partition("=")
-    if equals and name and rest and os.sep not in name and not Path(source).exists():
+    if not is_path(source) or as_address(source):
+        return "", _content(source)
+    name, _, rest = os.fspath(source).partition("=")
+    if name and rest and "/" not in name and os.sep not in name and not os.path.exists(source):  # noqa: PTH110 (never raises)
+        if address := as_address(rest):
+            return name, address
+        refuse_url(source)
         return name, Path(rest).expanduser()
     return "", Path(source)
 
 
+def _content(source: SourceLike) -> Any:
+    return as_address(source) or (Path(source) if is_path(source) else source)
+
+
 def _names(content: Any, position: int) -> list[str]:
     """The names that a source could have, best first."""
-    if not isinstance(content, Path):
-        return [f"source{position}"]
-    path = Path(os.path.normpath(content.absolute()))
+    if not (path := path_of(content)):
+        return content.names() if isinstance(content, Address) else [f"source{position}"]
+    path = Path(os.path.normpath(path.absolute()))
     stem = path.name.lstrip(".").split(".")[0] or f"source{position}"
     folders = path.parts[1:-1]
     names = ["-".join([*folders[start:], stem]) for start in range(len(folders), -1, -1)]
@@ -86,10 +126,16 @@ def _names(content: Any, position: int) -> list[str]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Every file under a folder that is not hidden, in order of name."""
+    """Every file under a folder that is not hidden or a database's journal, in order of name."""
     return sorted(
         path
         for path in folder.rglob("*")
         if path.is_file()
         and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+        and not _is_journal(path)
     )
+
+
+def _is_journal(path: Path) -> bool:
+    database, _, ending = path.name.rpartition("-")
+    return bool(database) and ending in ("wal", "shm", "journal") and is_sqlite(path.with_name(database))

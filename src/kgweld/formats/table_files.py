@@ -8,6 +8,8 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.formats import frames
+from kgweld.formats.databases.address import Address, as_address
+from kgweld.formats.databases.reading import database_tables
 from kgweld.formats.delimited import read_delimited
 from kgweld.formats.detection import detect_format
 from kgweld.formats.excel import read_sheets
@@ -31,6 +33,9 @@ def read_table(
 
     `headed` says whether a first row that could be either is the header.
     """
+    if address := as_address(source):
+        file = File(address.path or Path(address.engine), options or ReadOptions())
+        return _only_table(address_tables(address, file, {}), file)
     file = File(Path(source) if is_path(source) else Path("frame"), options or ReadOptions())
     if not is_path(source):
         table = _typed_table(source)
@@ -39,9 +44,18 @@ def read_table(
     file.infer(format=detect_format(file))
     if file.options.format in FLAT_FORMATS:
         return read_delimited(file, headed=headed)
-    tables = read_tables(file, {})
+    return _only_table(read_tables(file, {}), file)
+
+
+def _only_table(tables: list[Cells], file: File) -> pl.DataFrame:
     if not tables:
         raise file.error("has no rows.", "Give a file that has some.")
+    if len(tables) > 1 and tables[0].declared:
+        url = f"sqlite:///{file.path}" if file.options.format == "sqlite" else "URL"
+        raise file.error(
+            f"has several tables: {', '.join(table.name for table in tables)}.",
+            f"Say which is meant, as in {url}?table=NAME.",
+        )
     if len({table.file.label for table in tables}) > 1:
         raise file.error("has several sheets.", "Save the one that is meant as a file of its own.")
     return to_wide(tables[0])
@@ -64,9 +78,19 @@ def read_tables(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
             return _from_json(read_json(file, text) if is_array else read_json_lines(file, text), file)
         case "xml":
             return tables_of(read_xml(file), file)
+        case "sqlite":
+            return database_tables(file, options)
     raise file.error(
         f"is {file.options.format}, where a table is needed.", "Give CSV, Excel, Parquet or JSON."
     )
+
+
+def address_tables(address: Address, file: File, options: dict[str, ReadOptions]) -> list[Cells]:
+    """The tables of a database that was given by its URL, which overrules the options."""
+    file.infer(format=address.engine, tables=address.tables or file.options.tables)
+    if address.path:
+        require(address.path)
+    return database_tables(file, options, None if address.path else address)
 
 
 def frame_tables(frame: Any, file: File) -> list[Cells]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from kgweld.formats.declared import joined_pairs, with_declared
 from kgweld.formats.files import File
 from kgweld.formats.id_spaces import Keyed, Space, find_spaces
 from kgweld.formats.keys import row_ids
@@ -30,12 +31,15 @@ def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Par
     for space in spaces:
         for keyed in space.members:
             links = find_links(keyed, spaces)
-            yield keyed.table.file, _row_part(keyed, space, links, mint)
+            yield keyed.table.file, _row_part(keyed, space, links, spaces, mint)
             if (
                 sum(t.file is keyed.table.file and not t.nested for t in tables) == 1
                 and not keyed.table.nested
+                and not keyed.table.is_join
             ):
                 _report_choices(keyed, space, links, several=len(nodes) > 1)
+    for join in (table for table in tables if table.is_join):
+        yield join.file, mint.part(_sampled(joined_pairs(join, spaces), join.file))
     for table in edges:
         yield table.table.file, _edge_part(table, spaces, mint, qualified=len(edges) > 1)
 
@@ -75,7 +79,9 @@ def _report_choices(keyed: Keyed, space: Space, links: dict[str, Space], *, seve
         table.file.infer(links=tuple(found))
 
 
-def _row_part(keyed: Keyed, space: Space, links: dict[str, Space], mint: Mint) -> Part:
+def _row_part(
+    keyed: Keyed, space: Space, links: dict[str, Space], spaces: Sequence[Space], mint: Mint
+) -> Part:
     table = keyed.table
     path = f"{table.nested}." if table.nested and space.members[0].table.nested else ""
     predicate = COLUMN + path + _COLUMN.cast(pl.String)
@@ -92,7 +98,8 @@ def _row_part(keyed: Keyed, space: Space, links: dict[str, Space], mint: Mint) -
         .sort("row", maintain_order=True)
         .join(subjects, on="row", maintain_order="left")
     )
-    tokens = cells.select("subject", "line", predicate=predicate, object=value)
+    tokens = cells.select("row", "subject", "line", predicate=predicate, object=value)
+    tokens = with_declared(tokens, table, keyed.key, _sampled(subjects, table.file), spaces)
     # A nested record is written out wherever it is used, but says each thing once.
     if table.nested:
         tokens = tokens.unique(["subject", "predicate", "object"], keep="first", maintain_order=True)

@@ -34,7 +34,8 @@ def is_triple_table(table: Cells) -> bool:
                 f"has {len(table.columns)} columns, and triples have 3.", 'Set `format = "csv"`.'
             )
         return True
-    if table.nested or table.links or options.key is not None:
+    is_related = table.declared and (table.declared.references or table.declared.is_target)
+    if table.nested or table.links or is_related or options.key is not None:
         return False
     if order := _named_order(table):
         # Among other columns, `source` and `target` may well mean something else.

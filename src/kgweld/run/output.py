@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgweld.errors import InputError
+from kgweld.formats.databases.address import as_address, refuse_url
+from kgweld.formats.sources import path_of
 
 PathLike = str | os.PathLike[str]
 
@@ -20,8 +22,9 @@ def input_paths(*inputs: object) -> list[Path]:
         elif isinstance(given, list | tuple):
             paths += input_paths(*given)
         elif isinstance(given, str | os.PathLike):
-            spellings = map(Path, {os.fspath(given), os.fspath(given).partition("=")[2]} - {""})
-            paths += [path for path in spellings if os.path.exists(path)]  # noqa: PTH110 (never raises)
+            spellings = {os.fspath(given), os.fspath(given).partition("=")[2]} - {""}
+            found = (path_of(as_address(spelling) or Path(spelling)) for spelling in spellings)
+            paths += [path for path in found if path and os.path.exists(path)]  # noqa: PTH110 (never raises)
     return paths
 
 
@@ -32,6 +35,7 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
 
 def refuse_inside_source(output: Path, inputs: Iterable[Path]) -> None:
     """What is written into a folder that is a source would be read as data next time."""
+    refuse_url(output)
     for folder in inputs:
         if folder.is_dir() and output.resolve().is_relative_to(folder.resolve()):
             raise InputError(

@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL databases, as tables with the keys that they declare."""
