@@ -46,6 +46,10 @@ class Mint:
         keys = [self.columns + quote(key, safe="")] if key else []
         return Part(part.terms, part.statements, frozenset(keys))
 
+    def rows(self, ids: pl.Series) -> pl.Series:
+        """The IRIs of the rows with these ids."""
+        return self._minted(ROW + ids)["text"]
+
     def _minted(self, tokens: pl.Series) -> pl.DataFrame:
         tags, names = tokens.str.head(1), tokens.str.slice(1)
         prefixes = tags.replace_strict(

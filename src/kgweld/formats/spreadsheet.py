@@ -12,8 +12,17 @@ NUMBER = r"^[+-]?(?:[0-9]+(?:[.,][0-9]+)*\.?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?%?$"
 
 def inert(text: pl.Expr) -> pl.Expr:
     """Put an apostrophe before text that would run as a formula. Numbers are left alone."""
-    runs = text.str.contains(FORMULA) & ~text.str.contains(NUMBER)
-    return pl.when(runs).then(pl.lit("'") + text).otherwise(text)
+    return pl.when(_runs(text)).then(pl.lit("'") + text).otherwise(text)
+
+
+def as_written(text: pl.Expr) -> pl.Expr:
+    """Take away the apostrophe that `inert` put."""
+    bare = text.str.strip_prefix("'")
+    return pl.when(_runs(bare)).then(bare).otherwise(text)
+
+
+def _runs(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(FORMULA) & ~text.str.contains(NUMBER)
 
 
 def write_spreadsheet(batches: Iterable[pl.DataFrame], path: Path) -> None:

@@ -44,18 +44,26 @@ _JUSTIFICATIONS = {
 }
 _SIDES = ("left", "right")
 # All up to the last /, # or : that has something after it.
-_NAMESPACE = r"^(.*[/#:])[^/#:]"
+NAMESPACE = r"^(.*[/#:])[^/#:]"
+# Where nearly every IRI would have a namespace of its own, shorter ones serve.
+_SITE, _SCHEME = r"^([^:]*:(?://[^/]*/)?).", r"^([^:]*:(?://)?)"
+MOST_PREFIXES = 200
 
 
 def as_sssom(mappings: pl.DataFrame, base_iri: str) -> str:
     import yaml
 
-    spaces = {side: pl.col(side).str.extract(_NAMESPACE).fill_null("") for side in _SIDES}
+    for pattern in NAMESPACE, _SITE, _SCHEME:
+        found = mappings.select(pl.col(_SIDES).str.extract(pattern).fill_null(""))
+        used = pl.concat(mappings.select(space=found[side], source=f"{side}_source") for side in _SIDES)
+        used = used.unique("space", keep="first", maintain_order=True)
+        if used.height <= MOST_PREFIXES:
+            break
+    spaces = {side: pl.lit(found[side]) for side in _SIDES}
     prefixes = {space: prefix for prefix, space in _BUILT_IN.items()}
-    used = pl.concat(mappings.select(space=spaces[side], source=f"{side}_source") for side in _SIDES)
-    for space, source in used.unique("space", keep="first", maintain_order=True).rows():
+    for space, source in used.rows():
         if space not in prefixes:
-            prefixes[space] = _free_prefix(source, set(prefixes.values()))
+            prefixes[space] = free_prefix(source, set(prefixes.values()))
     ids = {
         side: space.replace_strict(prefixes) + ":" + pl.col(side).str.strip_prefix(space)
         for side, space in spaces.items()
@@ -83,7 +91,7 @@ def as_sssom(mappings: pl.DataFrame, base_iri: str) -> str:
     return "".join(f"#{line}\n" for line in header) + body
 
 
-def _free_prefix(source: str, taken: set[str]) -> str:
+def free_prefix(source: str, taken: set[str]) -> str:
     """A namespace is named after the source that it was first seen in."""
     stem = re.sub(r"^(?![a-z])", "source_", re.sub(r"[^a-z0-9]+", "_", source.lower()))
     names = (stem if attempt == 1 else f"{stem}_{attempt}" for attempt in count(1))

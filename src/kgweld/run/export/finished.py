@@ -1,0 +1,192 @@
+"""What exports read of a run, whether it lies in a folder or only in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from kgweld.errors import InputError, UsageError
+from kgweld.formats.files import File
+from kgweld.formats.ntriples import split_canonical
+from kgweld.formats.spreadsheet import as_written
+from kgweld.run import folder as names
+
+if TYPE_CHECKING:
+    from kgweld.run.tables import Tables
+
+ASSERTED = "asserted"
+# Each kind of fact but the asserted is in the file KIND.nt, if the run has any.
+GRAPHS = (ASSERTED, "inferred", "extracted", "predicted")
+BLOCK_BYTES = 32 << 20
+
+_FILES = {
+    "entities": names.ENTITIES,
+    "clusters": names.CLUSTERS,
+    "facts": names.FACTS,
+    "conflicts": names.CONFLICTS,
+    "contradictions": names.CONTRADICTIONS,
+    "pairs": names.PAIRS,
+}
+
+
+class Finished(ABC):
+    """`manifest` has at least `entity_namespace`, `inputs` and `counts`, as in run.json."""
+
+    manifest: Mapping[str, Any]
+
+    @abstractmethod
+    def table(self, name: str) -> pl.LazyFrame | None:
+        """One of the run's tables, with no cell escaped, or None if it has none of that name."""
+
+    @abstractmethod
+    def graphs(self) -> list[str]:
+        """The kinds of fact that the run has."""
+
+    @abstractmethod
+    def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
+        """Batches of `s`, `p` and `o` as N-Triples spells them, in the order of their file."""
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A block that sees one whole run, or fails."""
+        yield
+
+    def require(self, graph: str) -> None:
+        if graph not in GRAPHS:
+            raise UsageError(f'"{graph}" is not a kind of fact. Use one of: {", ".join(GRAPHS)}.')
+        if graph not in self.graphs():
+            raise InputError(f"this run has no {graph} facts.", remedy=f"It has: {', '.join(self.graphs())}.")
+
+    def __getitem__(self, name: str) -> pl.LazyFrame:
+        table = self.table(name)
+        assert table is not None, "every run has it"
+        return table
+
+    @property
+    def namespace(self) -> str:
+        """The start of every entity's IRI."""
+        return str(self.manifest["entity_namespace"])
+
+    @property
+    def base(self) -> str:
+        return self.namespace.removesuffix("entity/")
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame:
+        return self["clusters"].collect()
+
+    @cached_property
+    def names(self) -> pl.DataFrame:
+        """`entity` and `known_as`, in order of id."""
+        return self["entities"].select("entity", "known_as").sort("entity").collect()
+
+
+class Stored(Finished):
+    """A run in its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, names.open_run(folder)
+
+    def table(self, name: str) -> pl.LazyFrame | None:
+        if _FILES.get(name) not in self.manifest["files"]:
+            return None
+        path = self.folder / _FILES[name]
+        if path.suffix == ".parquet":
+            return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        table = pl.scan_csv(path, infer_schema=False, glob=False)
+        if name != "clusters":
+            headers = pl.select(as_written(pl.lit(pl.Series(table.collect_schema().names())))).to_series()
+            table = table.select(as_written(pl.nth(i)).alias(header) for i, header in enumerate(headers))
+        return table if name == "entities" else table.with_columns(pl.col("^probability$").cast(pl.Float64))
+
+    def graphs(self) -> list[str]:
+        return [graph for graph in GRAPHS if _file_of(graph) in self.manifest["files"]]
+
+    def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
+        for block in File(self.folder / _file_of(graph)).blocks(BLOCK_BYTES, whole_lines=True):
+            lines = pl.read_lines(block, name="text", row_index_name="line")
+            yield split_canonical(lines, quads=False).select(s="subject", p="predicate", o="object")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self._refuse_replaced()
+        self._refuse_changed()
+        try:
+            yield
+        finally:
+            self._refuse_replaced()
+
+    def _refuse_replaced(self) -> None:
+        if names.read_manifest(self.folder) != self.manifest:
+            raise InputError(
+                "another run has taken this one's place.", file=self.folder, remedy="Open the folder again."
+            )
+
+    def _refuse_changed(self) -> None:
+        """A file saved from a spreadsheet may have lost zeros or rows, and the export would pass that on."""
+        for name in (*_FILES.values(), *map(_file_of, GRAPHS)):
+            path, digest = self.folder / name, self.manifest["files"].get(name)
+            if digest and not (path.is_file() and File(path).sha256 == digest):
+                raise InputError(
+                    "this file of the run is missing or was changed.",
+                    file=path,
+                    remedy="Run `kgweld fuse` again.",
+                )
+
+
+class InMemory(Finished):
+    """A run that need not have been written."""
+
+    def __init__(self, tables: "Tables") -> None:
+        from kgweld.run.triples import entity_namespace
+
+        self._tables, self._run = tables, tables.run
+        self.manifest = {
+            "entity_namespace": entity_namespace(self._run.settings.base_iri),
+            "inputs": [
+                {"source": source.name, "path": file.path, "sha256": file.sha256}
+                for source in self._run.graph.sources
+                for file in source.files
+            ],
+            "counts": tables.counts,
+        }
+
+    @cached_property
+    def _facts(self) -> pl.DataFrame:
+        from kgweld.run.facts import facts_table
+
+        return facts_table(self._tables.merged).collect()
+
+    def table(self, name: str) -> pl.LazyFrame | None:
+        from kgweld.run.golden import golden_records
+
+        match name:
+            case "entities":
+                return pl.concat(golden_records(self._tables.merged)).lazy()
+            case "facts":
+                return self._facts.lazy()
+            case "conflicts":
+                return self._run.verdicts.conflicts.lazy()
+        table: pl.DataFrame | None = getattr(self._tables, name) if name in _FILES else None
+        return None if table is None else table.lazy()
+
+    def graphs(self) -> list[str]:
+        return [ASSERTED, *(graph for graph in GRAPHS if getattr(self._run, graph, None) is not None)]
+
+    def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
+        from kgweld.run.triples import fused_triples
+
+        if graph == ASSERTED:
+            batches = fused_triples(self._tables.merged, self._run.settings.base_iri)
+        else:
+            found = getattr(self._run, graph)
+            batches = iter([found if isinstance(found, pl.DataFrame) else found.triples])
+        return (batch.select(s=pl.nth(0), p=pl.nth(1), o=pl.nth(2)) for batch in batches if batch.height)
+
+
+def _file_of(graph: str) -> str:
+    return names.GRAPH if graph == ASSERTED else f"{graph}.nt"
