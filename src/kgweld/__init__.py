@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from kgweld.errors import InputError, KgweldError, UsageError
+from kgweld.errors import GateError, InputError, KgweldError, UsageError
 
 if TYPE_CHECKING:
     from kgweld.api.aligning import Aligned, align
@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from kgweld.api.composing import Matcher, Parallel, Sequential
     from kgweld.api.constraints import Constrained
     from kgweld.api.deciding import decide
-    from kgweld.api.diffing import diff
+    from kgweld.api.diffing import Diff, diff
     from kgweld.api.evaluating import evaluate
     from kgweld.api.explaining import Explanation, explain
-    from kgweld.api.exporting import export
+    from kgweld.api.exporting import Exported, export
     from kgweld.api.fusing import Fused, fuse
     from kgweld.api.matching import Matching, match
-    from kgweld.api.opening import open_run
+    from kgweld.api.opening import OpenedRun, open_run
     from kgweld.api.predicting import predict
     from kgweld.api.querying import Answered, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
@@ -35,15 +35,19 @@ __all__ = [
     "Aligned",
     "Answered",
     "Constrained",
+    "Diff",
     "Evaluation",
     "Explanation",
+    "Exported",
     "Fused",
+    "GateError",
     "InputError",
     "KgweldError",
     "Matcher",
     "Matching",
     "Methods",
     "Model",
+    "OpenedRun",
     "Parallel",
     "Policy",
     "Proof",
@@ -85,9 +89,9 @@ _HOMES = {
     "api.resolving": ("resolve",),
     "api.annotating": ("annotate",),
     "api.deciding": ("decide",),
-    "api.diffing": ("diff",),
-    "api.exporting": ("export",),
-    "api.opening": ("open_run",),
+    "api.diffing": ("Diff", "diff"),
+    "api.exporting": ("Exported", "export"),
+    "api.opening": ("OpenedRun", "open_run"),
     "api.predicting": ("predict",),
     "api.reviewing": ("review",),
     "server": ("serve",),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
 from scipy.special import expit
 
 from kgweld.alignment.candidates import Candidates
@@ -72,6 +71,8 @@ def _fit(
     features: Floats, labels: Floats, importance: Floats, prior: Floats, spread: Floats, start: Floats
 ) -> Floats:
     """Newton's method with bounds. The last of `prior`, `spread`, `start` and the result is the intercept."""
+    from scipy.optimize import nnls
+
     x = np.hstack([features, np.ones((len(features), 1), np.float32)])
     precision = 1 / spread**2
     floor = np.append(np.zeros(features.shape[1]), LOWEST_INTERCEPT)

@@ -1,8 +1,8 @@
 """`fuse`: the main job."""
 
-import os
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,39 +12,68 @@ import polars as pl
 from kgweld.api.aligning import Aligned
 from kgweld.formats import SourceLike
 from kgweld.report.wording import counted
-from kgweld.run.config_reader import gather_settings
 from kgweld.run.config_writer import config_text
-from kgweld.run.facts import facts_table
-from kgweld.run.folder import GRAPH, REPORT, SKIPPED, check_folder
-from kgweld.run.golden import golden_records
+from kgweld.run.export.convertible import Convertible
+from kgweld.run.export.finished import Finished, InMemory, Stored
+from kgweld.run.folder import GRAPH, REPORT, SKIPPED, check_folder, holding
+from kgweld.run.gates.checks import Gatekeeper
+from kgweld.run.identity.changes import tell
+from kgweld.run.job import Job
 from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike, input_paths
-from kgweld.run.pipeline import fuse_sources
+from kgweld.run.pipeline import read_inputs
+from kgweld.run.renewal import Made, renew
 from kgweld.run.tables import Tables
 from kgweld.run.writing import write_config, write_run
 
 
 @dataclass(frozen=True)
-class Fused(Aligned):
+class Fused(Convertible, Aligned):
     """A finished run. Its frames are those of the run folder, with no cell escaped.
 
     output: the run folder, or after a dry run the config that was written.
     kept: where files were moved that stood in the run's way and that kgweld had not written so.
+    made: whether by a full run or an update, and why.
     """
 
     _tables: Tables = field(repr=False)
     dry_run: bool
     kept: tuple[Path, ...] = field(repr=False)
+    made: Made = field(repr=False)
+    _stored: Stored | None = field(repr=False)
+
+    @cached_property
+    def _finished(self) -> Finished:
+        return self._stored or InMemory(self._tables)
+
+    def _table(self, name: str) -> pl.DataFrame:
+        with self._finished.reading():
+            return self._finished[name].collect()
+
+    @property
+    def changes(self) -> pl.DataFrame:
+        """The entities that differ from those of the run that this one replaced."""
+        return self._tables.changes
+
+    @property
+    def redirects(self) -> pl.DataFrame:
+        """`old`, `new` and `reason`, for each id that was ever merged, split or removed."""
+        return self._tables.redirects.drop("record")
+
+    @cached_property
+    def evidence(self) -> pl.DataFrame:
+        """What spoke for and against each pair: `evidence`, and its `weight` in log-odds."""
+        return self._tables.evidence
 
     @cached_property
     def entities(self) -> pl.DataFrame:
         """One golden record for each entity."""
-        return pl.concat(golden_records(self._tables.merged))
+        return self._table("entities")
 
     @cached_property
     def facts(self) -> pl.DataFrame:
         """Every input statement, with its status and where it came from."""
-        return facts_table(self._tables.merged).collect()
+        return self._table("facts")
 
     @cached_property
     def mappings(self) -> pl.DataFrame:
@@ -54,7 +83,7 @@ class Fused(Aligned):
     @property
     def conflicts(self) -> pl.DataFrame:
         """A row for each disputed value."""
-        return self._tables.run.verdicts.conflicts
+        return self._tables.conflicts
 
     @property
     def contradictions(self) -> pl.DataFrame:
@@ -117,6 +146,8 @@ class Fused(Aligned):
             ),
         ]
         lines += self._reasoned_lines()
+        if self._tables.run.lineage:
+            lines += [self.made.sentence(), f"Since the last run: {tell(self.changes)}."]
         if counts["skipped_rows"]:
             place = f": see {self.output / SKIPPED}" if self.output else ""
             lines.append(f"Set aside {counted(counts['skipped_rows'], 'row')}{place}.")
@@ -161,41 +192,78 @@ def fuse(
     hide: Sequence[str] | None = None,
     text_model: str | None = None,
     skip_bad_rows: bool | None = None,
+    min_precision: float | None = None,
+    max_unresolved: int | None = None,
+    max_contradictions: int | None = None,
+    max_change: float | None = None,
+    shapes: PathLike | None = None,
+    full: bool = False,
     dry_run: bool = False,
 ) -> Fused:
     """Fuse the sources into one graph. The arguments that `align` also has mean the same.
 
     Args:
-        output: the run folder to write or replace. Without it nothing is written.
+        output: the run folder to write, or to bring up to date. Without it nothing is written.
         known: true values, as `entity`, `property` and `value`, spelled as in conflicts.csv.
         base_iri: the start of every IRI that kgweld makes.
         target_schema: a file whose classes, properties or headers the fused graph uses, or a source's name.
         infer: also find what follows under the sources' ontology.
         rules: a file of further rules, which infer and forbid as axioms do.
+        min_precision, max_unresolved, max_contradictions, max_change, shapes: gates. If the run fails one,
+            `GateError` is raised and nothing is written.
+        full: do a full run even where an update would do.
         dry_run: work on a sample, and write only kgweld.toml.
     """
-    sources = list(sources) if isinstance(sources, Iterator) else sources
-    settings = gather_settings(
-        config,
-        base_iri=base_iri,
-        target_schema=target_schema and os.fspath(target_schema),
-        infer=infer,
-        rules=rules and os.fspath(rules),
-        min_probability=min_probability,
-        hide=hide,
-        text_model=text_model,
-        skip_bad_rows=skip_bad_rows,
-    )
-    written = None if output is None else Path(output)
-    if written:
-        check_folder(written, input_paths(sources, seeds, known, settings.rules, settings.target_schema))
-    run = fuse_sources(sources, seeds, settings, known=known, sample=dry_run)
-    tables = Tables(run)
-    kept: list[Path] = []
-    if written and dry_run:
-        written, kept = write_config(run, written)
-    elif written:
-        kept = write_run(tables, written, input_paths(seeds, known))
+    options = {
+        "base_iri": base_iri,
+        "target_schema": target_schema,
+        "infer": infer,
+        "rules": rules,
+        "min_probability": min_probability,
+        "hide": hide,
+        "text_model": text_model,
+        "skip_bad_rows": skip_bad_rows,
+        "min_precision": min_precision,
+        "max_unresolved": max_unresolved,
+        "max_contradictions": max_contradictions,
+        "max_change": max_change,
+        "shapes": shapes,
+    }
+    job = Job(list(sources) if isinstance(sources, Iterator) else sources, seeds, known, config, options)
+    return perform(job, None if output is None else Path(output), full=full, dry_run=dry_run)
+
+
+def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool = False) -> Fused:
+    """Do the job, into `folder` if there is one."""
+    settings = job.settings()
+    gatekeeper = Gatekeeper(settings.gates)
+    if folder:
+        named = settings.rules, settings.target_schema, settings.gates.shapes
+        check_folder(folder, input_paths(job.sources, job.seeds, job.known, named))
+    written, stored, kept = folder, None, list[Path]()
+    with holding(folder) if folder else nullcontext():
+        inputs = read_inputs(job.sources, job.seeds, settings, known=job.known, sample=dry_run)
+        renewal = renew(inputs, None if inputs.sampled else folder, full=full or dry_run)
+        tables, run = renewal.tables, renewal.tables.run
+        # Compared now, while the last run is still there.
+        _ = tables.changes
+        if not dry_run:
+            gatekeeper.check(tables)
+        if folder and dry_run:
+            written, kept = write_config(run, folder)
+        elif folder:
+            kept = write_run(renewal, folder, job)
+            stored = Stored(folder) if renewal.made.by_update else None
+    entities = tables.merged.entities
     return Fused(
-        run.graph, run.alignment, tables.merged.entities, run.check, written, tables, dry_run, tuple(kept)
+        run.graph,
+        run.alignment,
+        entities,
+        run.check,
+        written,
+        tables,
+        dry_run,
+        tuple(kept),
+        renewal.made,
+        stored,
     )

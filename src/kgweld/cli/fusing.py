@@ -13,7 +13,7 @@ from kgweld.cli.shell import say, working
 def fuse(
     sources: Sources,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The run folder to write or replace.")
+        Path, Option("--output", "-o", metavar="DIR", help="The run folder to write, or to bring up to date.")
     ],
     seeds: Seeds = None,
     known: Annotated[
@@ -38,6 +38,26 @@ def fuse(
     min_probability: MinProbability = None,
     hide: Hide = None,
     text_model: TextModel = None,
+    full: Annotated[bool, Option("--full", help="Do a full run even where an update would do.")] = False,
+    min_precision: Annotated[
+        float | None, Option(metavar="SHARE", help="Gate: the least estimated precision of the matches.")
+    ] = None,
+    max_unresolved: Annotated[
+        int | None, Option(metavar="N", help="Gate: the most unresolved conflicts.")
+    ] = None,
+    max_contradictions: Annotated[
+        int | None, Option(metavar="N", help="Gate: the most contradictions with the ontology.")
+    ] = None,
+    max_change: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE", help="Gate: the most that may change, as a share of the last run's entities."
+        ),
+    ] = None,
+    shapes: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Gate: SHACL shapes for the fused graph. Needs kgweld[shacl]."),
+    ] = None,
 ) -> None:
     """Fuse sources into one graph, with a report: the main job."""
     with working(writes=True):
@@ -55,6 +75,12 @@ def fuse(
             hide=hide,
             text_model=text_model,
             skip_bad_rows=skip_bad_rows or None,
+            min_precision=min_precision,
+            max_unresolved=max_unresolved,
+            max_contradictions=max_contradictions,
+            max_change=max_change,
+            shapes=shapes,
+            full=full,
             dry_run=dry_run,
         )
     say(result.summary())

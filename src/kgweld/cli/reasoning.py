@@ -8,9 +8,7 @@ from typer import Option
 
 import kgweld
 from kgweld.cli.options import SkipBadRows, Sources
-from kgweld.cli.shell import say, working
-
-CHECK_FAILED = 3
+from kgweld.cli.shell import CHECK_FAILED, say, working
 
 
 def reason(

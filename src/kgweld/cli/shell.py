@@ -10,9 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import typer
 
-from kgweld.errors import KgweldError, UsageError
+from kgweld.errors import GateError, KgweldError, UsageError
 
-BAD_INPUT, BAD_USAGE = 1, 2
+BAD_INPUT, BAD_USAGE, CHECK_FAILED = 1, 2, 3
 
 # Users' data must not be able to move the cursor or recolour the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -52,6 +52,9 @@ def working(*, writes: bool = False) -> Iterator[None]:
     except UsageError as error:
         say(f"error: {error}", error=True)
         raise typer.Exit(BAD_USAGE) from None
+    except GateError as error:
+        say(f"error: {error}\nNothing was written, so the last good run, if any, stays.", error=True)
+        raise typer.Exit(CHECK_FAILED) from None
     except KgweldError as error:
         say(f"error: {error}{' Nothing was written.' if writes else ''}", error=True)
         raise typer.Exit(BAD_INPUT) from None

@@ -11,7 +11,7 @@ import itertools
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,15 @@ class Layout:
                     self._refuse_foreign(folder)
             else:
                 self._refuse_foreign(folder)
+
+    @contextmanager
+    def holding(self, folder: Path) -> Iterator[None]:
+        """Keep other writers out while new files are made from the old. A new folder is not made for this."""
+        with ExitStack() as stack:
+            if (folder / self.manifest).exists() or (folder / WORKSHOP).is_dir():
+                with reporting_os_errors(folder):
+                    stack.enter_context(_locked(folder))
+            yield
 
     @contextmanager
     def drafting(self, folder: Path) -> Iterator["Draft"]:
@@ -175,7 +184,7 @@ def unused_name(file: Path) -> Path:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     (folder / WORKSHOP).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / WORKSHOP / "lock"):
+    with FileLock(folder / WORKSHOP / "lock", is_singleton=True):
         _tidy(folder)
         yield
 

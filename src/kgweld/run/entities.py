@@ -3,15 +3,21 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from kgweld.alignment.result import Alignment
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
+from kgweld.run.identity.succession import overlaps
 
-# Hexadecimal digits of an id. The few ids that would be equal keep all the digits of their hash.
-SHORT_ID = 10
+if TYPE_CHECKING:
+    from kgweld.run.identity.tracing import Lineage
+
+ID_DIGITS = 10
+# The id of a row that has no key.
+ROW_HASH = r"^[0-9a-f]{16}(?:-\d+)?$"
 PROBABILITY_DIGITS = 6
 
 
@@ -31,30 +37,39 @@ class Entities:
         return int((self.of_record.unique_counts() > 1).sum())
 
 
-def identify(graph: Graph, alignment: Alignment) -> Entities:
-    """An entity's id is a hash of its first record's source and id, so other rows have no bearing on it."""
-    groups = (
-        graph.records.with_columns(
-            group=alignment.clusters["entity"],
-            blank=graph.terms["kind"].gather(graph.records["term"]) == Kind.BLANK,
-        )
-        .group_by("group")
-        .agg(pl.col("blank").all())
-    )
-    first = graph.records.gather(groups["group"])
-    anchors = (source_names(graph, first["source"]).cast(pl.String) + "\0" + first["id"]).cast(pl.Binary)
-    digests = pl.Series(
-        [blake2b(anchor, digest_size=12).digest() for anchor in anchors.to_list()], dtype=pl.Binary
-    )
-    short = pl.col("id").str.head(SHORT_ID + 1)
-    table = (
-        groups.with_columns(id="e" + digests.bin.encode("hex"))
-        .with_columns(id=pl.when(short.is_duplicated()).then("id").otherwise(short))
-        .sort("id")
-        .with_columns(entity=row_number())
-    )
-    numbered = alignment.clusters.select(group="entity").join(table, on="group", maintain_order="left")
+def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = None) -> Entities:
+    """An entity keeps the id that its records had in the last run.
+
+    A new id is a hash of its first record's source and id, and none that was ever given out.
+    """
+    group = alignment.clusters["entity"]
+    blank = graph.terms["kind"].gather(graph.records["term"]) == Kind.BLANK
+    groups = pl.DataFrame({"group": group, "blank": blank}).group_by("group").agg(pl.col("blank").all())
+    kept = pl.DataFrame(schema={"id": pl.String, "group": group.dtype})
+    if lineage:
+        kept = overlaps(lineage.former, group).filter("keeps").select(id="old", group="new")
+    fresh = groups.select("group").join(kept, on="group", how="anti")
+    first = named_records(graph).gather(fresh["group"])
+    ids = _unused_ids(first["source"] + "\0" + first["id"], lineage.taken if lineage else kept["id"])
+    table = groups.join(pl.concat([kept, fresh.select(ids, "group")]), on="group")
+    table = table.sort("id").with_columns(entity=row_number())
+    numbered = group.to_frame("group").join(table, on="group", maintain_order="left")
     return Entities(table.select("id", "blank"), numbered["entity"])
+
+
+def _unused_ids(anchors: pl.Series, taken: pl.Series) -> pl.Series:
+    """The few hashes that are taken, or equal to another, are drawn again."""
+    digests = [blake2b(anchor, digest_size=12).digest() for anchor in anchors.cast(pl.Binary).to_list()]
+    ids = ("e" + pl.Series(digests, dtype=pl.Binary).bin.encode("hex").str.head(ID_DIGITS)).alias("id")
+    again = (ids.is_duplicated() | ids.is_in(taken.implode())).arg_true()
+    if again.is_empty():
+        return ids
+    return ids.scatter(again, _unused_ids(anchors.gather(again) + "\0", pl.concat([taken, ids])))
+
+
+def named_records(graph: Graph) -> pl.DataFrame:
+    """`source` and `id` of each record."""
+    return graph.records.select(source=source_names(graph, graph.records["source"]).cast(pl.String), id="id")
 
 
 def source_names(graph: Graph, sources: pl.Series) -> pl.Series:
@@ -69,8 +84,7 @@ def clusters_table(graph: Graph, alignment: Alignment, entities: Entities) -> pl
     return pl.DataFrame(
         {
             "entity": entities.table["id"].gather(entities.of_record),
-            "source": source_names(graph, graph.records["source"]).cast(pl.String),
-            "id": graph.records["id"],
+            **named_records(graph).to_dict(),
             "probability": alignment.clusters["probability"].cast(pl.Float64).round(PROBABILITY_DIGITS),
         }
     ).gather(order)

@@ -21,7 +21,7 @@ LONGEST_VALUE = 100
 # In log-odds; less than this changes no decision.
 LEAST_WEIGHT = 0.05
 
-_CERTAIN = {
+CERTAIN = {
     "same IRI": "they have the same IRI",
     "owl:sameAs": "a source says owl:sameAs",
     "seed": "they were given as a seed",
@@ -51,6 +51,7 @@ class Inquiry:
         self._names = run.names([*near["entity"], *self.facts.filter(kind=LINK)["value"]])
 
     def lines(self) -> Iterator[str]:
+        yield from (found.redirect for found in self.asked if found.redirect)
         if len(self.asked) == 1:
             yield from self._one_entity()
         else:
@@ -163,7 +164,7 @@ class Inquiry:
     def _pair(self, pair: Row) -> Iterator[str]:
         both = " and ".join(self._record(pair[side], named=not pair["joined"]) for side in ("left", "right"))
         if pair["basis"] != "evidence":
-            yield f"  {both}: {_CERTAIN.get(pair['basis'], pair['basis'])}"
+            yield f"  {both}: {CERTAIN.get(pair['basis'], pair['basis'])}"
             return
         yield f"  {both}: {percent(pair['probability'])}"
         own = self.evidence.filter(reference("left_") == pair["left"], reference("right_") == pair["right"])

@@ -39,4 +39,5 @@ OUTPUTS = (
 
 # A dry run leaves only settings behind, and a log may be copied in before the first run.
 _RUN = Layout("run", "fuse", "kgweld-run", 1, MANIFEST, OUTPUTS, tolerated=("kgweld*.toml", DECISIONS))
-read_manifest, open_run, check_folder, drafting = _RUN.read_manifest, _RUN.open, _RUN.check, _RUN.drafting
+read_manifest, open_run, check_folder = _RUN.read_manifest, _RUN.open, _RUN.check
+holding, drafting = _RUN.holding, _RUN.drafting

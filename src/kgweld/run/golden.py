@@ -1,6 +1,6 @@
 """One golden record for each entity."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -19,11 +19,17 @@ MOST_VALUES = 50
 BATCH_CELLS = 2_000_000
 
 
-def golden_records(merged: Merged) -> Iterator[pl.DataFrame]:
-    """Batches of `entity`, `known_as`, `records` and the commonly filled properties, in order of name."""
-    headers = _headers(merged)
-    order = merged.names.arg_sort()
-    place = order.arg_sort().cast(pl.Int32)
+def golden_records(
+    merged: Merged, headers: Mapping[int, str] | None = None, order: pl.Series | None = None
+) -> Iterator[pl.DataFrame]:
+    """Batches of `entity`, `known_as`, `records` and the commonly filled properties, in order of name.
+
+    Other `headers` may be given, and the `order` of only some entities.
+    """
+    headers = common_headers(merged) if headers is None else headers
+    order = merged.names.arg_sort() if order is None else order
+    place = pl.repeat(None, len(merged.names), dtype=pl.Int32, eager=True)
+    place = place.scatter(order, pl.int_range(len(order), dtype=pl.Int32, eager=True))
     facts = merged.facts.filter(
         "chosen", pl.col("entity").is_not_null(), pl.col("attribute").is_in(list(headers))
     )
@@ -52,7 +58,7 @@ def golden_records(merged: Merged) -> Iterator[pl.DataFrame]:
         )
 
 
-def _headers(merged: Merged) -> dict[int, str]:
+def common_headers(merged: Merged) -> dict[int, str]:
     """The attributes that become columns: those of most sources first, then the fullest."""
     records = merged.graph.records["source"]
     facts = merged.facts.filter(

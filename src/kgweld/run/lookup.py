@@ -1,6 +1,6 @@
 """Finding records, entities and their facts in a run folder, without reading all of it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,17 @@ from urllib.parse import unquote
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.run.folder import CLUSTERS, CONFLICTS, CONTRADICTIONS, ENTITIES, EVIDENCE, FACTS, PAIRS, open_run
+from kgweld.run.folder import (
+    CLUSTERS,
+    CONFLICTS,
+    CONTRADICTIONS,
+    ENTITIES,
+    EVIDENCE,
+    FACTS,
+    PAIRS,
+    REDIRECTS,
+    open_run,
+)
 from kgweld.run.ontology import KEPT_APART
 
 MOST_CHOICES = 8
@@ -17,10 +27,14 @@ MOST_CHOICES = 8
 
 @dataclass(frozen=True)
 class Found:
-    """What an id names: one record, or all the records of an entity, as rows of clusters.csv."""
+    """What an id names: one record, or all the records of an entity, as rows of clusters.csv.
+
+    redirect: a sentence, if the id is one that an earlier run gave.
+    """
 
     entity: str
     records: pl.DataFrame
+    redirect: str | None = None
 
 
 def reference(prefix: str = "") -> pl.Expr:
@@ -39,8 +53,15 @@ class RunFolder:
     def clusters(self) -> pl.DataFrame:
         return self._rows(CLUSTERS, pl.lit(True)).with_columns(pl.col("probability").cast(pl.Float64))
 
+    @cached_property
+    def redirects(self) -> pl.DataFrame:
+        """`old`, `new` and `reason`."""
+        if REDIRECTS in self.manifest["files"]:
+            return self._rows(REDIRECTS, pl.lit(True))
+        return pl.DataFrame(schema=dict.fromkeys(("old", "new", "reason"), pl.String))
+
     def find(self, given: str) -> Found:
-        """Try an entity's id or IRI, then a record's `SOURCE:ID`, id or IRI, then an entity's name."""
+        """Try an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, an id of old, and then a name."""
         namespace = self.manifest["entity_namespace"]
         wanted = given[1:-1] if given.startswith("<") and given.endswith(">") else given
         source, _, row = wanted.removeprefix(namespace.removesuffix("entity/")).partition("/")
@@ -52,8 +73,24 @@ class RunFolder:
         ):
             if (records := self.clusters.filter(condition)).height:
                 return self._one(given, records)
+        if (redirects := self.redirects.filter(old=wanted.removeprefix(namespace))).height:
+            return self._redirected(*redirects.row(0))
         named = self._rows(ENTITIES, pl.col("known_as").str.to_lowercase() == given.lower(), "entity")
         return self._one(given, self.records_of(named["entity"]))
+
+    def _redirected(self, old: str, new: str | None, reason: str) -> Found:
+        if new is None:
+            raise InputError(
+                f"the entity {old} was removed: none of its records is in the sources any more.",
+                file=self.folder,
+            )
+        return Found(new, self.records_of([new]), f"{old} was {reason}, and is now {new}.")
+
+    def current(self, entity: str) -> list[str]:
+        """The entities that an id or IRI stands for today: itself or its heir, then what was split off."""
+        entity = entity.removeprefix(self.manifest["entity_namespace"])
+        alive = [entity] if entity in self.clusters["entity"] else []
+        return alive + self.redirects.filter(old=entity)["new"].drop_nulls().to_list()
 
     def _one(self, given: str, records: pl.DataFrame) -> Found:
         entities = records.unique("entity", keep="first", maintain_order=True)
@@ -118,17 +155,22 @@ class RunFolder:
         return rows.filter(reference("left_").is_in(references) | reference("right_").is_in(references))
 
     def _rows(self, name: str, condition: pl.Expr, *columns: str) -> pl.DataFrame:
+        return self.read(name, lambda table: table.filter(condition).select(columns or pl.all()))
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """One of the run's tables. The cells of a CSV file are all text."""
         path = self.folder / name
+        if path.suffix == ".parquet":
+            return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        return pl.scan_csv(path, infer_schema=False, glob=False)
+
+    def read(self, name: str, shape: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+        """What `shape` makes of one of the run's tables."""
         try:
-            table = (
-                pl.scan_parquet(path, glob=False, hive_partitioning=False)
-                if path.suffix == ".parquet"
-                else pl.scan_csv(path, infer_schema=False, glob=False)
-            )
-            return table.filter(condition).select(columns or pl.all()).collect()
+            return shape(self.scan(name)).collect()
         except (OSError, pl.exceptions.PolarsError) as error:
             raise InputError(
                 "this file of the run is missing or was changed.",
-                file=path,
+                file=self.folder / name,
                 remedy="Run `kgweld fuse` again.",
             ) from error

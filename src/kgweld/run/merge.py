@@ -40,14 +40,17 @@ class Merged:
         return self.attributes["iri"].is_in(iris).arg_true().to_list()
 
 
-def merge(graph: Graph, values: Values, schema: Schema, entities: Entities) -> Merged:
-    """Put entities in the place of records, and fused properties in the place of each source's own."""
-    attributes = schema.properties.select(iri="fused", name="name").unique("iri").sort("name")
-    uses = schema.properties.join(attributes.select(fused="iri", attribute=row_number()), on="fused").select(
-        "source", pl.col("property").alias("predicate"), "attribute", "inverse", "scale", "bare"
-    )
+def merge(
+    graph: Graph, values: Values, schema: Schema, entities: Entities, only: pl.Series | None = None
+) -> Merged:
+    """Put entities in the place of records, and fused properties in the place of each source's own.
+
+    `only` marks the statements to take, if not all.
+    """
+    attributes, uses = fused_attributes(schema)
     cells = fused_cells(graph, values, schema, uses)
-    facts = _facts(graph, entities, uses, cells)
+    statements = graph.statements.select("source", "subject", "predicate", "object", statement=row_number())
+    facts = _facts(graph, statements if only is None else statements.filter(only), entities, uses, cells)
     attributes = rank_names(attributes, facts, cells)
     return Merged(
         graph,
@@ -59,6 +62,14 @@ def merge(graph: Graph, values: Values, schema: Schema, entities: Entities) -> M
         cells,
         known_as(graph, entities, facts, attributes, cells),
     )
+
+
+def fused_attributes(schema: Schema) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The `attributes`, as yet without `rank`, and the `uses` of `Merged`."""
+    attributes = schema.properties.select(iri="fused", name="name").unique("iri").sort("name")
+    uses = schema.properties.join(attributes.select(fused="iri", attribute=row_number()), on="fused")
+    predicate = pl.col("property").alias("predicate")
+    return attributes, uses.select("source", predicate, "attribute", "inverse", "scale", "bare")
 
 
 def identities(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
@@ -75,8 +86,9 @@ def identities(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _facts(graph: Graph, entities: Entities, uses: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
-    facts = graph.statements.select("source", "subject", "predicate", "object", statement=row_number())
+def _facts(
+    graph: Graph, facts: pl.DataFrame, entities: Entities, uses: pl.DataFrame, cells: pl.DataFrame
+) -> pl.DataFrame:
     facts = graph.with_records(graph.with_records(facts, "subject", "record"), "object", "other")
     facts = facts.with_columns(
         entity=entities.of_record.gather(facts["record"]),

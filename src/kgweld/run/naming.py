@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
-from kgweld.run.entities import Entities, source_names
+from kgweld.run.entities import ROW_HASH, Entities, source_names
 from kgweld.values import ValueKind
 
 # With more records to a value than this, on average, a property is a category and not a name.
@@ -14,7 +14,6 @@ _WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
 _SAYS_NAME = r"(?i)name|label|title"
 _IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
 _ADDRESS = r"^\S+@\S+$"
-_ROW_HASH = r"^[0-9a-f]{16}(?:-\d+)?$"
 
 
 def known_as(
@@ -81,7 +80,7 @@ def _bare_names(graph: Graph, entities: Entities) -> pl.DataFrame:
         graph.terms["kind"].gather(graph.records["term"]) == Kind.ROW,
         ~pl.col("source").is_in(keyed.implode()),
     )
-    records = records.filter(pl.col("id").str.contains(r"\pL"), ~pl.col("id").str.contains(_ROW_HASH))
+    records = records.filter(pl.col("id").str.contains(r"\pL"), ~pl.col("id").str.contains(ROW_HASH))
     if records.is_empty():
         return records
     uses = pl.concat([graph.statements["subject"], graph.statements["object"]]).alias("term").value_counts()

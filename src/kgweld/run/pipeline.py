@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ from kgweld.values import Values
 
 if TYPE_CHECKING:
     from kgweld.reasoning.rules import Rule
+    from kgweld.run.identity.tracing import Lineage
 
 SAMPLE_ROWS = 5_000
 
@@ -48,8 +50,28 @@ class Clock:
 
 
 @dataclass(frozen=True)
+class Inputs:
+    """All that a job was given, read. If `sampled`, rows are unread."""
+
+    settings: Settings
+    places: dict[str, Path]
+    graph: Graph
+    seeds: SourceLike | None
+    known: SourceLike | None
+    rules: Sequence["Rule"]
+    target: pl.DataFrame | None
+    clock: Clock
+    sampled: bool
+
+    @cached_property
+    def ontology(self) -> bool:
+        """Whether there are axioms or rules that the fused graph could break."""
+        return bool(self.rules) or binds(self.graph)
+
+
+@dataclass(frozen=True)
 class Run:
-    """What every stage found. `check` scores it against a hidden key; if `sampled`, rows are unread.
+    """What every stage found. `lineage` ties it to the last run, and `check` scores it against a hidden key.
 
     `contradictions` is None without an ontology, and `inferred` unless it was asked for.
     """
@@ -59,75 +81,87 @@ class Run:
     graph: Graph
     values: Values
     alignment: Alignment
-    check: Evaluation | None
-    schema: Schema
     verdicts: Verdicts
-    contradictions: pl.DataFrame | None
-    inferred: pl.DataFrame | None
     clock: Clock
-    sampled: bool
+    lineage: "Lineage | None"
+    check: Evaluation | None = None
+    contradictions: pl.DataFrame | None = None
+    inferred: pl.DataFrame | None = None
+    sampled: bool = False
+
+    @property
+    def schema(self) -> Schema:
+        return self.verdicts.merged.schema
 
 
-def fuse_sources(
+def read_inputs(
     sources: Sources,
     seeds: SourceLike | None,
     settings: Settings,
     *,
     known: SourceLike | None = None,
     sample: bool = False,
-) -> Run:
-    """Run every stage but the writing, on all rows or on a `sample` from the start of each file."""
+) -> Inputs:
+    """Read all rows, or a `sample` from the start of each file."""
     sample = sample and known is None and _can_sample(seeds, settings)
     clock = Clock()
     with clock.stage("read"):
-        rules = _read_rules(settings)
+        rules, places = _read_rules(settings), source_places(sources)
         graph = read_graph(sources, settings, SAMPLE_ROWS if sample else None)
-        target = read_target(settings, graph, source_places(sources))
+        target = read_target(settings, graph, places)
+    return Inputs(
+        settings, places, graph, seeds, known, rules, target, clock, sample and _may_be_cut_short(graph)
+    )
+
+
+def fuse_inputs(inputs: Inputs, lineage: "Lineage | None" = None) -> Run:
+    """Run every stage between reading and writing."""
+    graph, settings, clock, rules = inputs.graph, inputs.settings, inputs.clock, inputs.rules
     with clock.stage("values"):
         values = read_values(graph, settings)
-    ontology = bool(rules) or binds(graph)
     with clock.stage("align"):
-        alignment, hidden = link(graph, values, seeds, settings, ontology=ontology)
+        alignment, hidden = link(graph, values, inputs.seeds, settings, ontology=inputs.ontology)
 
     def weld(alignment: Alignment) -> Verdicts:
         with clock.stage("schema"):
-            schema = map_schema(graph, values, alignment, settings, target)
+            schema = map_schema(graph, values, alignment, settings, inputs.target)
         with clock.stage("merge"):
-            merged = merge(graph, values, schema, identify(graph, alignment))
+            merged = merge(graph, values, schema, identify(graph, alignment, lineage))
         return resolve(merged)
 
     def resolve(merged: Merged, rulings: pl.DataFrame | None = None) -> Verdicts:
         with clock.stage("resolve"):
-            return resolve_conflicts(merged, settings, known, rulings)
+            return resolve_conflicts(merged, settings, inputs.known, rulings)
 
     contradictions = inferred = None
-    if ontology:
+    if inputs.ontology:
         from kgweld.run.ontology.reconciling import reconcile
 
         with clock.stage("reason"):
             alignment, verdicts, contradictions = reconcile(alignment, weld, resolve, settings, rules)
     else:
         verdicts = weld(alignment)
-    if target is not None:
+    if inputs.target is not None:
         warn_of_misfits(verdicts.merged.schema, graph)
     if settings.infer:
         from kgweld.run.ontology.inference import infer
 
         with clock.stage("infer"):
             inferred = infer(verdicts.merged, settings.base_iri, rules)
+    check = hidden.score(graph, alignment) if hidden else None
     return Run(
         settings,
-        source_places(sources),
+        inputs.places,
         graph,
         values,
         alignment,
-        hidden.score(graph, alignment) if hidden else None,
-        verdicts.merged.schema,
         verdicts,
+        clock,
+        lineage,
+        check,
         contradictions,
         inferred,
-        clock,
-        sample and _may_be_cut_short(graph),
+        inputs.sampled,
     )
 
 

@@ -3,17 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
 from kgweld.conflicts import Status
+from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.graph.model import row_number
 from kgweld.report.subject import Subject
-from kgweld.run.cells import PLACEHOLDER
-from kgweld.run.entities import clusters_table, evidence_table, pairs_table, source_names
-from kgweld.run.golden import SEPARATOR
+from kgweld.run.cells import AS_IS, CLASS, LINK, PLACEHOLDER
+from kgweld.run.entities import clusters_table, evidence_table, named_records, pairs_table, source_names
+from kgweld.run.facts import Speller, facts_table
+from kgweld.run.folder import FACTS
+from kgweld.run.golden import SEPARATOR, common_headers, golden_records
+from kgweld.run.identity import changes
+from kgweld.run.identity.succession import overlaps, redirects_after
 from kgweld.run.ontology import CONTRADICTIONS, KEPT_APART, STANDS
 from kgweld.run.pipeline import Run
+from kgweld.run.previous import REDIRECT_SCHEMA, Previous
+from kgweld.run.triples import fused_triples, is_written
 from kgweld.run.vocabulary import Vocabulary
 
 # Of one property of one record, where two records are shown side by side.
@@ -25,6 +33,77 @@ class Tables:
 
     def __init__(self, run: Run) -> None:
         self.run, self.graph, self.merged = run, run.graph, run.verdicts.merged
+
+    def facts(self) -> pl.LazyFrame:
+        return facts_table(self.merged)
+
+    def facts_of(self, records: pl.DataFrame) -> pl.DataFrame:
+        """The facts that these records state, which have `source` and `id`."""
+        found = named_records(self.graph).with_columns(record=row_number()).join(records, on=["source", "id"])
+        return self._speller(self.merged.facts.filter(pl.col("record").is_in(found["record"].implode())))
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.merged)
+
+    def facts_to_compare(self, previous: Previous) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+        """The facts of the last run and of this one, or at least all in which they differ."""
+        new = self.facts()
+        return previous.scan(FACTS) if previous.intact(FACTS) else new, new
+
+    def write_graph(self, path: Path) -> None:
+        write_ntriples(fused_triples(self.merged, self.run.settings.base_iri), path)
+
+    def golden(self) -> Iterator[pl.DataFrame]:
+        return golden_records(self.merged, self.headers)
+
+    @cached_property
+    def headers(self) -> dict[int, str]:
+        return common_headers(self.merged)
+
+    @cached_property
+    def ledger(self) -> pl.DataFrame:
+        """For each fact: its `statement`, `status` and `kind`, and whether it is `written` as a triple."""
+        return self.merged.facts.select("statement", "status", "kind", written=is_written(self.merged))
+
+    @cached_property
+    def names(self) -> pl.DataFrame:
+        return self.merged.entities.table.select(entity="id", name=self.merged.names)
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        """`entity`, `source` and `id`, in the order of the graph's records."""
+        entities = self.merged.entities
+        return named_records(self.graph).select(
+            pl.lit(entities.table["id"].gather(entities.of_record)).alias("entity"), pl.all()
+        )
+
+    @cached_property
+    def conflicts(self) -> pl.DataFrame:
+        return self.run.verdicts.conflicts
+
+    @cached_property
+    def _overlaps(self) -> pl.DataFrame:
+        assert self.run.lineage
+        return overlaps(self.run.lineage.former, self.records["entity"])
+
+    @cached_property
+    def redirects(self) -> pl.DataFrame:
+        if (lineage := self.run.lineage) is None:
+            return REDIRECT_SCHEMA.to_frame()
+        return redirects_after(lineage.previous.retired, lineage.old, self._overlaps, self.records["entity"])
+
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """The entities that differ from the last run's."""
+        if (lineage := self.run.lineage) is None:
+            return changes.SCHEMA.to_frame()
+        gone = lineage.old.filter(pl.col("record").is_null()).select(old="entity")
+        records = pl.concat([self.records.select(old=lineage.former, new="entity"), gone], how="diagonal")
+        found = changes.compare(
+            records, self._overlaps, *map(changes.said, self.facts_to_compare(lineage.previous))
+        )
+        return changes.with_names(found.entities, self.names)
 
     @cached_property
     def clusters(self) -> pl.DataFrame:
@@ -61,7 +140,7 @@ class Tables:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        facts, conflicts = self.merged.facts, self.run.verdicts.conflicts
+        facts, conflicts = self.ledger, self.conflicts
         statuses = dict(facts["status"].value_counts().iter_rows())
         disputes = conflicts.group_by("entity", "property").agg(
             real=(pl.col("kind") == "real").any(),
@@ -109,7 +188,7 @@ class Tables:
             clusters=self.clusters,
             pairs=self.pairs,
             evidence=self.evidence,
-            conflicts=run.verdicts.conflicts,
+            conflicts=self.conflicts,
             contradictions=self.contradictions,
             subsumptions=self._subsumptions(),
             columns=self._named(columns.rename({"property": "term"})).rename({"term": "column"}),
@@ -155,27 +234,19 @@ class Tables:
         )
 
     def describe(self, wanted: pl.DataFrame) -> pl.DataFrame:
-        merged, records = self.merged, self.graph.records
-        records = records.with_columns(record=row_number()).filter(pl.col("id").is_in(wanted["id"].implode()))
-        records = records.with_columns(source=source_names(self.graph, records["source"]).cast(pl.String))
-        records = records.join(wanted, on=["source", "id"])
-        facts = merged.facts.filter(pl.col("record").is_in(records["record"].implode()))
+        """`source`, `id`, `property` and `value` of the `wanted` records, their names first."""
+        facts = self.facts_of(wanted.select("source", "id").unique()).filter(pl.col("kind") != AS_IS)
+        facts = facts.join(self.records, on=["source", "id"], suffix="_own")
         # For an inverse property, the record is the target.
-        own = merged.entities.of_record.gather(facts["record"])
-        other = facts.select(pl.when(pl.col("entity") == own).then("target").otherwise("entity")).to_series()
-        shown = facts.select("record").hstack(
-            merged.attributes.select("rank", property="name").gather(facts["attribute"])
+        other = pl.when(pl.col("entity") == pl.col("entity_own")).then("value").otherwise("entity")
+        facts = facts.with_columns(other=pl.when(kind=LINK).then(other))
+        facts = facts.join(self.names, left_on="other", right_on="entity", how="left")
+        classes = dict(self.run.schema.classes.select("fused", "name").iter_rows())
+        value = (
+            pl.when(kind=CLASS).then(pl.col("value").replace(classes)).otherwise(pl.coalesce("name", "value"))
         )
-        shown = shown.with_columns(
-            value=merged.cells["claimed"].gather(facts["cell"]).fill_null(merged.names.gather(other))
+        values = facts.group_by("source", "id", property="property_name").agg(
+            value=value.unique().sort().head(MOST_VALUES).str.join(SEPARATOR)
         )
-        values = (
-            shown.drop_nulls("value")
-            .group_by("record", "rank", "property")
-            .agg(pl.col("value").unique().sort().head(MOST_VALUES).str.join(SEPARATOR))
-        )
-        return (
-            values.join(records, on="record")
-            .sort("rank", "property", nulls_last=True)
-            .select("source", "id", "property", "value")
-        )
+        ranked = values.join(self.merged.attributes.select("rank", property="name"), on="property")
+        return ranked.sort("rank", "property", "source", "id", nulls_last=True).drop("rank")

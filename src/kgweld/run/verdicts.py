@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from kgweld.conflicts import Policy, Status, resolve_claims
+from kgweld.conflicts.learned import Learned
 from kgweld.errors import InputError
 from kgweld.formats import SourceLike
 from kgweld.graph import Kind
@@ -45,10 +46,15 @@ class Verdicts:
     copying: pl.DataFrame
     attributes: pl.DataFrame
     known: pl.Series
+    learned: Learned
 
 
 def resolve_conflicts(
-    merged: Merged, settings: Settings, known: SourceLike | None = None, rulings: pl.DataFrame | None = None
+    merged: Merged,
+    settings: Settings,
+    known: SourceLike | None = None,
+    rulings: pl.DataFrame | None = None,
+    learned: Learned | None = None,
 ) -> Verdicts:
     """Weigh what the sources claim of each entity. What is not a claim, such as an ontology, is kept.
 
@@ -69,7 +75,7 @@ def resolve_conflicts(
     claims = _claims(merged, merged.facts.filter(weighed), settings)
     truths, known_rows = _known(known, merged, weighed, settings)
     try:
-        resolution = resolve_claims(claims, policies=policies, known=truths)
+        resolution = resolve_claims(claims, policies=policies, known=truths, learned=learned)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
     del claims
@@ -93,7 +99,9 @@ def resolve_conflicts(
     attributes = resolution.attributes.with_columns(declared=pl.col("attribute").is_in(list(declared)))
     merged = replace(merged, facts=facts, names=names)
     conflicts = conflicts if rulings is None else with_ruled_conflicts(conflicts, merged, rulings)
-    return Verdicts(merged, conflicts, resolution.trust, resolution.copying, attributes, known_rows)
+    return Verdicts(
+        merged, conflicts, resolution.trust, resolution.copying, attributes, known_rows, resolution.learned
+    )
 
 
 def _known(

@@ -1,7 +1,9 @@
 """Writing the files of a run."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,24 +21,37 @@ from kgweld.run.drafts import unused_name
 from kgweld.run.entities import write_clusters
 from kgweld.run.facts import write_facts
 from kgweld.run.folder import drafting
-from kgweld.run.golden import golden_records
-from kgweld.run.output import is_among, replacing, reporting_os_errors
+from kgweld.run.job import Job
+from kgweld.run.output import input_paths, is_among, replacing, reporting_os_errors
 from kgweld.run.pipeline import Run
+from kgweld.run.renewal import Renewal
 from kgweld.run.tables import Tables
-from kgweld.run.triples import entity_namespace, fused_triples
+from kgweld.run.triples import entity_namespace
+
+# Files written at once. More would need more memory.
+WRITERS = 2
 
 
-def write_run(tables: Tables, folder: Path, seeds: Sequence[Path] = ()) -> list[Path]:
+def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
     """Replace the run in `folder` with this one. Returns where files that a user had changed were kept."""
-    run = tables.run
+    run = renewal.tables.run
     config = [Path(run.settings.file)] if run.settings.file else []
-    writers = _writers(tables, _config_name(folder, config))
+    writers = {names.STATE: renewal.write_state} | _writers(renewal.tables, _config_name(folder, config))
     with drafting(folder) as draft:
-        with run.clock.stage("write"), step("Files", len(writers)) as advance:
-            for name, write in writers.items():
-                write(draft.path / name)
+        with run.clock.stage("write"):
+            _write_files(writers, draft.path)
+        return draft.publish(_manifest(renewal, job, config), spare=config)
+
+
+def _write_files(writers: Mapping[str, Callable[[Path], object]], folder: Path) -> None:
+    pool = ThreadPoolExecutor(WRITERS)
+    try:
+        with step("Files", len(writers)) as advance:
+            for _ in pool.map(lambda name: writers[name](folder / name), writers):
                 advance()
-        return draft.publish(_manifest(tables, seeds, config), spare=config)
+    finally:
+        # The draft cannot be cleared away while a file is still being written.
+        pool.shutdown(cancel_futures=True)
 
 
 def write_config(run: Run, folder: Path) -> tuple[Path, list[Path]]:
@@ -58,19 +73,23 @@ def _config_name(folder: Path, config: Sequence[Path]) -> str:
 
 
 def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], object]]:
-    run, merged, base_iri = tables.run, tables.merged, tables.run.settings.base_iri
+    run, base_iri = tables.run, tables.run.settings.base_iri
     writers: dict[str, Callable[[Path], object]] = {
-        names.GRAPH: lambda path: write_ntriples(fused_triples(merged, base_iri), path),
-        names.FACTS: lambda path: write_facts(merged, path),
-        names.ENTITIES: lambda path: write_spreadsheet(golden_records(merged), path),
+        names.GRAPH: tables.write_graph,
+        names.FACTS: lambda path: write_facts(tables.facts(), path),
+        names.ENTITIES: lambda path: write_spreadsheet(tables.golden(), path),
         names.CLUSTERS: lambda path: write_clusters(tables.clusters, path),
-        names.CONFLICTS: lambda path: write_spreadsheet([run.verdicts.conflicts], path),
+        names.CONFLICTS: lambda path: write_spreadsheet([tables.conflicts], path),
         names.PAIRS: lambda path: _write_parquet(tables.pairs, path),
         names.EVIDENCE: lambda path: _write_parquet(tables.evidence, path),
         names.MAPPINGS: lambda path: write_mappings(run.schema.table(run.graph), path, base_iri=base_iri),
         names.REPORT: lambda path: path.write_bytes(render_report(tables.subject()).encode()),
         config_name: lambda path: path.write_bytes(config_text(run).encode()),
     }
+    if run.lineage:
+        writers[names.CHANGES] = lambda path: write_spreadsheet([tables.changes], path)
+    if tables.redirects.height:
+        writers[names.REDIRECTS] = lambda path: write_clusters(tables.redirects.drop("record"), path)
     if tables.skipped.height:
         writers[names.SKIPPED] = lambda path: write_spreadsheet([tables.skipped], path)
     if tables.contradictions.height:
@@ -86,8 +105,8 @@ def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
         frame.write_parquet(file, compression_level=1)
 
 
-def _manifest(tables: Tables, seeds: Sequence[Path], config: Sequence[Path]) -> dict[str, object]:
-    run = tables.run
+def _manifest(renewal: Renewal, job: Job, config: Sequence[Path]) -> dict[str, object]:
+    tables, run = renewal.tables, renewal.tables.run
     files = [
         {
             "source": source.name,
@@ -103,8 +122,10 @@ def _manifest(tables: Tables, seeds: Sequence[Path], config: Sequence[Path]) -> 
         "kgweld": version("kgweld"),
         "entity_namespace": entity_namespace(run.settings.base_iri),
         "min_probability": run.settings.min_probability,
+        "job": job.described(),
+        "made": asdict(renewal.made),
         "inputs": files,
-        "seeds": _hashed(seeds),
+        "seeds": _hashed(input_paths(job.seeds, job.known)),
         "config": _hashed(config),
         "rules": File(Path(run.settings.rules)).unicode_text() if run.settings.rules else None,
         "counts": tables.counts,

@@ -14,7 +14,6 @@ from kgweld.sparse.arrays import (
     Mask,
     Pairs,
     Sparse,
-    column_counts,
     entry_rows,
     kept,
 )
@@ -143,17 +142,28 @@ def _within_budget(queries: Sparse, costs: Ints, budget: int) -> Sparse:
     return kept(cheap, ((before + spending / 2 <= budget) | (before == 0)).ravel()[cell])
 
 
+class Postings:
+    """Targets, ready to be searched again and again."""
+
+    def __init__(self, targets: Sparse) -> None:
+        self._postings = targets.T.tocsr()
+        self._costs = np.diff(self._postings.indptr)
+
+    def best(self, queries: Sparse, count: int, budget: int) -> Pairs:
+        """For each query, the `count` targets with the largest product over its rarest features."""
+        if not queries.nnz or not self._postings.nnz:
+            return Pairs.none()
+        found = []
+        for start in range(0, queries.shape[0], QUERY_BLOCK):
+            cheap = _within_budget(queries[start : start + QUERY_BLOCK], self._costs, budget)
+            best = sp_matmul_topn(cheap, self._postings, count, threshold=0.0)
+            found.append(Pairs(entry_rows(best) + start, best.indices[: best.indptr[-1]]))
+        return Pairs.union(*found)
+
+
 def best_rows(queries: Sparse, targets: Sparse, count: int, budget: int) -> Pairs:
-    """For each query, the `count` targets with the largest product over its rarest features."""
-    if not queries.nnz or not targets.nnz:
-        return Pairs.none()
-    costs, postings = column_counts(targets), targets.T.tocsr()
-    found = []
-    for start in range(0, queries.shape[0], QUERY_BLOCK):
-        cheap = _within_budget(queries[start : start + QUERY_BLOCK], costs, budget)
-        best = sp_matmul_topn(cheap, postings, count, threshold=0.0)
-        found.append(Pairs(entry_rows(best) + start, best.indices[: best.indptr[-1]]))
-    return Pairs.union(*found)
+    """`Postings.best`, for targets that are searched once."""
+    return Postings(targets).best(queries, count, budget) if queries.nnz else Pairs.none()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,106 @@
+"""Which records of the last run are which of this one."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.graph import Graph, Kind
+from kgweld.graph.model import row_number
+from kgweld.run.entities import ROW_HASH, named_records
+from kgweld.run.facts import terms_as_written
+from kgweld.run.folder import FACTS
+from kgweld.run.previous import Previous
+from kgweld.values import ValueKind
+
+# Two sources, or two rows, are one under another name when they share this much of what they say.
+LEAST_SHARED = 0.5
+_SAID = ["source_property", "source_value"]
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """How a graph's records descend from the `previous` run's.
+
+    old: the last run's records, with the `record` that each now is, or null.
+    former: for each record of this run, the id of its entity in the last one, or null.
+    taken: every id that was ever given out.
+    """
+
+    previous: Previous
+    old: pl.DataFrame
+    former: pl.Series
+    taken: pl.Series
+
+
+def trace(previous: Previous, graph: Graph) -> Lineage:
+    """A record is known by its source and id, or by its values where those cannot be relied on."""
+    new = named_records(graph).with_columns(record=row_number())
+    old = previous.records.join(new, on=["source", "id"], how="left", maintain_order="left")
+    for recognise in _in_renamed_sources, _with_other_ids:
+        lost = old.with_columns(old=row_number()).filter(_unstable(recognise is _in_renamed_sources, new))
+        if lost.height and previous.intact(FACTS):
+            strangers = new.join(old, on="record", how="anti")
+            found = recognise(lost, strangers, _old_values(previous, lost), _new_values(graph, new))
+            old = old.with_columns(old["record"].clone().scatter(found["old"], found["record"]))
+    kept = old.drop_nulls("record")
+    former = pl.repeat(None, new.height, dtype=pl.String, eager=True).scatter(kept["record"], kept["entity"])
+    return Lineage(previous, old, former, pl.concat([old["entity"], previous.retired["old"]]))
+
+
+def _unstable(whole_sources: bool, new: pl.DataFrame) -> pl.Expr:
+    """Lost records that may only have a new name: their source's, a new hash, or that of another key."""
+    lost = pl.col("record").is_null()
+    if whole_sources:
+        return ~pl.col("source").is_in(new["source"].unique().implode())
+    return lost & (pl.col("id").str.contains(ROW_HASH) | (lost.mean().over("source") > LEAST_SHARED))
+
+
+def _old_values(previous: Previous, lost: pl.DataFrame) -> pl.DataFrame:
+    def said(facts: pl.LazyFrame) -> pl.LazyFrame:
+        facts = facts.filter(
+            pl.col("id").is_in(lost["id"].implode()), pl.col("kind") != ValueKind.COUNTER.value
+        )
+        return facts.join(lost.lazy(), on=["source", "id"]).select("old", "source", "id", *_SAID).unique()
+
+    return previous.read(FACTS, said)
+
+
+def _new_values(graph: Graph, new: pl.DataFrame) -> pl.DataFrame:
+    said = graph.with_records(graph.statements, "subject", "record").drop_nulls("record")
+    said = said.filter((graph.terms["kind"] != Kind.BLANK).gather(said["object"]))
+    written = terms_as_written(graph)
+    return new.gather(said["record"]).with_columns(
+        source_property=written.gather(said["predicate"]), source_value=written.gather(said["object"])
+    )
+
+
+def _in_renamed_sources(
+    lost: pl.DataFrame, strangers: pl.DataFrame, before: pl.DataFrame, now: pl.DataFrame
+) -> pl.DataFrame:
+    """Equal ids mean one record only where most of them also come with equal values."""
+    alike = before.join(now.join(strangers, on="record", how="semi").unique(), on=["id", *_SAID])
+    sources = (
+        alike.group_by("source", "source_right").len().join(before["source"].value_counts(), on="source")
+    )
+    renamed = _best(sources.filter(pl.col("len") >= LEAST_SHARED * pl.col("count")), "source", "source_right")
+    lost = lost.join(renamed, on="source").select("old", "id", source="source_right")
+    return lost.join(strangers, on=["source", "id"])
+
+
+def _with_other_ids(
+    _: pl.DataFrame, strangers: pl.DataFrame, before: pl.DataFrame, now: pl.DataFrame
+) -> pl.DataFrame:
+    """A row is an edited one if it shares most of its values, and one that no other row of its source has."""
+    on = ["source", *_SAID]
+    now = now.join(before, on=on, how="semi").unique()
+    telling = before.filter(pl.struct(on).is_unique()).join(now.filter(pl.struct(on).is_unique()), on=on)
+    pairs = telling.join(strangers, on="record", how="semi").select("old", "record").unique()
+    shared = pairs.join(before, on="old").join(now, on=["record", *_SAID], how="semi")
+    shared = shared.group_by("old", "record").len().join(before["old"].value_counts(), on="old")
+    return _best(shared.filter(pl.col("len") >= LEAST_SHARED * pl.col("count")), "old", "record")
+
+
+def _best(pairs: pl.DataFrame, left: str, right: str) -> pl.DataFrame:
+    """The pairs whose `len` is the highest of both their ends."""
+    ranked = pairs.sort("len", left, right, descending=[True, False, False])
+    return ranked.filter(pl.col(left).is_first_distinct(), pl.col(right).is_first_distinct())

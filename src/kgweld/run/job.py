@@ -1,0 +1,74 @@
+"""What `fuse` was asked to do, in a form that the run folder can keep and give back."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from kgweld.errors import InputError
+from kgweld.formats import SourceLike
+from kgweld.formats.graph_pairs import Side
+from kgweld.formats.sources import is_path, name_sources
+from kgweld.run.config_reader import gather_settings
+from kgweld.run.gates.limits import Gates
+from kgweld.run.linking import Sources
+from kgweld.run.output import PathLike
+from kgweld.run.settings import Settings
+
+_GATES = {field.name for field in fields(Gates)}
+# Each may be a path, though a target may also be a source's name, and a model a hub's.
+_PLACES = ("target_schema", "rules", "shapes", "text_model")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`options` overrule the `config`, except where they are None."""
+
+    sources: Sources
+    seeds: SourceLike | None
+    known: SourceLike | None
+    config: PathLike | None
+    options: Mapping[str, Any]
+
+    def settings(self) -> Settings:
+        given = self._given()
+        gates = {name: given.pop(name) for name in _GATES & set(given)}
+        settings = gather_settings(self.config, **given)
+        return replace(settings, gates=replace(settings.gates, **gates))
+
+    def _given(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.options.items() if value is not None}
+        return {name: os.fspath(value) if is_path(value) else value for name, value in given.items()}
+
+    def described(self) -> dict[str, Any] | None:
+        """As JSON, with absolute paths and no password. None if some of it was only in memory."""
+        sources = {
+            named.name.rpartition("-")[0] if isinstance(named.content, Side) else named.name: named.address
+            for named in name_sources(self.sources)
+        }
+        files = {"seeds": self.seeds, "known": self.known, "config": self.config}
+        if None in sources.values() or not all(file is None or is_path(file) for file in files.values()):
+            return None
+        options = self._given()
+        places = {
+            name: Path(options[name])
+            for name in _PLACES
+            if options.get(name) and options[name] not in sources
+        }
+        return {
+            "sources": sources,
+            **{name: file and str(Path(file).absolute()) for name, file in files.items()},
+            "options": options
+            | {name: str(path.absolute()) for name, path in places.items() if path.exists()},
+        }
+
+    @classmethod
+    def of_run(cls, manifest: Mapping[str, Any], folder: Path) -> "Job":
+        if not manifest.get("job"):
+            raise InputError(
+                "this run was given data in memory, so it cannot be run again from its folder.",
+                file=folder,
+                remedy="Call kgweld.fuse with that data and this folder.",
+            )
+        return cls(**manifest["job"])

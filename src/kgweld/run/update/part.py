@@ -1,0 +1,85 @@
+"""The usual stages, run on the statements of some entities with what the last full run learned."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kgweld.graph import Graph
+from kgweld.run.entities import Entities
+from kgweld.run.linking import read_values
+from kgweld.run.merge import merge
+from kgweld.run.settings import Settings
+from kgweld.run.update import FullRunNeeded
+from kgweld.run.update.memory import Memory
+from kgweld.run.verdicts import Verdicts, resolve_conflicts
+from kgweld.run.vocabulary import Vocabulary
+from kgweld.sparse.arrays import Mask
+from kgweld.values import ValueOptions, Values
+
+# A few things are read off a value's neighbours in its column: that NA is a code, that USA is an alias.
+COMPANY, LEAST_RECURRENCE, WITNESSES = 500, 3, 6
+_COLUMN = ["source", "property"]
+_READING = ("kind", "unit", "decimal", "date_order")
+
+
+def with_company(wanted: Mask, entities: Entities, conflicts: pl.DataFrame) -> Mask:
+    """The `wanted` entities, an even sample, and some of each difference in wording that recurs."""
+    wordings = conflicts.filter(kind="format").filter(pl.len().over("property", "value") >= LEAST_RECURRENCE)
+    witnesses = wordings.group_by("property", "value", maintain_order=True).head(WITNESSES)["entity"]
+    company = entities.table["id"].is_in(witnesses.head(4 * COMPANY).implode()).to_numpy()
+    return np.asarray(wanted | company | (np.arange(len(wanted)) % (1 + len(wanted) // COMPANY) == 0))
+
+
+def type_part(graph: Graph, rows: pl.Series, columns: pl.DataFrame, settings: Settings) -> Values:
+    """Each column is read as it was. One that could be read in two ways is read whole, as that may be over."""
+    doubtful = columns.drop_nulls("ambiguity")
+    statements = graph.statements.filter(rows | pl.col("predicate").is_in(doubtful["property"].implode()))
+    part = replace(graph, statements=statements)
+    present = statements.select("source", property="predicate").unique()
+    vocabulary = Vocabulary(graph, columns.select(_COLUMN))
+    given = {vocabulary.find(*name): options for name, options in settings.columns.items()}
+    told = {}
+    for column in columns.join(present, on=_COLUMN).iter_rows(named=True):
+        source, term = column["source"], column["property"]
+        options = given.get((source, term), ValueOptions())
+        if not column["ambiguity"]:
+            options = replace(
+                options, **{key: column[key] for key in _READING}, separator=column["separator"] or ""
+            )
+        told[vocabulary.sources[source], graph.terms["text"][term]] = options
+    values = read_values(part, replace(settings, columns=told))
+    if doubtful.join(values.columns, on=columns.columns, how="anti", nulls_equal=True).height:
+        raise FullRunNeeded("a column that could be read in two ways has changed")
+    return Values(columns, values.cells)
+
+
+def fuse_part(
+    graph: Graph,
+    values: Values,
+    entities: Entities,
+    rows: pl.Series,
+    wanted: Mask,
+    memory: Memory,
+    settings: Settings,
+) -> Verdicts:
+    """The verdicts on the `wanted` entities, whose statements are among the `rows`. Names are given for all."""
+    merged = merge(graph, values, memory.schema, entities, rows)
+    earlier = entities.table.select(entity="id").join(
+        memory.tables["names"], on="entity", how="left", maintain_order="left"
+    )["name"]
+    is_wanted = pl.Series(wanted)
+    attributes = merged.attributes.with_columns(memory.tables["ranks"])
+    merged = replace(merged, attributes=attributes, names=merged.names.zip_with(is_wanted, earlier))
+    verdicts = resolve_conflicts(merged, settings, learned=memory.state.under("conflicts/"))
+    facts, ids = verdicts.merged.facts, entities.table["id"].filter(is_wanted)
+    return replace(
+        verdicts,
+        merged=replace(
+            merged,
+            facts=facts.filter(is_wanted.gather(facts["entity"])),
+            names=verdicts.merged.names.zip_with(is_wanted, earlier),
+        ),
+        conflicts=verdicts.conflicts.filter(pl.col("entity").is_in(ids.implode())),
+        **{name: memory.tables[name] for name in ("trust", "copying", "attributes")},
+    )

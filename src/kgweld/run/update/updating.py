@@ -1,0 +1,103 @@
+"""An update, step by step."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.run import folder as names
+from kgweld.run.entities import Entities, identify
+from kgweld.run.export.finished import Stored
+from kgweld.run.identity.tracing import Lineage
+from kgweld.run.pipeline import Inputs, Run
+from kgweld.run.previous import Previous
+from kgweld.run.state import State
+from kgweld.run.update import FullRunNeeded
+from kgweld.run.update.edits import Edits
+from kgweld.run.update.limits import Drift, obstacle, setup
+from kgweld.run.update.memory import OBSTACLE, Memory, standing
+from kgweld.run.update.part import fuse_part, type_part, with_company
+from kgweld.run.update.regrouping import Regrouping
+from kgweld.run.update.splicing import Remains, Spliced
+from kgweld.run.update.statements import Statements
+from kgweld.sparse.arrays import Mask
+from kgweld.sparse.threads import in_parallel
+
+_SPLICED = (names.FACTS, names.GRAPH, names.ENTITIES, names.CONFLICTS, names.PAIRS, names.EVIDENCE)
+
+
+def update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
+    """The new tables, the state for the next update, and what was edited. Raises `FullRunNeeded`."""
+    try:
+        return _update(inputs, lineage)
+    except InputError as error:
+        # It may only be that the part lacks something. If the fault is real, the full run reports it.
+        raise FullRunNeeded("the settings bear on more than the changed records") from error
+
+
+def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
+    graph, settings, clock, previous = inputs.graph, inputs.settings, inputs.clock, lineage.previous
+    with clock.stage("compare"):
+        statements = _comparable(inputs, previous)
+        memory = Memory(previous.state, statements)
+        edits = Edits(memory.tables["ledger"], statements, lineage)
+        regrouping = Regrouping(inputs, lineage, edits, previous.scan(names.PAIRS).collect())
+        drift = Drift(**memory.notes["drift"])
+        drift = replace(
+            drift,
+            updates=drift.updates + 1,
+            changed=drift.changed + edits.count,
+            placed=drift.placed + len(regrouping.asking),
+        )
+        drift.check(graph.records.height, memory.notes["finder"]["error"])
+    with clock.stage("align"):
+        uses = statements.uses(memory.schema)
+        alignment, dropped, remade = regrouping.align(
+            memory, *statements.said(uses, memory.schema, memory.columns)
+        )
+        entities = identify(graph, alignment, lineage)
+    with clock.stage("values"):
+        about = entities.of_record.gather(uses["about"])
+        replaced = _to_fuse(entities, uses, remade | edits.reworded, edits.stirred)
+        conflicts = Stored(previous.folder)["conflicts"].collect()
+        rows = pl.Series(with_company(replaced, entities, conflicts)).gather(about).fill_null(False)
+        values = type_part(graph, rows, memory.columns, settings)
+    with clock.stage("resolve"):
+        verdicts = fuse_part(graph, values, entities, rows, replaced, memory, settings)
+    is_replaced = pl.Series(replaced)
+    stays = ~is_replaced.gather(about).fill_null(False).gather(edits.statement).fill_null(True)
+    ledger = memory.tables["ledger"].with_columns(statement=edits.statement, stays=stays)
+    headers = dict(memory.notes["headers"])
+    remains = Remains(previous, ledger, is_replaced, conflicts, dropped, headers)
+    run = Run(settings, inputs.places, graph, values, alignment, verdicts, clock, lineage)
+    tables = Spliced(run, remains)
+    return tables, previous.state | standing(tables, statements, drift), edits
+
+
+def _comparable(inputs: Inputs, previous: Previous) -> Statements:
+    """The statements, if the last run is whole and was of the same job."""
+    notes = previous.state.notes
+    if reason := obstacle(inputs) or notes.get(OBSTACLE):
+        raise FullRunNeeded(reason)
+    needed = (names.STATE, *_SPLICED)
+    for name, intact in zip(needed, in_parallel(previous.intact, needed), strict=True):
+        if not intact:
+            raise FullRunNeeded(f"{name} is missing or was changed")
+    for difference, now in setup(inputs).items():
+        if notes["setup"].get(difference) != now:
+            raise FullRunNeeded(difference)
+    statements = Statements(inputs.graph)
+    if statements.vocabulary != notes["vocabulary"]:
+        raise FullRunNeeded("a column, property or class was added or went out of use")
+    return statements
+
+
+def _to_fuse(entities: Entities, uses: pl.DataFrame, renamed: Mask, stirred: Mask) -> Mask:
+    """The entities of these records, and those that link to one whose id or name may have changed."""
+    entity, size = entities.of_record.to_numpy(), entities.table.height
+    links = uses.drop_nulls(["about", "target"])
+    about, target = (entity[links[end].to_numpy()] for end in ("about", "target"))
+    wanted = np.bincount(entity, renamed | stirred, size) > 0
+    wanted[about[(np.bincount(entity, renamed, size) > 0)[target]]] = True
+    return np.asarray(wanted)

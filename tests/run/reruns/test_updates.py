@@ -1,0 +1,135 @@
+import json
+import shutil
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import kgweld
+from kgweld.run.update import limits
+
+
+def change_a_little(world):
+    crm, shop, web = world.rows.values()
+    del crm[3], web[4], shop[5], crm[5], web[5]
+    crm[10]["born"] = shop[10]["born"] = "1777"
+    web[11]["name"] = shop[11]["name"] = crm[11]["name"] = "=Renamed Person"
+    web[12]["friends"] = [13, 17]
+    shop[13] = dict(world.people[430])  # Its id is given to someone else.
+    crm[14] = dict(world.people[14])
+    crm[420], shop[420], web[420] = (dict(world.people[420]) for _ in range(3))
+    shop[421] = dict(world.people[421])
+
+
+def test_an_update_writes_what_a_full_run_does(world, tmp_path):
+    shutil.copytree(world.run, tmp_path / "whole")
+    change_a_little(world)
+    update, full = world.fuse(), world.fuse(tmp_path / "whole", full=True)
+    assert (update.made.by_update, full.made.by_update) == (True, False)
+    assert "an update of 17 changed records" in update.summary()
+    assert update.counts == full.counts
+    for table, *loose in (
+        ("clusters", "probability"),
+        ("facts", "probability", "graph_line"),
+        ("conflicts", "probability", "reason"),
+        ("entities",),
+        ("changes",),
+        ("redirects",),
+    ):
+        ours, theirs = (getattr(run, table).drop(loose) for run in (update, full))
+        assert_frame_equal(ours, theirs, check_row_order=table not in ("facts", "conflicts"))
+    lines, whole = ((run.output / "graph.nt").read_text().splitlines() for run in (update, full))
+    assert sorted(lines) == sorted(whole)
+    for entity, value, line in update.facts.drop_nulls("graph_line")["entity", "value", "graph_line"].rows():
+        assert entity in lines[line - 1].split()[0]
+        assert value in lines[line - 1]
+    sums = update.evidence.group_by(update.pairs.columns[:4]).agg(pl.sum("weight"))
+    weighed = update.pairs.join(sums, on=sums.columns[:4], how="full", coalesce=True)
+    assert (weighed["score"] - weighed["weight"]).abs().fill_null(1).max() < 0.01
+    assert "shared words" in kgweld.explain(world.run, "crm:c420", "shop:s420").summary()
+
+
+def test_updates_follow_each_other_and_one_of_nothing_changes_nothing(world):
+    before = (world.run / "graph.nt").read_bytes()
+    assert world.fuse().changes.is_empty()
+    assert (world.run / "graph.nt").read_bytes() == before
+    row, entity = world.rows["crm"].pop(3), world.entity("crm", 3)
+    assert world.fuse().changes["entity", "records_removed"].rows() == [(entity, 1)]
+    world.rows["crm"][3] = row
+    assert kgweld.open_run(world.run).manifest["job"]["sources"]["crm"] == str(world.sources()[0])
+    assert kgweld.open_run(world.run).rerun().made.by_update
+    assert sorted((world.run / "graph.nt").read_bytes().splitlines()) == sorted(before.splitlines())
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_removed_record_leaves_no_value_behind(world, holders, full):
+    person = world.people[18]
+    secrets = [*person["name"].split(), person["street"].split()[0], "web.example/18>", '"c18"']
+    (cache := world.run / ".kgweld" / "cache").mkdir()
+    (cache / "index").write_text(person["name"])
+    assert {"state.zip", "facts.parquet", "conflicts.csv", "index"} <= set(holders(world.run, secrets[0]))
+    for rows in world.rows.values():
+        del rows[18]
+    assert world.fuse(full=full).made.by_update != full
+    assert [file for secret in secrets for file in holders(world.run, secret)] == []
+
+
+def test_links_given_later_are_obeyed_and_can_be_taken_back(world):
+    seeds = pl.DataFrame({"left_source": "crm", "left_id": ["c3"], "right_source": "shop", "right_id": "s4"})
+    assert world.fuse(seeds=seeds).made.by_update
+    assert world.entity("crm", 3) == world.entity("shop", 4)
+    assert world.fuse().made.by_update
+    assert (
+        world.entity("crm", 3) == world.entity("shop", 3) != world.entity("shop", 4) == world.entity("web", 4)
+    )
+
+
+def edit_many(world):
+    for row in world.rows["crm"].values():
+        row["born"] = "1999"
+
+
+def add_a_column(world):
+    for row in world.rows["crm"].values():
+        row["colour"] = "red"
+
+
+def tamper(world):
+    (world.run / "entities.csv").write_text("mine")
+
+
+def age(world):
+    state = kgweld.run.state.State.read(world.run / "state.zip")
+    state.notes["setup"]["kgweld or Polars has another version"] = "0.0.1"
+    with kgweld.run.folder.drafting(world.run) as draft:
+        for name in kgweld.open_run(world.run).manifest["files"]:
+            shutil.copy(world.run / name, draft.path)
+        state.write(draft.path / "state.zip")
+        draft.publish(json.loads((world.run / "run.json").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "reason"),
+    [
+        (edit_many, {}, "of the records changed at once"),
+        (add_a_column, {}, "a column, property or class was added"),
+        (tamper, {}, "entities.csv is missing or was changed"),
+        (age, {}, "another version"),
+        (len, {"min_probability": 0.9}, "the settings changed"),
+    ],
+)
+def test_a_full_run_is_done_where_an_update_could_be_wrong(world, change, options, reason):
+    ids = world.entity("crm", 3), world.entity("web", 4)
+    change(world if change is not len else ())
+    assert reason in world.fuse(**options).summary()
+    assert (world.entity("crm", 3), world.entity("web", 4)) == ids
+
+
+def test_drift_builds_up_until_a_full_run_clears_it(world, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CHANGED", 0.0015)
+    made = []
+    for number in 3, 4, 5:
+        world.rows["crm"][number]["born"] = "1999"
+        made.append(world.fuse().made)
+    assert [each.by_update for each in made] == [True, False, True]
+    assert "since the last full run" in made[1].reason
