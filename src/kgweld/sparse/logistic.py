@@ -1,0 +1,48 @@
+"""A logistic regression held near its priors, with no negative weight."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import nnls
+from scipy.special import expit
+
+from kgweld.sparse.arrays import Floats
+
+STEPS = 12
+# The intercept is the one weight that may be negative: it is fitted as its distance from this.
+LOWEST_INTERCEPT = -1000.0
+
+
+def fit_weights(
+    features: Floats, labels: Floats, importance: Floats, prior: Floats, spread: Floats, start: Floats
+) -> Floats:
+    """Newton's method with bounds. The last of `prior`, `spread`, `start` and the result is the intercept."""
+    x = np.hstack([features, np.ones((len(features), 1), np.float32)])
+    precision = 1 / spread**2
+    floor = np.append(np.zeros(features.shape[1]), LOWEST_INTERCEPT)
+
+    def loss(weights: Floats) -> float:
+        scores = (x @ weights.astype(np.float32)).astype(np.float64)
+        misfit = importance @ (np.logaddexp(0, scores) - labels * scores)
+        return float(misfit + precision @ (weights - prior) ** 2 / 2)
+
+    weights, current = start, loss(start)
+    for _ in range(STEPS):
+        p = expit(x @ weights.astype(np.float32))
+        gradient = (importance * (p - labels)).astype(np.float32) @ x + precision * (weights - prior)
+        curvature = importance * p * (1 - p)
+        bent = curvature > 1e-4
+        scaled = x[bent] * np.sqrt(curvature[bent], dtype=np.float32)[:, None]
+        hessian = (scaled.T @ scaled).astype(np.float64)
+        hessian += np.diag(precision + 1e-5 * hessian.diagonal())
+        root = np.linalg.cholesky(hessian)
+        target = solve_triangular(root, hessian @ (weights - floor) - gradient, lower=True)
+        step = nnls(root.T, target, maxiter=20 * len(weights))[0] + floor - weights
+        for length in 0.5 ** np.arange(12):
+            if (reached := loss(weights + length * step)) < current:
+                break
+        else:
+            break
+        weights, gain, current = weights + length * step, current - reached, reached
+        if gain < 0.002 * current:
+            break
+    return weights
