@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kgweld.api.fusing import Fused, fuse
     from kgweld.api.matching import Matching, match
     from kgweld.api.opening import OpenedRun, open_run
-    from kgweld.api.predicting import predict
+    from kgweld.api.predicting import Embeddings, Predicted, Suggester, embeddings, predict
     from kgweld.api.querying import Answered, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
@@ -36,6 +36,7 @@ __all__ = [
     "Answered",
     "Constrained",
     "Diff",
+    "Embeddings",
     "Evaluation",
     "Explanation",
     "Exported",
@@ -50,14 +51,17 @@ __all__ = [
     "OpenedRun",
     "Parallel",
     "Policy",
+    "Predicted",
     "Proof",
     "Reasoner",
     "Sequential",
+    "Suggester",
     "UsageError",
     "align",
     "annotate",
     "decide",
     "diff",
+    "embeddings",
     "evaluate",
     "explain",
     "export",
@@ -92,7 +96,7 @@ _HOMES = {
     "api.diffing": ("Diff", "diff"),
     "api.exporting": ("Exported", "export"),
     "api.opening": ("OpenedRun", "open_run"),
-    "api.predicting": ("predict",),
+    "api.predicting": ("Embeddings", "Predicted", "Suggester", "embeddings", "predict"),
     "api.reviewing": ("review",),
     "server": ("serve",),
     "api.training": ("Model", "train"),

@@ -2,10 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kgweld.learn.catalogue import model_class
+from kgweld.learn.catalogue import restated
 from kgweld.learn.dataset import TRIPLE, Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.settings import with_changes
 from kgweld.learn.splitting import split
 
 
@@ -47,7 +46,6 @@ def build():
     """An unfitted model with its default settings, and the changes given."""
 
     def built(name, data, job=None, **changes):
-        kind, job = model_class(name), job or Job()
-        return kind.create(data, with_changes(kind.defaults(data, job), changes), job)
+        return restated(name, data, changes, job or Job())
 
     return built

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -13,12 +13,16 @@ import polars as pl
 from kgweld.errors import InputError, UsageError
 from kgweld.extras import require
 from kgweld.formats import SourceLike
+from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import is_path
-from kgweld.learn.catalogue import DEFAULT_MODEL, model_class
+from kgweld.learn.catalogue import DEFAULT_MODEL, model_class, restated
 from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset
 from kgweld.learn.job import DEVICES, Job
+from kgweld.learn.models.ensemble import Ensemble
+from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import with_changes
 from kgweld.learn.splitting import Splits, split
+from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import NO_NAMES, Trained
 from kgweld.progress import step
 from kgweld.report.wording import counted
@@ -33,7 +37,7 @@ CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Shown):
     """A trained model, which `predict` and `evaluate` take in place of its folder."""
 
     trained: Trained = field(repr=False)
@@ -49,9 +53,10 @@ class Model:
         trained, found = self.trained, counts(self.trained)
         outcome = trained.outcome
         epochs = "" if outcome.epochs is None else f" for {outcome.epochs:.4g} epochs"
+        entities = counted(found["entities"], "entity", "entities")
         lines = [
-            f"Trained {trained.name}{epochs} on {counted(found['train'], 'fact')} about "
-            f"{counted(found['entities'], 'entity', 'entities')}, with {counted(found['relations'], 'relation')}.",
+            f"Trained {trained.name}{epochs} on {counted(found['train'], 'fact')} about {entities}, "
+            f"with {counted(found['relations'], 'relation')}.",
             "The graph is too small to hold facts out, so nothing could be validated."
             if outcome.mrr is None
             else f"Validation MRR {outcome.mrr:.4f}.",
@@ -81,6 +86,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     names: SourceLike | None = None,
     start: ModelLike | None = None,
+    members: Sequence[ModelLike] = (),
     resume: bool = False,
 ) -> Model:
     """Train a model on a graph.
@@ -94,17 +100,23 @@ def train(
         preset: settings that the model knows by a name. `settings` changes single ones.
         names: a table of ids and their names.
         start: a model to start from, when the graph has grown.
+        members: trained models of this same data, to be blended into an ensemble.
         resume: go on from the last checkpoint in `output`.
     """
     job = _job(time_limit, device, seed or 0)
     folder = None if output is None else Path(output)
     if resume and (not folder or preset or settings or start):
         raise UsageError("--resume needs the output folder, and keeps the settings that training began with.")
+    if members and (model not in (None, "ensemble") or start or resume):
+        raise UsageError("--member makes an ensemble, and goes with no other model, --start or --resume.")
     model_class(model or DEFAULT_MODEL)
-    inputs = input_paths(data, names)
+    inputs = input_paths(data, names, members)
     if folder:
         MODEL.check(folder, [path for path in inputs if not path.is_dir() or not _holds_its_own(path)])
     earlier = None if start is None else open_model(start, device)
+    blended = [open_model(member, device) for member in members]
+    if blended:
+        model, settings = "ensemble", {**(settings or {}), "members": ",".join(own.name for own in blended)}
     with step("Read"):
         splits, named = _read(data, earlier)
         named = named if names is None else pl.concat([read_names(names), named])
@@ -118,7 +130,10 @@ def train(
             if checkpoints:
                 checkpoints.start(plan)
         job = replace(job, seed=plan.seed, checkpoints=checkpoints and checkpoints.folder)
-        trained = _fitted(plan, dataset, job, earlier, splits, named)
+        predictor = _started(plan, dataset, job, earlier, blended)
+        outcome = predictor.fit()
+        held = splits.valid, splits.test, splits.given
+        trained = Trained(plan.model, predictor, *held, named, outcome, calibrate(predictor))
         kept = write_model(trained, folder, inputs) if folder else []
         if checkpoints and not trained.outcome.timed_out:
             checkpoints.clear()
@@ -191,12 +206,12 @@ def _resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> 
     return plan
 
 
-def _fitted(
-    plan: Plan, data: Dataset, job: Job, earlier: Trained | None, splits: Splits, names: pl.DataFrame
-) -> Trained:
-    kind = model_class(plan.model)
-    predictor = kind.create(data, with_changes(kind.defaults(data, job), plan.settings), job)
+def _started(
+    plan: Plan, data: Dataset, job: Job, earlier: Trained | None, blended: list[Trained]
+) -> Predictor:
+    predictor = restated(plan.model, data, plan.settings, job)
     if earlier:
         predictor.inherit(earlier.predictor)
-    outcome = predictor.fit()
-    return Trained(plan.model, predictor, splits.valid, splits.test, splits.given, names, outcome, {})
+    if blended and isinstance(predictor, Ensemble):
+        predictor.adopt([member.predictor for member in blended])
+    return predictor

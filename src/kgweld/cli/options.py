@@ -8,7 +8,8 @@ from typer import Argument, Option
 Sources = Annotated[
     list[str],
     Argument(
-        metavar="SOURCE...", help="A file, or a folder of files that form one source. NAME=PATH names it."
+        metavar="SOURCE...",
+        help="A file, a folder of files that form one source, or a database's URL. NAME=PATH names it.",
     ),
 ]
 Seeds = Annotated[

@@ -33,6 +33,10 @@ def train(
         Path | None,
         Option(metavar="DIR", help="Start from this model, to add new entities and facts quickly."),
     ] = None,
+    members: Annotated[
+        list[Path] | None,
+        Option("--member", metavar="DIR", help="Blend this model into an ensemble. May be repeated."),
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
 ) -> None:
     """Train a model that predicts missing facts."""
@@ -48,6 +52,7 @@ def train(
             settings={name: value for name, _, value in (change.partition("=") for change in changes or ())},
             names=names,
             start=start,
+            members=members or (),
             resume=resume,
         )
     say(result.summary())

@@ -21,9 +21,11 @@ from kgweld.cli import (
     serving,
     training,
 )
+from kgweld.cli.discretion import DiscreetGroup
 from kgweld.cli.shell import say
 
 app = typer.Typer(
+    cls=DiscreetGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

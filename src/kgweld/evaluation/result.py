@@ -6,9 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.formats.notebook import Shown
+
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Shown):
     """How a result compares with gold.
 
     kind: `clusters`, `mappings`, `truths`, `ranks` or `classes`.
@@ -16,6 +18,8 @@ class Evaluation:
     errors: a row for each mistake, with its nature in `error`.
     lines: the figures in sentences.
     """
+
+    _shown = ("errors",)
 
     kind: str
     figures: Mapping[str, Any]

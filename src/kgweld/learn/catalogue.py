@@ -1,11 +1,15 @@
 """The models by name. A model's module is imported when it is asked for."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgweld.errors import UsageError
+from kgweld.learn.settings import with_changes
 
 if TYPE_CHECKING:
+    from kgweld.learn.dataset import Dataset
+    from kgweld.learn.job import Job
     from kgweld.learn.predictor import Predictor
 
 
@@ -45,3 +49,9 @@ def model_class(name: str) -> "type[Predictor]":
     module, _, member = MODELS[name].home.rpartition(".")
     found: type[Predictor] = getattr(import_module(f"kgweld.learn.models.{module}"), member)
     return found
+
+
+def restated(name: str, data: "Dataset", settings: Mapping[str, object], job: "Job") -> "Predictor":
+    """A new model with settings that were written down."""
+    kind = model_class(name)
+    return kind.create(data, with_changes(kind.defaults(data, job), settings), job)

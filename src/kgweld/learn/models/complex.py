@@ -1,6 +1,8 @@
 """ComplEx (Trouillon et al. 2016)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,45 +10,80 @@ from torch import Tensor, nn
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import DotProduct
-from kgweld.learn.training.sizing import sized
+from kgweld.learn.training.sizing import budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
+
+# With fewer relations, the entities of a triple mostly give its relation away, and predicting it teaches little.
+MANY_RELATIONS = 20
 
 
 @dataclass(frozen=True)
 class Settings(Descent):
-    relation_weight: float = 0.0
+    """relation_weight: of the loss for predicting a triple's relation from its entities."""
+
+    relation_weight: float = 1.0
 
 
 class ComplEx(DotProduct):
+    """score = Re Σ h·r·conj(t).
+
+    With reciprocal relations and the N3 regulariser (Lacroix et al. 2018), and with relation prediction as
+    a second loss (Chen et al. 2021).
+    """
+
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
-        self.entities = EntityTable(data, settings.dimensions)
-        self.relations = RelationTable(data, settings.dimensions)
+        self.entities = EntityTable(data, settings.dimensions, scale=0.05)
+        self.relations = RelationTable(data, settings.dimensions, scale=0.5)
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
-        return sized(Settings(), data)
+        settings = budgeted(Settings(dimensions=512, rate=0.3, penalty=cubic_penalty(data)), data, job)
+        if settings.groups > 1:
+            # A batch of one group would teach that only its own relations exist.
+            return replace(settings, relation_weight=0.0)
+        weight = 1.0 if settings.negatives else 4.0
+        return replace(settings, relation_weight=weight if data.relation_count >= MANY_RELATIONS else 0.05)
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
         return product(anchors, self.relations(relations))
 
     def regulariser(self, anchors: Tensor, relations: Tensor, answers: Tensor) -> Tensor:
-        n3 = cubes(anchors).mean() + cubes(answers).mean() + cubes(self.relations.weight)[relations].mean()
-        loss = self.settings.penalty * n3
+        n3 = cubes(anchors) + cubes(self.relations.weight)[relations] + cubes(answers)
+        loss: Tensor = self.settings.penalty * n3.mean()
         if self.settings.relation_weight:
-            n = len(relations) // 4
-            scores = product(anchors[:n], answers[:n], conjugate=True) @ self.relations.weight.T
-            loss = loss + self.settings.relation_weight * nn.functional.cross_entropy(scores, relations[:n])
+            scores = product(anchors, answers, conjugate=True) @ self.relations.weight.T
+            loss = loss + self.settings.relation_weight * nn.functional.cross_entropy(scores, relations)
         return loss
 
 
 def product(left: Tensor, right: Tensor, *, conjugate: bool = False) -> Tensor:
-    a, b = (torch.view_as_complex(x.unflatten(1, (-1, 2))) for x in (left, right))
-    return torch.view_as_real((a.conj() if conjugate else a) * b).flatten(1)
+    """Of rows that alternate real and imaginary parts. `conjugate` applies to the left."""
+    first = _complex(left).conj() if conjugate else _complex(left)
+    return torch.view_as_real(first * _complex(right)).flatten(1)
 
 
-def cubes(vectors: Tensor) -> Tensor:
-    squares = vectors * vectors
-    squares = squares[:, ::2] + squares[:, 1::2]
-    return (squares * squares.sqrt()).sum(1)
+def _complex(vectors: Tensor) -> Tensor:
+    return torch.view_as_complex(vectors.unflatten(1, (-1, 2)))
+
+
+class _Cubes(torch.autograd.Function):
+    """Each row's sum of cubed moduli. Autograd's own gradient costs as much as the rest of a step."""
+
+    @staticmethod
+    def forward(ctx: Any, vectors: Tensor) -> Tensor:
+        squares = vectors.square()
+        squares = squares[:, ::2] + squares[:, 1::2]
+        moduli = squares.sqrt()
+        ctx.save_for_backward(vectors, moduli)
+        return squares.mul_(moduli).sum(1)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        vectors, moduli = ctx.saved_tensors
+        scales = moduli * (3 * gradients[0][:, None])
+        return torch.view_as_real(torch.complex(scales, scales)).flatten(1).mul_(vectors)
+
+
+cubes: Callable[[Tensor], Tensor] = _Cubes.apply

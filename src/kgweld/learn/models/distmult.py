@@ -5,7 +5,7 @@ from torch import Tensor
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import DotProduct
-from kgweld.learn.training.sizing import sized
+from kgweld.learn.training.sizing import budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 
@@ -15,12 +15,12 @@ class DistMult(DotProduct):
 
     def __init__(self, data: Dataset, settings: Descent, job: Job) -> None:
         super().__init__(data, settings, job)
-        self.entities = EntityTable(data, settings.dimensions)
-        self.relations = RelationTable(data, settings.dimensions)
+        self.entities = EntityTable(data, settings.dimensions, scale=0.05)
+        self.relations = RelationTable(data, settings.dimensions, scale=0.5)
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Descent:
-        return sized(Descent(), data)
+        return budgeted(Descent(dimensions=512, rate=0.3, penalty=cubic_penalty(data)), data, job)
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
         scales: Tensor = self.relations(relations)

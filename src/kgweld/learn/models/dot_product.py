@@ -1,15 +1,17 @@
 """The shape of most models: a query becomes a vector, and an entity's score is its product with that."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.training.negatives import Negatives
+from kgweld.learn.training.negatives import EXCLUDED, Negatives
 from kgweld.learn.training.network import Network
-from kgweld.learn.training.stages import Descent
+from kgweld.learn.training.stages import Descent, Stage
 from kgweld.learn.training.tables import EntityTable
 
 
@@ -21,7 +23,7 @@ class DotProduct(Network):
 
     def __init__(self, data: Dataset, settings: Descent, job: Job) -> None:
         super().__init__(data, settings, job)
-        self.negatives = Negatives(data.degrees, settings.negatives)
+        self.negatives = Negatives(data, settings.negatives, settings.groups)
         self._candidates: tuple[Tensor, Tensor | None] | None = None
 
     @abstractmethod
@@ -43,18 +45,25 @@ class DotProduct(Network):
     def vectors(self) -> Tensor:
         return self.entities.weight
 
+    def stages(self) -> Iterator[Stage]:
+        return (replace(stage, groups=self.negatives.groups(stage.examples)) for stage in super().stages())
+
     def loss(self, batch: Tensor) -> Tensor:
         anchor_ids, relations, answer_ids = batch.unbind(1)
-        rivals, size = self.negatives(), len(batch)
+        rivals, size = self.negatives(relations), len(batch)
         found = self.lookup(torch.cat([anchor_ids, answer_ids, rivals.entities]))
         anchors, answers, others = found.split([size, size, len(rivals.entities)])
         queries = self.query(anchors, relations)
-        (targets, target_biases), (vectors, biases) = self.candidate(answers), self.candidate(others)
-        true = torch.linalg.vecdot(queries, targets.to(queries.dtype))
-        true = true if target_biases is None else true + target_biases
-        return rivals.dot_loss(true, queries, vectors, biases, answer_ids) + self.regulariser(
-            anchors, relations, answers
-        )
+        drawn = rivals.log_partition(queries, *self.candidate(others), apart=batch[:, ::2])
+        # The anchor is often the strongest wrong answer, and a draw would seldom hold it.
+        itself = self._paired(queries, anchors) + (anchor_ids == answer_ids) * EXCLUDED
+        margins = torch.logaddexp(drawn, itself) - self._paired(queries, answers)
+        return nn.functional.softplus(margins).mean() + self.regulariser(anchors, relations, answers)
+
+    def _paired(self, queries: Tensor, entities: Tensor) -> Tensor:
+        vectors, biases = self.candidate(entities)
+        scores = (queries * vectors).sum(1)
+        return scores if biases is None else scores + biases
 
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         if self._candidates is None:

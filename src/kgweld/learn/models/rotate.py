@@ -9,7 +9,7 @@ from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.complex import product
 from kgweld.learn.models.dot_product import Distance
-from kgweld.learn.training.sizing import sized
+from kgweld.learn.training.sizing import budgeted
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 
@@ -27,7 +27,7 @@ class RotatE(Distance):
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Descent:
-        return sized(Descent(dimensions=128, penalty=0.01), data)
+        return budgeted(Descent(dimensions=256, rate=0.3, penalty=0.01), data, job)
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
         angles = self.angles.weight

@@ -5,7 +5,7 @@ from torch import Tensor
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import Distance
-from kgweld.learn.training.sizing import sized
+from kgweld.learn.training.sizing import budgeted
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 
@@ -20,7 +20,7 @@ class TransE(Distance):
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Descent:
-        return sized(Descent(dimensions=128, penalty=0.01), data)
+        return budgeted(Descent(dimensions=256, rate=0.3, penalty=0.005), data, job)
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
         translations: Tensor = self.relations(relations)

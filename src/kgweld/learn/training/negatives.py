@@ -1,14 +1,15 @@
 """The entities that a batch's answers compete with, and the softmax over them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kgweld.learn.dataset import Ids
+from kgweld.learn.dataset import Dataset, Ids, Triples
+from kgweld.learn.training.ranges import find_ranges
 
-DEGREE_POWER = 0.75
 # Far below any score, and finite, so that a row with no rival gives no NaN.
 EXCLUDED = -1e4
 
@@ -19,48 +20,55 @@ class Rivals(NamedTuple):
     entities: Tensor
     log_weights: Tensor
 
-    def place_of(self, answers: Tensor) -> tuple[Tensor, Tensor]:
-        """A column for each answer, and what to add there so that no answer is its own rival."""
-        columns = torch.searchsorted(self.entities, answers.contiguous()).clamp(max=len(self.entities) - 1)
-        return columns[:, None], (self.entities[columns] == answers)[:, None] * EXCLUDED
-
     def loss(self, true: Tensor, scores: Tensor, answers: Tensor) -> Tensor:
         """The cross entropy of `true` scores against `scores`, which has a column for each rival."""
-        logits = (scores.float() + self.log_weights).scatter_add(1, *self.place_of(answers))
+        logits = (scores.float() + self.log_weights).scatter_add(1, *self._leaving_out(answers[:, None]))
         return nn.functional.softplus(logits.logsumexp(1) - true).mean()
 
-    def dot_loss(
-        self, true: Tensor, queries: Tensor, vectors: Tensor, biases: Tensor | None, answers: Tensor
-    ) -> Tensor:
-        """The same where the scores are `queries @ vectors.T + biases`, in far fewer passes over them."""
+    def log_partition(self, queries: Tensor, vectors: Tensor, biases: Tensor | None, apart: Tensor) -> Tensor:
+        """An estimate of `logsumexp(queries @ vectors.T + biases)` over all entities but a row's `apart`."""
         biases = self.log_weights if biases is None else biases + self.log_weights
-        rivals = _LogPartition.apply(queries, vectors, biases, *self.place_of(answers))  # type: ignore[no-untyped-call]
-        return nn.functional.softplus(rivals - true).mean()
+        return _log_partition(queries, vectors, biases, *self._leaving_out(apart))
+
+    def _leaving_out(self, entities: Tensor) -> tuple[Tensor, Tensor]:
+        """A column for each entity, and what to add there."""
+        columns = torch.searchsorted(self.entities, entities.contiguous()).clamp(max=len(self.entities) - 1)
+        return columns, (self.entities[columns] == entities) * EXCLUDED
 
 
 class Negatives(nn.Module):
-    """Draws `count` entities without replacement, by their degree in the training split alone.
+    """Draws `count` entities without replacement, by how often they answer in the training split alone.
 
     The weights undo the bias of the draw. With a count of 0, or too few entities, all are drawn.
+    With several `groups`, see `ranges`.
     """
 
+    group_of: Tensor
     bounds: Tensor
     log_weights: Tensor
 
-    def __init__(self, degrees: Ids, count: int) -> None:
+    def __init__(self, data: Dataset, count: int, groups: int = 1) -> None:
         super().__init__()
-        self.count = min(count or len(degrees), len(degrees))
-        chances = _inclusion(degrees**DEGREE_POWER, self.count)
+        self.entity_count, self.count = data.entity_count, min(count or data.entity_count, data.entity_count)
+        ranges = find_ranges(data, groups if self.count < self.entity_count else 1)
+        chances = np.concatenate([_inclusion(sizes, self.count) for sizes in ranges.sizes])
+        self.register_buffer("group_of", torch.tensor(ranges.group_of), persistent=False)
         self.register_buffer("bounds", torch.tensor(chances.cumsum()), persistent=False)
         self.register_buffer("log_weights", torch.tensor(-np.log(chances)).float(), persistent=False)
 
-    def forward(self) -> Rivals:
-        entities = torch.arange(self.count, device=self.bounds.device)
-        if self.count < len(self.bounds):
+    def forward(self, relations: Tensor) -> Rivals:
+        """The rivals for a batch of these directed relations, whose first tells the group."""
+        places = torch.arange(self.count, device=self.bounds.device)
+        if self.count < self.entity_count:
             # Evenly spaced points from one random start fall in no entity's stretch twice.
-            points = entities + torch.rand(1, dtype=self.bounds.dtype, device=entities.device)
-            entities = torch.searchsorted(self.bounds, points).clamp(max=len(self.bounds) - 1)
-        return Rivals(entities, self.log_weights[entities])
+            start = torch.rand(1, dtype=self.bounds.dtype, device=places.device)
+            points = places + start + self.group_of[relations[:1]] * self.count
+            places = torch.searchsorted(self.bounds, points).clamp(max=len(self.bounds) - 1)
+        return Rivals(places % self.entity_count, self.log_weights[places])
+
+    def groups(self, examples: Triples) -> Ids:
+        """The group of each directed triple, for `Stage.groups`."""
+        return self.group_of.cpu().numpy()[examples[:, 1]]
 
 
 def _inclusion(sizes: Any, count: int) -> Any:
@@ -71,7 +79,10 @@ def _inclusion(sizes: Any, count: int) -> Any:
 
 
 class _LogPartition(torch.autograd.Function):
-    """`logsumexp(queries @ vectors.T + biases)` by rows, with `changes` added at `columns`."""
+    """`logsumexp(queries @ vectors.T + biases)` by rows, with `changes` added at `columns`.
+
+    It passes over the scores half as often as autograd would, and holds them once.
+    """
 
     @staticmethod
     def forward(
@@ -95,3 +106,6 @@ class _LogPartition(torch.autograd.Function):
             None,
             None,
         )
+
+
+_log_partition: Callable[..., Tensor] = _LogPartition.apply

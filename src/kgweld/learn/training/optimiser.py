@@ -1,6 +1,7 @@
 """One step of descent: Adagrad on the rows of tables that a batch touched, and Adam on the rest."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -9,16 +10,24 @@ from kgweld.learn.training.stages import Stage
 from kgweld.learn.training.tables import Table
 
 TINY = 1e-20
+COLUMN_MEMORY, LEAST_COLUMN = 0.95, 1e-6
 
 
 class Optimiser:
-    """Adagrad keeps one sum for each row, which saves a copy of the table and most of a step's work."""
+    """Adagrad keeps a sum for each row and a running mean for each column, in place of a sum for each cell.
+
+    That saves a copy of the table. Without the columns, a few dimensions outgrow the rest and learning stalls.
+    """
 
     def __init__(self, stage: Stage) -> None:
         self._rate = stage.settings.rate
         self.weights = [weight for weight in stage.module.parameters() if weight.requires_grad]
         tables = {part.weight for part in stage.module.modules() if isinstance(part, Table)}
-        self._sums = {weight: weight.new_zeros(len(weight)) for weight in self.weights if weight in tables}
+        self._sums = {
+            weight: [weight.new_zeros(size) for size in weight.shape]
+            for weight in self.weights
+            if weight in tables
+        }
         self._adam = None
         if others := [weight for weight in self.weights if weight not in tables]:
             self._adam = torch.optim.Adam(
@@ -29,31 +38,34 @@ class Optimiser:
     def step(self) -> None:
         for weight, sums in self._sums.items():
             if weight.grad is not None:
-                self._adagrad(weight, weight.grad, sums)
+                self._adagrad(weight, weight.grad, *sums)
         if self._adam:
             self._adam.step()
         for weight in self.weights:
             weight.grad = None
 
-    def _adagrad(self, weight: Tensor, gradient: Tensor, sums: Tensor) -> None:
+    def _adagrad(self, weight: Tensor, gradient: Tensor, rows: Tensor, columns: Tensor) -> None:
+        gradient = gradient.coalesce() if gradient.is_sparse else gradient
+        values = gradient.values() if gradient.is_sparse else gradient
+        squares = values * values
+        columns.lerp_(squares.sum(0), 1 - COLUMN_MEMORY)
+        evening = (columns.mean() + TINY) / (columns + LEAST_COLUMN * columns.mean() + TINY)
+        sizes = squares @ (evening / len(evening))
+        values.mul_(-self._rate * evening.sqrt())
         if gradient.is_sparse:
-            # A row that occurs twice is moved twice, which spares sorting them.
-            rows, values = gradient._indices()[0], gradient._values()
-            sums.index_add_(0, rows, _mean_squares(values))
-            weight.index_add_(0, rows, values.mul_(self._steps(sums[rows])))
+            touched = gradient.indices()[0]
+            sums = rows.index_add_(0, touched, sizes)[touched]
+            weight.index_add_(0, touched, values.mul_((sums + TINY).rsqrt()[:, None]))
         else:
-            weight.addcmul_(gradient, self._steps(sums.add_(_mean_squares(gradient))))
-
-    def _steps(self, sums: Tensor) -> Tensor:
-        return -self._rate * (sums + TINY).rsqrt()[:, None]
+            weight.addcmul_(values, (rows.add_(sizes) + TINY).rsqrt()[:, None])
 
     def state(self) -> Iterator[tuple[str, Tensor]]:
-        yield from ((f"sums.{number}", sums) for number, sums in enumerate(self._sums.values()))
+        yield from ((f"sums.{number}", sums) for number, sums in enumerate(chain(*self._sums.values())))
         for number, moments in self._adam.state_dict()["state"].items() if self._adam else ():
             yield from ((f"adam.{number}.{name}", moment) for name, moment in moments.items())
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        for number, sums in enumerate(self._sums.values()):
+        for number, sums in enumerate(chain(*self._sums.values())):
             sums.copy_(state[f"sums.{number}"])
         if self._adam:
             moments: dict[int, dict[str, Tensor]] = {}
@@ -61,8 +73,3 @@ class Optimiser:
                 _, place, name = key.split(".")
                 moments.setdefault(int(place), {})[name] = state[key]
             self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
-
-
-def _mean_squares(rows: Tensor) -> Tensor:
-    squares: Tensor = torch.linalg.vector_norm(rows, dim=1).square_().div_(rows.shape[1])
-    return squares

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from kgweld.learn.dataset import Triples
+from kgweld.learn.dataset import Ids, Triples
 from kgweld.learn.ranking import Scorer
 from kgweld.learn.settings import check
 
@@ -16,6 +16,7 @@ class Descent:
 
     dimensions: the real numbers in an entity's vector.
     negatives: the rivals that a batch shares; 0 for all entities.
+    groups: of relations with like answers. A batch is of one group, and its rivals suit it.
     rate, network_rate: Adagrad's for the tables, and Adam's for all other weights.
     penalty: the weight of the regulariser.
     averaging: the model that is validated and kept is the mean of about this last share of the steps.
@@ -27,6 +28,7 @@ class Descent:
     epochs: int = 100
     batch: int = 2048
     negatives: int = 512
+    groups: int = 1
     rate: float = 0.1
     network_rate: float = 1e-3
     penalty: float = 0.05
@@ -49,6 +51,7 @@ class Stage:
     score: ranks the validation split. Without it, the stage runs all its epochs.
     share: of the time limit. The shares of a model's stages sum to 1.
     is_static: `loss` keeps its shapes and reads nothing back from the device, so a GPU can replay it.
+    groups: a number for each example. A batch takes its examples from one group, as far as they last.
     """
 
     name: str
@@ -59,3 +62,4 @@ class Stage:
     score: Scorer | None
     share: float = 1.0
     is_static: bool = False
+    groups: Ids | None = None

@@ -45,10 +45,8 @@ class Trainer:
         self._batch = min(settings.batch, len(stage.examples))
         self._epoch_steps = math.ceil(len(stage.examples) / self._batch)
         self._total = settings.epochs * self._epoch_steps
-        self._averaging_steps = max(1, round(settings.every * self._epoch_steps / AVERAGES_PER_ROUND))
-        self._round_steps = self._averaging_steps * max(
-            1, round(settings.every * self._epoch_steps / self._averaging_steps)
-        )
+        self._round_steps = math.ceil(settings.every * self._epoch_steps)
+        self._averaging_steps = max(1, self._round_steps // AVERAGES_PER_ROUND)
         self._validation = Validation(data, settings.validation)
         self._optimiser = Optimiser(stage)
         self._average = Average(stage.module, settings.averaging)
@@ -99,8 +97,12 @@ class Trainer:
         examples = torch.from_numpy(self._stage.examples).to(self._job.device)
         first, skipped = divmod(self._progress.steps, self._epoch_steps)
         for epoch in range(first, self._stage.settings.epochs):
-            order = np.random.default_rng([self._job.seed, epoch]).permutation(len(examples))
-            places = torch.from_numpy(np.resize(order, (self._epoch_steps, self._batch))).to(examples.device)
+            random = np.random.default_rng([self._job.seed, epoch])
+            order = random.permutation(len(examples))
+            if self._stage.groups is not None:
+                order = order[np.argsort(self._stage.groups[order].astype(np.int16), kind="stable")]
+            batches = random.permutation(np.resize(order, (self._epoch_steps, self._batch)))
+            places = torch.from_numpy(batches).to(examples.device)
             yield from (examples[own] for own in places[skipped:])
             skipped = 0
 

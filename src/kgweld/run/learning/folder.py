@@ -10,10 +10,9 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.extras import require
-from kgweld.learn.catalogue import model_class
+from kgweld.learn.catalogue import restated
 from kgweld.learn.dataset import NO_FACTS, Dataset, numbered
 from kgweld.learn.job import Job, Outcome
-from kgweld.learn.settings import with_changes
 from kgweld.learn.trained import NO_NAMES, Trained
 from kgweld.run.drafts import Layout
 
@@ -56,15 +55,13 @@ def read_model(folder: Path, device: str = "auto") -> Trained:
     from safetensors.numpy import load_file
 
     manifest = MODEL.open(folder)
-    kind = model_class(manifest.get("model", ""))
     try:
         terms, held = (json.loads((folder / name).read_bytes()) for name in (TERMS, HELD_OUT))
         valid, test = (pl.DataFrame(held[name], NO_FACTS.schema) for name in ("valid", "test"))
         entities, relations = (pl.Series("id", terms[name], pl.String) for name in ("entities", "relations"))
         train = load_file(folder / TRIPLES)["train"].astype("int64")
         data = Dataset.numbered(entities, relations, train, numbered(valid, entities, relations))
-        job = Job(manifest["seed"], device)
-        predictor = kind.create(data, with_changes(kind.defaults(data, job), manifest["settings"]), job)
+        predictor = restated(manifest["model"], data, manifest["settings"], Job(manifest["seed"], device))
         predictor.restore(load_file(folder / WEIGHTS))
         names = pl.DataFrame(terms["names"], NO_NAMES.schema)
         rest = manifest["splits_given"], names, Outcome(**manifest["outcome"]), manifest["calibration"]
