@@ -16,10 +16,12 @@ import numpy as np
 import polars as pl
 from harness import Figure, kgweld, python
 
+from kgweld.formats.files import File
+
 TOUCHED = 0.01
 MOST_COST, LEAST_AGREEMENT = 0.2, 0.995
 GENERATED = {"tables": (200_000, "--tables"), "graphs": (100_000,)}
-REAL = ("musicbrainz", "febrl-duplicates")
+REAL = ("musicbrainz", "dbp15k-fr-en")
 LOOKUPS = 200
 
 
@@ -118,7 +120,7 @@ def _tables(file: Path, random: np.random.Generator, share: float) -> tuple[pl.D
 
 def _graphs(file: Path, random: np.random.Generator, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
     """An edit mistypes a record's label."""
-    lines, line = pl.read_lines(file), pl.col("line")
+    lines, line = pl.read_lines(File(file).content()), pl.col("line")
     subject, object_ = line.str.extract(r"^(\S+)"), line.str.extract(r"(\S+) \.$")
     added, removed, edited = _drawn(lines.select(subject.unique().sort()).to_series(), random, share)
     mistyped = (

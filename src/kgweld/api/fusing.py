@@ -96,6 +96,12 @@ class Fused(Convertible, Aligned):
         return self._tables.run.inferred
 
     @property
+    def extracted(self) -> pl.DataFrame | None:
+        """With texts among the sources: each fact that a document states, with its sentence and `status`."""
+        extracted = self._tables.run.extracted
+        return extracted.facts if extracted else None
+
+    @property
     def trust(self) -> pl.DataFrame:
         """Each source's estimated `accuracy`: by `attribute`, and as a whole where that is null."""
         return self._tables.run.verdicts.trust
@@ -146,6 +152,8 @@ class Fused(Convertible, Aligned):
             ),
         ]
         lines += self._reasoned_lines()
+        if extracted := self._tables.run.extracted:
+            lines += extracted.lines()
         if self._tables.run.lineage:
             lines += [self.made.sentence(), f"Since the last run: {tell(self.changes)}."]
         if counts["skipped_rows"]:

@@ -25,7 +25,7 @@ PROBABILITY_DIGITS = 6
 class Entities:
     """The entities, numbered in the order of their ids.
 
-    table: `id`, and `blank` for an entity made of blank nodes alone.
+    table: `id`, and `blank` for an entity made of blank nodes alone. It may have a `name` that is settled.
     of_record: the entity of each record.
     """
 

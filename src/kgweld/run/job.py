@@ -8,6 +8,7 @@ from typing import Any
 
 from kgweld.errors import InputError
 from kgweld.formats import SourceLike
+from kgweld.formats.databases.address import as_address
 from kgweld.formats.graph_pairs import Side
 from kgweld.formats.sources import is_path, name_sources
 from kgweld.run.config_reader import gather_settings
@@ -21,7 +22,8 @@ _GATES = {field.name for field in fields(Gates)}
 _PLACES = ("target_schema", "rules", "shapes", "text_model")
 
 
-@dataclass(frozen=True)
+# No repr: a source may be a URL with a password.
+@dataclass(frozen=True, repr=False)
 class Job:
     """`options` overrule the `config`, except where they are None."""
 
@@ -58,7 +60,7 @@ class Job:
         }
         return {
             "sources": sources,
-            **{name: file and str(Path(file).absolute()) for name, file in files.items()},
+            **{name: file and str(as_address(file) or Path(file).absolute()) for name, file in files.items()},
             "options": options
             | {name: str(path.absolute()) for name, path in places.items() if path.exists()},
         }

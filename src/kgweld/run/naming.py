@@ -38,6 +38,8 @@ def known_as(
     names = names.scatter(chosen["entity"], cells["claimed"].gather(chosen["cell"]))
     bare = _bare_names(graph, entities).join(chosen.filter("is_said"), on="entity", how="anti")
     names = names.scatter(bare["entity"], bare["id"])
+    if "name" in entities.table:
+        names = entities.table["name"].fill_null(names)
     unnamed = names.is_null().arg_true()
     return names.scatter(unnamed, _from_ids(graph, entities, unnamed)).alias("name")
 

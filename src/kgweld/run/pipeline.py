@@ -16,6 +16,7 @@ from kgweld.formats import SourceLike
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.progress import step
+from kgweld.run.documents.sources import set_texts_aside
 from kgweld.run.entities import identify
 from kgweld.run.linking import Sources, link, read_graph, read_values, source_places
 from kgweld.run.mapping import map_schema
@@ -29,7 +30,9 @@ from kgweld.values import Values
 
 if TYPE_CHECKING:
     from kgweld.reasoning.rules import Rule
+    from kgweld.run.documents.extraction import Extracted
     from kgweld.run.identity.tracing import Lineage
+    from kgweld.text.prose.corpus import Corpus
 
 SAMPLE_ROWS = 5_000
 
@@ -62,6 +65,7 @@ class Inputs:
     target: pl.DataFrame | None
     clock: Clock
     sampled: bool
+    texts: "Corpus | None" = None
 
     @cached_property
     def ontology(self) -> bool:
@@ -73,7 +77,7 @@ class Inputs:
 class Run:
     """What every stage found. `lineage` ties it to the last run, and `check` scores it against a hidden key.
 
-    `contradictions` is None without an ontology, and `inferred` unless it was asked for.
+    `contradictions` is None without an ontology, `inferred` unless it was asked for, `extracted` without texts.
     """
 
     settings: Settings
@@ -88,6 +92,7 @@ class Run:
     contradictions: pl.DataFrame | None = None
     inferred: pl.DataFrame | None = None
     sampled: bool = False
+    extracted: "Extracted | None" = None
 
     @property
     def schema(self) -> Schema:
@@ -106,11 +111,21 @@ def read_inputs(
     sample = sample and known is None and _can_sample(seeds, settings)
     clock = Clock()
     with clock.stage("read"):
+        sources, settings, texts = set_texts_aside(sources, settings)
         rules, places = _read_rules(settings), source_places(sources)
         graph = read_graph(sources, settings, SAMPLE_ROWS if sample else None)
         target = read_target(settings, graph, places)
     return Inputs(
-        settings, places, graph, seeds, known, rules, target, clock, sample and _may_be_cut_short(graph)
+        settings,
+        places,
+        graph,
+        seeds,
+        known,
+        rules,
+        target,
+        clock,
+        sample and _may_be_cut_short(graph),
+        texts,
     )
 
 
@@ -133,7 +148,7 @@ def fuse_inputs(inputs: Inputs, lineage: "Lineage | None" = None) -> Run:
         with clock.stage("resolve"):
             return resolve_conflicts(merged, settings, inputs.known, rulings)
 
-    contradictions = inferred = None
+    contradictions = inferred = extracted = None
     if inputs.ontology:
         from kgweld.run.ontology.reconciling import reconcile
 
@@ -148,6 +163,11 @@ def fuse_inputs(inputs: Inputs, lineage: "Lineage | None" = None) -> Run:
 
         with clock.stage("infer"):
             inferred = infer(verdicts.merged, settings.base_iri, rules)
+    if inputs.texts and not inputs.sampled:
+        from kgweld.run.documents.extraction import extract
+
+        with clock.stage("text"):
+            extracted = extract(inputs.texts, verdicts.merged, settings)
     check = hidden.score(graph, alignment) if hidden else None
     return Run(
         settings,
@@ -162,6 +182,7 @@ def fuse_inputs(inputs: Inputs, lineage: "Lineage | None" = None) -> Run:
         contradictions,
         inferred,
         inputs.sampled,
+        extracted,
     )
 
 

@@ -164,6 +164,7 @@ class Tables:
             "real_conflicts": int(disputes["real"].sum()),
             "unresolved_conflicts": int(disputes["unresolved"].sum()),
             **dict(self._reasoned()),
+            **(self.run.extracted.counts if self.run.extracted else {}),
         }
 
     def _reasoned(self) -> Iterator[tuple[str, int]]:
@@ -197,6 +198,7 @@ class Tables:
             copying=run.verdicts.copying,
             describe=self.describe,
             hidden_key=" ".join(run.check.lines) if run.check else None,
+            extracted=run.extracted.shown() if run.extracted else None,
         )
 
     def _members(self) -> pl.DataFrame:

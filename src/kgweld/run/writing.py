@@ -97,7 +97,7 @@ def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], obj
     if (inferred := run.inferred) is not None:
         writers[names.INFERRED] = lambda path: write_ntriples([inferred[:, :3]], path)
         writers[names.INFERRED_SOURCES] = lambda path: write_spreadsheet([inferred.cast(pl.String)], path)
-    return writers
+    return writers | (run.extracted.writers() if run.extracted else {})
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
@@ -124,7 +124,7 @@ def _manifest(renewal: Renewal, job: Job, config: Sequence[Path]) -> dict[str, o
         "min_probability": run.settings.min_probability,
         "job": job.described(),
         "made": asdict(renewal.made),
-        "inputs": files,
+        "inputs": files + (run.extracted.inputs if run.extracted else []),
         "seeds": _hashed(input_paths(job.seeds, job.known)),
         "config": _hashed(config),
         "rules": File(Path(run.settings.rules)).unicode_text() if run.settings.rules else None,

@@ -21,9 +21,9 @@ def test_failed_gates_give_status_3_say_by_how_much_and_keep_the_last_run(world,
     # Only two sources have this person, and now they disagree.
     world.rows["crm"][1]["street"] = "Elsewhere Lane"
     world.rows["web"][7]["street"] = "Nowhere Lane"
-    config = write("gates.toml", "[gates]\nmin_precision = 1.0\nmax_change = 0.5\n")
+    config = write("gates.toml", "[gates]\nmax_unresolved = 0\nmax_change = 0.5\n")
     command = ["fuse", *map(str, world.sources()), "-o", str(world.run), "--config", str(config)]
-    failed = CliRunner().invoke(app, [*command, "--max-unresolved", "0", "--max-change", "0"])
+    failed = CliRunner().invoke(app, [*command, "--max-change", "0"])
     assert failed.exit_code == 3
     for words in (
         "min_precision failed",
@@ -34,9 +34,14 @@ def test_failed_gates_give_status_3_say_by_how_much_and_keep_the_last_run(world,
     ):
         assert words in failed.stderr
     assert contents(world.run) == before
-    passed = CliRunner().invoke(app, [*command, "--min-precision", "0.9"])
+    passed = CliRunner().invoke(app, [*command, "--max-unresolved", "2", "--min-precision", "0.9"])
     assert passed.exit_code == 0
     assert "an update of 2 changed records" in passed.stdout
+
+
+def test_precision_is_a_gate(example):
+    with pytest.raises(GateError, match=r"precision is 0\.9\d+, which is 0\.0\d+ below 1\."):
+        kgweld.fuse(example, min_precision=1)
 
 
 def test_contradictions_are_a_gate_and_a_first_run_that_fails_makes_no_folder(write, tmp_path):

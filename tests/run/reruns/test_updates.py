@@ -19,6 +19,7 @@ def change_a_little(world):
     crm[14] = dict(world.people[14])
     crm[420], shop[420], web[420] = (dict(world.people[420]) for _ in range(3))
     shop[421] = dict(world.people[421])
+    web[15]["motto"] = "Onward"  # A property that no one had.
 
 
 def test_an_update_writes_what_a_full_run_does(world, tmp_path):
@@ -26,7 +27,7 @@ def test_an_update_writes_what_a_full_run_does(world, tmp_path):
     change_a_little(world)
     update, full = world.fuse(), world.fuse(tmp_path / "whole", full=True)
     assert (update.made.by_update, full.made.by_update) == (True, False)
-    assert "an update of 17 changed records" in update.summary()
+    assert "an update of 18 changed records" in update.summary()
     assert update.counts == full.counts
     for table, *loose in (
         ("clusters", "probability"),
@@ -90,7 +91,7 @@ def edit_many(world):
 
 
 def add_a_column(world):
-    for row in world.rows["crm"].values():
+    for row in list(world.rows["crm"].values())[:30]:
         row["colour"] = "red"
 
 
@@ -112,7 +113,7 @@ def age(world):
     ("change", "options", "reason"),
     [
         (edit_many, {}, "of the records changed at once"),
-        (add_a_column, {}, "a column, property or class was added"),
+        (add_a_column, {}, "the schema changed"),
         (tamper, {}, "entities.csv is missing or was changed"),
         (age, {}, "another version"),
         (len, {"min_probability": 0.9}, "the settings changed"),

@@ -75,7 +75,7 @@ def find_candidates(
     members = members[own.find(Pairs(pairs.left[members.left], members.right)) < 0]
     theirs = grouping.sources(len(pairs), members)
     shared = theirs & grouping.sources(asking.tokens.shape[0], own)[pairs.left]
-    allowed = theirs.any(axis=1) & ~(shared & exclusive).any(axis=1)
+    allowed = np.asarray(theirs.any(axis=1) & ~(shared & exclusive).any(axis=1))
 
     place, likeness = pairs.find(groups), np.zeros(len(pairs))
     np.maximum.at(likeness, place[allowed[place]], index.likeness(asking, found[allowed[place]]))
@@ -83,4 +83,6 @@ def find_candidates(
     kept = allowed & (ranks(pairs.left, np.where(allowed, likeness, -1)) < most)
     members, pairs = members[kept[members.left]], pairs[kept]
     offered = index.pooled(len(pairs), Pairs((np.cumsum(kept) - 1)[members.left], members.right))
-    return Candidates(pairs, measure(index, asking, pairs.left, offered, shared[kept].any(axis=1) * 1.0))
+    return Candidates(
+        pairs, measure(index, asking, pairs.left, offered, np.asarray(shared[kept].any(axis=1)))
+    )

@@ -27,6 +27,8 @@ Record = str | Mapping[str, object]
 # The properties that entities are known by count as one, since a name may be looked up without saying which.
 NAME = 2**31 - 1
 NAMING_SHARE = 0.3
+# However complete the overlap of the sources was, one in so many lookups is of something else.
+STRANGERS = 4
 _NO_EVIDENCE = [ValueKind.COUNTER.value, PLACEHOLDER, CLASS]
 _KEYS = ("property_name", "property", "source_property")
 _LINKS = pl.Schema(dict.fromkeys(("record", "attribute", "neighbour"), pl.Int32))
@@ -60,7 +62,7 @@ class Directory:
         self._exclusive = np.zeros(source.max() + 1, bool)
         lessons = take_out(self._index, self._grouping, self._exclusive, self._thinned)
         lessons.candidates.features[:, SAME_SOURCE] = 0
-        self._weights = fit(lessons)
+        self._weights = fit(lessons.with_strangers(STRANGERS))
 
     def look_up(self, records: Sequence[Record], limit: int, classes: Collection[str]) -> pl.DataFrame:
         """`record` (its position), `entity`, `name`, `probability` and `score`, the likeliest first."""
@@ -94,7 +96,7 @@ class Directory:
         return self._index.describe(whole.tokens.shape[0], values, cells["text"], _LINKS.to_frame())
 
     def _described(self, records: Sequence[Record]) -> Described:
-        values, texts, links = [], [], []
+        values, links, texts = [], [], list[str]()
         for number, record in enumerate(records):
             for attribute, text in self._cells(record):
                 if attribute in self._linking and (group := self._groups.get(text.lower())) is not None:

@@ -9,7 +9,7 @@ from rapidfuzz.process import cpdist
 
 from kgweld.alignment.scored import BASELINE
 from kgweld.run.finder.index import FAMILIES, Described, Index
-from kgweld.sparse.arrays import Floats, Ints, Sparse, entry_rows
+from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, entry_rows
 
 # The attributes that sources share most get weights of their own; the rest share one set.
 OWN_WEIGHTS = 8
@@ -53,7 +53,7 @@ def topics(names: Sequence[str]) -> list[str]:
     ]
 
 
-def measure(index: Index, asking: Described, rows: Ints, offered: Described, same_source: Floats) -> Floats:
+def measure(index: Index, asking: Described, rows: Ints, offered: Described, same_source: Mask) -> Floats:
     """A row of features for each thing of `offered`, beside the thing of `asking` that `rows` names."""
     return np.column_stack(
         [
@@ -71,7 +71,9 @@ def _overlaps(index: Index, left: Sparse, right: Sparse) -> Floats:
 
     def mass(tokens: Sparse) -> Floats:
         slots = entry_rows(tokens) * width + tokens.indices % width
-        return np.bincount(slots, index.rarity(tokens.indices), pairs * width).reshape(pairs, width)
+        return np.asarray(np.bincount(slots, index.rarity(tokens.indices), pairs * width), float).reshape(
+            pairs, width
+        )
 
     found, sides = mass(left.sorted_indices().multiply(right.sorted_indices())), (mass(left), mass(right))
     both = (sides[0] > 0) & (sides[1] > 0)

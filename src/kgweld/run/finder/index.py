@@ -92,7 +92,7 @@ class Index:
     def _tokens_of(self, family: int, what: pl.Series, attribute: pl.Series | None = None) -> Ints:
         hashes = what.hash(0) if attribute is None else what.hash(0) ^ attribute.cast(pl.Int64).hash(1)
         places = (hashes.to_numpy() >> np.uint64(32)).astype(np.int64) % (self._columns // len(FAMILIES))
-        return (places * len(FAMILIES) + family).astype(np.int32)
+        return np.asarray(places * len(FAMILIES) + family, np.int32)
 
     def pooled(self, size: int, members: Pairs) -> Described:
         """`size` things, each with all that its records say. `members` has things beside records."""

@@ -28,6 +28,13 @@ class Lessons:
     joined: Mask
     importance: Floats
 
+    def with_strangers(self, every: int) -> "Lessons":
+        """As if one in `every` so many records had no entity to go back to."""
+        pairs, stranger = self.candidates.pairs, np.arange(len(self.joined)) % every == 0
+        kept = ~(self.right & stranger[pairs.left])
+        candidates = Candidates(pairs[kept], self.candidates.features[kept])
+        return Lessons(candidates, self.right[kept], self.joined & ~stranger, self.importance)
+
 
 def sample_records(grouping: Grouping) -> tuple[Ints, Mask, Floats]:
     """Records, whether each is joined, and how many each stands for: matches may be scarce."""
@@ -103,4 +110,4 @@ def error_rate(lessons: Lessons, least: float) -> float:
     chosen = probabilities(asking, np.where(half[asking], even, odd)) > least
     placed, rightly = (np.bincount(asking, mask, len(half)) > 0 for mask in (chosen, chosen & lessons.right))
     wrong = np.where(lessons.joined, ~rightly, placed)
-    return float(lessons.importance @ wrong / max(lessons.importance @ lessons.joined, 1e-9))
+    return float(lessons.importance @ wrong / (lessons.importance @ lessons.joined))

@@ -39,8 +39,9 @@ def compare(
     values = _changed_values(old_facts.collect(), new_facts.collect(), heirs)
     gained = records.filter(pl.col("old").is_null()).group_by(entity="new").len("records_added")
     lost = records.filter(pl.col("new").is_null()).join(heirs, on="old", how="left", suffix="_heir")
-    lost = lost.group_by(entity=pl.coalesce("new_heir", "old"), gone=pl.col("new_heir").is_null())
-    lost = lost.len("records_removed")
+    lost = lost.group_by(entity=pl.coalesce("new_heir", "old"), gone=pl.col("new_heir").is_null()).len(
+        "records_removed"
+    )
     properties = values.group_by("entity").agg(properties=_listed("property"))
     regrouped = shared.select("old", entity="new", parted=pl.col("old").is_duplicated())
     regrouped = regrouped.filter(pl.col("parted") | pl.col("entity").is_duplicated())

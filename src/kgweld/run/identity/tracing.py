@@ -1,6 +1,7 @@
 """Which records of the last run are which of this one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -30,6 +31,15 @@ class Lineage:
     old: pl.DataFrame
     former: pl.Series
     taken: pl.Series
+
+    @cached_property
+    def groups(self) -> pl.Series:
+        """For each record, the lowest of those that were one entity with it."""
+        records = self.former.to_frame("former").with_columns(record=row_number())
+        lowest = pl.min("record").over("former")
+        return records.select(
+            pl.when(pl.col("former").is_null()).then("record").otherwise(lowest)
+        ).to_series()
 
 
 def trace(previous: Previous, graph: Graph) -> Lineage:

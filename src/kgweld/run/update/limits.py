@@ -24,12 +24,17 @@ MOST_ERROR, MOST_MISPLACED = 0.08, 0.002
 
 @dataclass(frozen=True)
 class Drift:
-    """What has built up since the last full run."""
+    """What has built up since the last full run: records `changed`, and those that the finder `placed`."""
 
     updates: int = 0
     changed: int = 0
     placed: int = 0
     decisions: int = 0
+
+    def after(self, changed: int, placed: int, decisions: int = 0) -> "Drift":
+        return Drift(
+            self.updates + 1, self.changed + changed, self.placed + placed, self.decisions + decisions
+        )
 
     def check(self, records: int, error: float) -> None:
         since = "since the last full run" if self.updates > 1 else "at once"
@@ -52,6 +57,7 @@ def obstacle(inputs: Inputs) -> str | None:
         or (kinds == Kind.BLANK).sum() > blank_records.sum(),
         "the job has edges with attributes": Kind.EDGE in kinds,
         "the job has known values": inputs.known is not None,
+        "the job has texts": inputs.texts,
         "the job hides a key": settings.hide,
     }
     return next((reason for reason, holds in obstacles.items() if holds), None)

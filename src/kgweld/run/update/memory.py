@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -10,9 +11,11 @@ from kgweld.run.finder.candidates import Grouping
 from kgweld.run.finder.features import main_attributes
 from kgweld.run.finder.index import Index
 from kgweld.run.finder.learning import error_rate, fit, take_out
+from kgweld.run.merge import fused_attributes
 from kgweld.run.pipeline import Inputs
 from kgweld.run.state import State
 from kgweld.run.tables import Tables
+from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.limits import MOST_ERROR, Drift, obstacle, setup
 from kgweld.run.update.statements import Statements
 from kgweld.schema import Schema
@@ -28,8 +31,8 @@ _TERMS = {
 
 
 def remember(tables: Tables, inputs: Inputs) -> State:
-    """What updates of a full run need, or why there can be none."""
-    run, verdicts = tables.run, tables.run.verdicts
+    """What updates of a full run need, or why there can be none. Attributes go by name."""
+    run, verdicts, attributes = tables.run, tables.run.verdicts, tables.merged.attributes
     if reason := obstacle(inputs):
         return State(notes={OBSTACLE: reason})
     if "copy" in run.alignment.pairs["basis"]:
@@ -40,23 +43,14 @@ def remember(tables: Tables, inputs: Inputs) -> State:
     finder = _teach_finder(tables, statements)
     if finder["error"] > MOST_ERROR:
         return State(notes={OBSTACLE: "only a full run can match these records reliably"})
-    by_term = {**vars(run.schema), "columns": run.values.columns}
     learned = {
-        **{
-            name: table.with_columns(statements.hashes.gather(table[c]).alias(c) for c in _TERMS[name])
-            for name, table in by_term.items()
-        },
         **{f"conflicts/{name}": table for name, table in verdicts.learned.items()},
         **{name: getattr(verdicts, name) for name in ("trust", "copying", "attributes")},
-        "ranks": tables.merged.attributes.select("rank"),
+        "ranks": attributes.select("rank", attribute="name"),
     }
-    notes = {
-        "setup": setup(inputs),
-        "vocabulary": statements.vocabulary,
-        "finder": finder,
-        "headers": list(tables.headers.items()),
-    }
-    return State(learned, notes) | standing(tables, statements, Drift())
+    headers = {attributes["name"][attribute]: header for attribute, header in tables.headers.items()}
+    state = State(learned, {"setup": setup(inputs), "finder": finder, "headers": headers})
+    return state | _terms(statements, run.schema, run.values.columns) | standing(tables, statements, Drift())
 
 
 def standing(tables: Tables, statements: Statements, drift: Drift) -> State:
@@ -73,14 +67,22 @@ def standing(tables: Tables, statements: Statements, drift: Drift) -> State:
     )
 
 
-def _teach_finder(tables: Tables, statements: Statements) -> dict[str, object]:
+def _terms(statements: Statements, schema: Schema, columns: pl.DataFrame) -> State:
+    hashed = {
+        name: table.with_columns(statements.hashes.gather(table[c]).alias(c) for c in _TERMS[name])
+        for name, table in {**vars(schema), "columns": columns}.items()
+    }
+    return State(hashed, {"vocabulary": statements.vocabulary})
+
+
+def _teach_finder(tables: Tables, statements: Statements) -> dict[str, Any]:
     run = tables.run
     group, source = run.alignment.clusters["entity"].to_numpy(), run.graph.records["source"].to_numpy()
     said, texts = statements.said(statements.uses(run.schema), run.schema, run.values.columns)
     index, grouping = Index(said, texts, group, main_attributes(said, source)), Grouping(group, source)
     lessons = take_out(index, grouping, grouping.exclusive)
     return {
-        "main": index.main,
+        "main": [tables.merged.attributes["name"][attribute] for attribute in index.main],
         "exclusive": grouping.exclusive.tolist(),
         "weights": fit(lessons).tolist(),
         "error": round(error_rate(lessons, run.settings.min_probability), 4),
@@ -88,29 +90,42 @@ def _teach_finder(tables: Tables, statements: Statements) -> dict[str, object]:
 
 
 class Memory:
-    """A state, read for a graph that has the same vocabulary."""
+    """A state, read for a later graph. The terms that this graph lacks are left out."""
 
     def __init__(self, state: State, statements: Statements) -> None:
-        self.state, self.tables, self.notes, self._hashes = (
-            state,
-            state.tables,
-            state.notes,
-            statements.hashes,
-        )
+        self.state, self.tables, self.notes = state, state.tables, state.notes
+        self._statements = statements
+        self.schema = Schema(*map(self._by_term, ("mappings", "properties", "classes")))
+        self.columns = self._by_term("columns")
+        self._attributes = {name: a for a, name in enumerate(fused_attributes(self.schema)[0]["name"])}
+
+    def with_terms(self, schema: Schema, columns: pl.DataFrame) -> "Memory":
+        """With another schema, and nothing of the attributes that it no longer has."""
+        known = pl.col("attribute").is_in(schema.properties["name"].implode()).fill_null(True)
+        kept = {name: table.filter(known) for name, table in self.tables.items() if "attribute" in table}
+        return Memory(self.state | State(kept) | _terms(self._statements, schema, columns), self._statements)
 
     @cached_property
-    def schema(self) -> Schema:
-        return Schema(*map(self._by_term, ("mappings", "properties", "classes")))
+    def uses(self) -> pl.DataFrame:
+        return self._statements.uses(self.schema)
 
-    @cached_property
-    def columns(self) -> pl.DataFrame:
-        """As in `Values`."""
-        return self._by_term("columns")
+    @property
+    def headers(self) -> dict[int, str]:
+        """The columns of entities.csv."""
+        if not self.notes["headers"].keys() <= self._attributes.keys():
+            raise FullRunNeeded("the schema changed")
+        return {self._attributes[name]: header for name, header in self.notes["headers"].items()}
+
+    def index(self, groups: pl.Series) -> Index:
+        """The finder's index of all records, whose neighbours are known by their `groups`."""
+        said, texts = self._statements.said(self.uses, self.schema, self.columns)
+        main = [self._attributes.get(name, -1) for name in self.notes["finder"]["main"]]
+        return Index(said, texts, groups.to_numpy(), main)
 
     def _by_term(self, name: str) -> pl.DataFrame:
-        table, terms = self.tables[name], self._hashes.to_frame("hash").with_columns(term=row_number())
+        table, terms = self.tables[name], self._statements.hashes.to_frame("hash")
         for column in _TERMS[name]:
-            used = terms.filter(pl.col("hash").is_in(table[column].implode()))
+            used = terms.with_columns(term=row_number()).filter(pl.col("hash").is_in(table[column].implode()))
             found = table.select(hash=column).join(used, on="hash", how="left", maintain_order="left")
-            table = table.with_columns(found["term"].alias(column))
+            table = table.with_columns(found["term"].alias(column)).drop_nulls(column)
         return table

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from kgweld.graph import Graph
@@ -14,7 +13,6 @@ from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.memory import Memory
 from kgweld.run.verdicts import Verdicts, resolve_conflicts
 from kgweld.run.vocabulary import Vocabulary
-from kgweld.sparse.arrays import Mask
 from kgweld.values import ValueOptions, Values
 
 # A few things are read off a value's neighbours in its column: that NA is a code, that USA is an alias.
@@ -23,12 +21,12 @@ _COLUMN = ["source", "property"]
 _READING = ("kind", "unit", "decimal", "date_order")
 
 
-def with_company(wanted: Mask, entities: Entities, conflicts: pl.DataFrame) -> Mask:
+def with_company(wanted: pl.Series, entities: Entities, conflicts: pl.DataFrame) -> pl.Series:
     """The `wanted` entities, an even sample, and some of each difference in wording that recurs."""
     wordings = conflicts.filter(kind="format").filter(pl.len().over("property", "value") >= LEAST_RECURRENCE)
     witnesses = wordings.group_by("property", "value", maintain_order=True).head(WITNESSES)["entity"]
-    company = entities.table["id"].is_in(witnesses.head(4 * COMPANY).implode()).to_numpy()
-    return np.asarray(wanted | company | (np.arange(len(wanted)) % (1 + len(wanted) // COMPANY) == 0))
+    company = entities.table["id"].is_in(witnesses.head(4 * COMPANY).implode())
+    return wanted | company | (pl.int_range(len(wanted), eager=True) % (1 + len(wanted) // COMPANY) == 0)
 
 
 def type_part(graph: Graph, rows: pl.Series, columns: pl.DataFrame, settings: Settings) -> Values:
@@ -59,27 +57,26 @@ def fuse_part(
     values: Values,
     entities: Entities,
     rows: pl.Series,
-    wanted: Mask,
+    wanted: pl.Series,
     memory: Memory,
     settings: Settings,
 ) -> Verdicts:
-    """The verdicts on the `wanted` entities, whose statements are among the `rows`. Names are given for all."""
-    merged = merge(graph, values, memory.schema, entities, rows)
-    earlier = entities.table.select(entity="id").join(
-        memory.tables["names"], on="entity", how="left", maintain_order="left"
-    )["name"]
-    is_wanted = pl.Series(wanted)
-    attributes = merged.attributes.with_columns(memory.tables["ranks"])
-    merged = replace(merged, attributes=attributes, names=merged.names.zip_with(is_wanted, earlier))
+    """The verdicts on the `wanted` entities, whose statements are among the `rows`. Others keep their names."""
+    named = entities.table.join(
+        memory.tables["names"], left_on="id", right_on="entity", how="left", maintain_order="left"
+    )
+    named = named.with_columns(name=pl.when(~wanted).then("name"))
+    merged = merge(graph, values, memory.schema, replace(entities, table=named), rows)
+    ranks = memory.tables["ranks"].rename({"attribute": "name"})
+    attributes = merged.attributes.drop("rank").join(ranks, on="name", how="left", maintain_order="left")
+    merged = replace(merged, attributes=attributes)
     verdicts = resolve_conflicts(merged, settings, learned=memory.state.under("conflicts/"))
-    facts, ids = verdicts.merged.facts, entities.table["id"].filter(is_wanted)
+    facts, ids = verdicts.merged.facts, entities.table["id"].filter(wanted)
     return replace(
         verdicts,
-        merged=replace(
-            merged,
-            facts=facts.filter(is_wanted.gather(facts["entity"])),
-            names=verdicts.merged.names.zip_with(is_wanted, earlier),
-        ),
+        merged=replace(verdicts.merged, facts=facts.filter(wanted.gather(facts["entity"]))),
         conflicts=verdicts.conflicts.filter(pl.col("entity").is_in(ids.implode())),
-        **{name: memory.tables[name] for name in ("trust", "copying", "attributes")},
+        trust=memory.tables["trust"],
+        copying=memory.tables["copying"],
+        attributes=memory.tables["attributes"],
     )

@@ -1,5 +1,6 @@
 """The alignment after an update: the last run's, with the entities that were touched made anew."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,8 +15,8 @@ from kgweld.graph.model import row_number
 from kgweld.run.entities import named_records
 from kgweld.run.finder.features import topics
 from kgweld.run.finder.index import Index
+from kgweld.run.folder import PAIRS
 from kgweld.run.identity.tracing import Lineage
-from kgweld.run.merge import fused_attributes
 from kgweld.run.pipeline import Inputs
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.edits import Edits
@@ -27,21 +28,30 @@ ENDS = ["left", "right"]
 NAMED_ENDS = ["left_source", "left_id", "right_source", "right_id"]
 
 
+@dataclass(frozen=True)
+class Regrouped:
+    """alignment: its `evidence` is only that of the new pairs.
+    dropped: the old pairs that went, by name. remade: the records whose entities were made anew.
+    """
+
+    alignment: Alignment
+    dropped: pl.DataFrame
+    remade: Mask
+
+
 class Regrouping:
     """A record is `loose` if it changed, or a link or ban that is stated of it did. It looks for its entity
     anew, and so does any record that is left alone by that.
-
-    `old_pairs` are the rows of pairs.parquet.
     """
 
-    def __init__(self, inputs: Inputs, lineage: Lineage, edits: Edits, old_pairs: pl.DataFrame) -> None:
+    def __init__(self, inputs: Inputs, lineage: Lineage, edits: Edits) -> None:
         self._inputs, self._lineage, self._size = inputs, lineage, inputs.graph.records.height
         self._certain, self._bans = stated_links(inputs.graph, inputs.seeds, inputs.settings)
         stated = pl.concat(
             [self._bans.with_columns(probability=0.0), self._certain.with_columns(probability=1.0)]
         )
         self._stated = stated.unique(ENDS, keep="first", maintain_order=True)
-        self._old = old = self._numbered(old_pairs)
+        self._old = old = self._numbered(lineage.previous.scan(PAIRS).collect())
         before, on = old.filter(pl.col("basis") != "evidence").drop_nulls(ENDS), [*ENDS, "basis"]
         made, unmade = (
             self._stated.join(before, on=on, how="anti"),
@@ -51,9 +61,7 @@ class Regrouping:
         self._released = edits.marked(*unmade[ENDS])
         if (self._loose & edits.marked(*respelled_ids(inputs.graph).pairs[ENDS])).any():
             raise FullRunNeeded("a changed record's id is another's in a different spelling")
-        firsts = lineage.former.to_frame("former").with_columns(record=row_number())
-        first = pl.when(pl.col("former").is_null()).then("record").otherwise(pl.min("record").over("former"))
-        self._former = firsts.select(first).to_series().to_numpy()
+        self._former = lineage.groups.to_numpy()
         self._touched = spread(self._loose | edits.bereft, self._former)
 
     def _numbered(self, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -89,13 +97,8 @@ class Regrouping:
         alone = np.bincount(self._pieces)[self._pieces] == 1
         return np.unique(self._pieces[self._loose | (self._touched & alone)])
 
-    def align(
-        self, memory: Memory, said: pl.DataFrame, texts: pl.Series
-    ) -> tuple[Alignment, pl.DataFrame, Mask]:
-        """The alignment, whose `evidence` is only that of new pairs; the old pairs that went; and the records
-        whose entities were made anew.
-        """
-        group, found = self._placer(memory, said, texts).place(self._pieces, self.asking)
+    def align(self, memory: Memory, index: Index) -> Regrouped:
+        group, found = self._placer(memory, index).place(self._pieces, self.asking)
         found = Scored(
             *(part.join(self._stated, on=ENDS, how="anti") for part in (found.pairs, found.evidence))
         )
@@ -106,28 +109,27 @@ class Regrouping:
         kept = old.filter(stands).drop(*NAMED_ENDS, "joined", "stands", "again")
         pairs = pl.concat([self._stated, found.pairs, kept], how="diagonal_relaxed")
         remade = spread(self._touched, group)
-        clusters = belonging(
-            pairs.filter(remade[pairs["left"]]), group, components(self._size, self._certain)
-        )
-        earlier = (
-            self._lineage.old.select("record").hstack(memory.tables["probabilities"]).drop_nulls("record")
-        )
-        earlier = earlier.filter(~remade[earlier["record"]])
-        clusters = clusters.with_columns(
-            clusters["probability"].scatter(earlier["record"], earlier["probability"])
-        )
+        clusters = self._clusters(group, pairs, remade, memory.tables["probabilities"])
         alignment = Alignment(clusters, pairs, found.evidence, *estimates(clusters, pairs))
-        return alignment, old.filter(~stands).select(NAMED_ENDS), remade
+        return Regrouped(alignment, old.filter(~stands).select(NAMED_ENDS), remade)
 
-    def _placer(self, memory: Memory, said: pl.DataFrame, texts: pl.Series) -> Placer:
-        finder, names = memory.notes["finder"], fused_attributes(memory.schema)[0]["name"]
+    def _clusters(self, group: Ints, pairs: pl.DataFrame, remade: Mask, before: pl.DataFrame) -> pl.DataFrame:
+        """A record whose entity was not made anew is as sure as it was `before`."""
+        certain = components(self._size, self._certain)
+        clusters = belonging(pairs.filter(remade[pairs["left"]]), group, certain)
+        before = self._lineage.old.select("record").hstack(before).drop_nulls("record")
+        before = before.filter(~remade[before["record"]])
+        return clusters.with_columns(clusters["probability"].scatter(before["record"], before["probability"]))
+
+    def _placer(self, memory: Memory, index: Index) -> Placer:
+        finder = memory.notes["finder"]
         return Placer(
-            Index(said, texts, self._former, finder["main"]),
+            index,
             self._inputs.graph.records["source"].to_numpy(),
             np.where(self._touched & ~self._released, self._former, -1),
             np.array(finder["exclusive"]),
             np.array(finder["weights"]),
-            topics([names[attribute] for attribute in finder["main"]]),
+            topics(finder["main"]),
             Pairs(self._bans["left"].to_numpy(), self._bans["right"].to_numpy()),
             self._inputs.settings.min_probability,
         )

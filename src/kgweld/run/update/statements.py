@@ -76,7 +76,9 @@ class Statements:
             *(term for term in map(graph.iri, (SAME_AS, DIFFERENT_FROM)) if term is not None),
         ]
         said = uses.with_columns(graph.statements["object"]).filter(
-            pl.col("about").is_not_null(), ~graph.statements["predicate"].is_in(ignored)
+            pl.col("about").is_not_null(),
+            pl.col("attribute").is_not_null(),
+            ~graph.statements["predicate"].is_in(ignored),
         )
         term = pl.when(pl.col("target").is_null()).then(
             pl.col("object").replace(classes["term"], classes["first"])

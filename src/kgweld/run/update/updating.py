@@ -1,6 +1,6 @@
 """An update, step by step."""
 
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ from kgweld.run.update.limits import Drift, obstacle, setup
 from kgweld.run.update.memory import OBSTACLE, Memory, standing
 from kgweld.run.update.part import fuse_part, type_part, with_company
 from kgweld.run.update.regrouping import Regrouping
+from kgweld.run.update.remapping import remap
 from kgweld.run.update.splicing import Remains, Spliced
 from kgweld.run.update.statements import Statements
 from kgweld.sparse.arrays import Mask
@@ -38,41 +39,36 @@ def update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
 
 def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
     graph, settings, clock, previous = inputs.graph, inputs.settings, inputs.clock, lineage.previous
-    with clock.stage("compare"):
+    with clock.stage("compare"), ThreadPoolExecutor(1) as aside:
         statements = _comparable(inputs, previous)
         memory = Memory(previous.state, statements)
+        indexing = aside.submit(memory.index, lineage.groups)
         edits = Edits(memory.tables["ledger"], statements, lineage)
-        regrouping = Regrouping(inputs, lineage, edits, previous.scan(names.PAIRS).collect())
-        drift = Drift(**memory.notes["drift"])
-        drift = replace(
-            drift,
-            updates=drift.updates + 1,
-            changed=drift.changed + edits.count,
-            placed=drift.placed + len(regrouping.asking),
-        )
+        regrouping = Regrouping(inputs, lineage, edits)
+        drift = Drift(**memory.notes["drift"]).after(edits.count, len(regrouping.asking))
         drift.check(graph.records.height, memory.notes["finder"]["error"])
-    with clock.stage("align"):
-        uses = statements.uses(memory.schema)
-        alignment, dropped, remade = regrouping.align(
-            memory, *statements.said(uses, memory.schema, memory.columns)
-        )
-        entities = identify(graph, alignment, lineage)
-    with clock.stage("values"):
-        about = entities.of_record.gather(uses["about"])
-        replaced = _to_fuse(entities, uses, remade | edits.reworded, edits.stirred)
         conflicts = Stored(previous.folder)["conflicts"].collect()
-        rows = pl.Series(with_company(replaced, entities, conflicts)).gather(about).fill_null(False)
+    with clock.stage("align"):
+        regrouped = regrouping.align(memory, indexing.result())
+        entities = identify(graph, regrouped.alignment, lineage)
+    renamed, stirred = regrouped.remade | edits.reworded, edits.stirred
+    if statements.vocabulary != memory.notes["vocabulary"]:
+        with clock.stage("schema"):
+            memory, ends = remap(inputs, statements, regrouped.alignment, memory)
+            renamed, stirred = renamed | edits.marked(ends["record"]), stirred | edits.marked(ends["other"])
+    with clock.stage("values"):
+        about = entities.of_record.gather(memory.uses["about"])
+        replaced = _to_fuse(entities, memory.uses, renamed, stirred)
+        rows = with_company(replaced, entities, conflicts).gather(about).fill_null(False)
         values = type_part(graph, rows, memory.columns, settings)
     with clock.stage("resolve"):
         verdicts = fuse_part(graph, values, entities, rows, replaced, memory, settings)
-    is_replaced = pl.Series(replaced)
-    stays = ~is_replaced.gather(about).fill_null(False).gather(edits.statement).fill_null(True)
+    stays = ~replaced.gather(about).fill_null(False).gather(edits.statement).fill_null(True)
     ledger = memory.tables["ledger"].with_columns(statement=edits.statement, stays=stays)
-    headers = dict(memory.notes["headers"])
-    remains = Remains(previous, ledger, is_replaced, conflicts, dropped, headers)
-    run = Run(settings, inputs.places, graph, values, alignment, verdicts, clock, lineage)
+    remains = Remains(previous, ledger, replaced, conflicts, regrouped.dropped, memory.headers)
+    run = Run(settings, inputs.places, graph, values, regrouped.alignment, verdicts, clock, lineage)
     tables = Spliced(run, remains)
-    return tables, previous.state | standing(tables, statements, drift), edits
+    return tables, memory.state | standing(tables, statements, drift), edits
 
 
 def _comparable(inputs: Inputs, previous: Previous) -> Statements:
@@ -87,17 +83,14 @@ def _comparable(inputs: Inputs, previous: Previous) -> Statements:
     for difference, now in setup(inputs).items():
         if notes["setup"].get(difference) != now:
             raise FullRunNeeded(difference)
-    statements = Statements(inputs.graph)
-    if statements.vocabulary != notes["vocabulary"]:
-        raise FullRunNeeded("a column, property or class was added or went out of use")
-    return statements
+    return Statements(inputs.graph)
 
 
-def _to_fuse(entities: Entities, uses: pl.DataFrame, renamed: Mask, stirred: Mask) -> Mask:
+def _to_fuse(entities: Entities, uses: pl.DataFrame, renamed: Mask, stirred: Mask) -> pl.Series:
     """The entities of these records, and those that link to one whose id or name may have changed."""
     entity, size = entities.of_record.to_numpy(), entities.table.height
     links = uses.drop_nulls(["about", "target"])
     about, target = (entity[links[end].to_numpy()] for end in ("about", "target"))
     wanted = np.bincount(entity, renamed | stirred, size) > 0
     wanted[about[(np.bincount(entity, renamed, size) > 0)[target]]] = True
-    return np.asarray(wanted)
+    return pl.Series(wanted)
