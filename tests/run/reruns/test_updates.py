@@ -85,6 +85,16 @@ def test_links_given_later_are_obeyed_and_can_be_taken_back(world):
     )
 
 
+def test_a_newcomer_displaces_a_look_alike(world):
+    crm, person = world.rows["crm"], world.people[7]
+    crm[430] = {**person, "name": person["name"].split()[0] + " Other", "born": "1999"}
+    world.fuse()
+    assert world.entity("crm", 430) == world.entity("shop", 7)
+    crm[7] = person
+    assert world.fuse().made.by_update
+    assert world.entity("crm", 430) != world.entity("shop", 7) == world.entity("crm", 7)
+
+
 def edit_many(world):
     for row in world.rows["crm"].values():
         row["born"] = "1999"

@@ -58,6 +58,7 @@ def obstacle(inputs: Inputs) -> str | None:
         "the job has edges with attributes": Kind.EDGE in kinds,
         "the job has known values": inputs.known is not None,
         "the job has texts": inputs.texts,
+        "the job has another method for conflicts": not settings.conflicts.is_default,
         "the job hides a key": settings.hide,
     }
     return next((reason for reason, holds in obstacles.items() if holds), None)

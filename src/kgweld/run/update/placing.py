@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from kgweld.alignment.scored import BASELINE, Scored
 from kgweld.run.finder.candidates import Grouping, find_candidates
+from kgweld.run.finder.features import SAME_SOURCE
 from kgweld.run.finder.index import Index
 from kgweld.run.finder.learning import LARGEST_SCORE
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, ranks
@@ -19,28 +20,56 @@ LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
+class Leanings:
+    """For each record: the `former` group that it leans to, or -1.
+
+    If it is unchanged and only challenged, the `floor` for its score there is the old one. Else that is NaN.
+    """
+
+    former: Ints
+    floor: Floats
+
+
+@dataclass(frozen=True)
 class Placer:
     """Joins groups of records, each known by its lowest record, the surest first.
 
-    source, former: for each record, its source, and the group that it leans to, or -1.
+    source: of each record. exclusive: the sources of which an entity has one record at most.
     weights, topics: for each of the finder's features. least: the probability that a join needs.
     """
 
     index: Index
     source: Ints
-    former: Ints
     exclusive: Mask
     weights: Floats
     topics: list[str]
     bans: Pairs
     least: float
 
-    def place(self, group: Ints, asking: Ints) -> tuple[Ints, Scored]:
+    def challenged(self, group: Ints, asking: Ints, sureness: Floats) -> Mask:
+        """The records that keep an asking group out of its likeliest entity, and are less sure to belong.
+
+        A record whose true partner has not come yet is often matched to a look-alike.
+        """
+        grouping = Grouping(group, self.source)
+        own, anywhere = grouping.members(asking), np.zeros_like(self.exclusive)
+        found = find_candidates(self.index, grouping, self.index.pooled(len(asking), own), own, anywhere)
+        found.features[:, SAME_SOURCE] = 0
+        scores = found.features @ self.weights
+        best = ranks(found.pairs.left, scores) == 0
+        members = grouping.members(found.pairs.right[best])
+        theirs = (grouping.sources(len(asking), own) & self.exclusive)[found.pairs.left[best]]
+        in_the_way = theirs[members.left, self.source[members.right]]
+        challenged = np.zeros(len(group), bool)
+        challenged[members.right[in_the_way & (scores[best][members.left] > sureness[members.right])]] = True
+        return challenged
+
+    def place(self, group: Ints, asking: Ints, leanings: Leanings) -> tuple[Ints, Scored]:
         """The groups after the `asking` ones have looked for partners, and the pairs that were weighed."""
         weighed = []
         for _ in range(MOST_ROUNDS):
             grouping = Grouping(group, self.source)
-            links, parts = self._links(grouping, asking)
+            links, parts = self._links(grouping, asking, leanings)
             scores = parts.sum(axis=1).round(6)
             p = self._probabilities(grouping, links, scores, asking).round(6)
             joined = _best_of_both(links, np.where(p > self.least, scores, -np.inf)) & (p > self.least)
@@ -59,26 +88,21 @@ class Placer:
         evidence = evidence.join(pairs, on=["left", "right", "round"], how="semi", maintain_order="left")
         return group, Scored(pairs.drop("round"), evidence.drop("round"))
 
-    def _links(self, grouping: Grouping, asking: Ints) -> tuple[Pairs, Floats]:
+    def _links(self, grouping: Grouping, asking: Ints, leanings: Leanings) -> tuple[Pairs, Floats]:
         """Each asking group beside its candidates, with the weight of each feature and of staying."""
         own = grouping.members(asking)
-        mates = self._former_mates(grouping, own)
+        mates = _former_mates(grouping, own, leanings.former)
         described = self.index.pooled(len(asking), own)
         found = find_candidates(self.index, grouping, described, own, self.exclusive, also=mates)
-        parts = np.column_stack([found.features * self.weights, STAYING * (mates.find(found.pairs) >= 0)])
-        links = Pairs(asking[found.pairs.left], found.pairs.right)
+        links, parts = Pairs(asking[found.pairs.left], found.pairs.right), found.features * self.weights
+        staying = np.nan_to_num((leanings.floor[links.left] - parts.sum(axis=1)).clip(0), nan=STAYING)
+        parts = np.column_stack([parts, staying * (mates.find(found.pairs) >= 0)])
         banned = _unordered(Pairs(grouping.group[self.bans.left], grouping.group[self.bans.right]))
         # Where both ends asked, the smaller is heard, since the finder learned from single records.
         codes, sizes = _unordered(links), np.bincount(own.left)[found.pairs.left]
         heard = ranks(np.unique(codes, return_inverse=True)[1], parts.sum(axis=1) - 1000 * sizes) == 0
         kept = heard & ~np.isin(codes, banned)
         return links[kept], parts[kept]
-
-    def _former_mates(self, grouping: Grouping, own: Pairs) -> Pairs:
-        leaning = np.flatnonzero(self.former >= 0)
-        groups = pl.DataFrame({"former": self.former[leaning], "group": grouping.group[leaning]})
-        mates = pl.DataFrame({"asking": own.left, "former": self.former[own.right]}).join(groups, on="former")
-        return Pairs.union(Pairs(mates["asking"].to_numpy(), mates["group"].to_numpy()))
 
     def _probabilities(self, grouping: Grouping, links: Pairs, scores: Floats, asking: Ints) -> Floats:
         """Two links of one group are rivals if their other ends cannot be one entity."""
@@ -110,6 +134,13 @@ class Placer:
             ends.with_columns(basis=pl.lit("evidence"), probability=probabilities, score=parts.sum(axis=1)),
             ends[pair].with_columns(evidence=pl.Series(names).gather(topic), weight=weights[told]),
         )
+
+
+def _former_mates(grouping: Grouping, own: Pairs, former: Ints) -> Pairs:
+    leaning = np.flatnonzero(former >= 0)
+    groups = pl.DataFrame({"former": former[leaning], "group": grouping.group[leaning]})
+    mates = pl.DataFrame({"asking": own.left, "former": former[own.right]}).join(groups, on="former")
+    return Pairs.union(Pairs(mates["asking"].to_numpy(), mates["group"].to_numpy()))
 
 
 def _unordered(pairs: Pairs) -> Ints:

@@ -44,12 +44,12 @@ def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
         memory = Memory(previous.state, statements)
         indexing = aside.submit(memory.index, lineage.groups)
         edits = Edits(memory.tables["ledger"], statements, lineage)
-        regrouping = Regrouping(inputs, lineage, edits)
-        drift = Drift(**memory.notes["drift"]).after(edits.count, len(regrouping.asking))
+        regrouping = Regrouping(inputs, lineage, edits, memory)
+        drift = Drift(**memory.notes["drift"]).after(edits.count, regrouping.to_place)
         drift.check(graph.records.height, memory.notes["finder"]["error"])
         conflicts = Stored(previous.folder)["conflicts"].collect()
     with clock.stage("align"):
-        regrouped = regrouping.align(memory, indexing.result())
+        regrouped = regrouping.align(indexing.result())
         entities = identify(graph, regrouped.alignment, lineage)
     renamed, stirred = regrouped.remade | edits.reworded, edits.stirred
     if statements.vocabulary != memory.notes["vocabulary"]:
