@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 import polars as pl
 
 from kgweld.errors import UsageError
+from kgweld.formats.notebook import Shown
 from kgweld.run.explanation import Inquiry
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import PathLike
@@ -19,10 +20,11 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Shown):
     """The rows of a run's files that bear on one or two entities, and what they say.
 
     joined: whether the two ids are one entity; None if only one was given.
+    extracted: what texts among the sources say of them.
     """
 
     joined: bool | None
@@ -30,6 +32,7 @@ class Explanation:
     pairs: pl.DataFrame = field(repr=False)
     evidence: pl.DataFrame = field(repr=False)
     facts: pl.DataFrame = field(repr=False)
+    extracted: pl.DataFrame = field(repr=False)
     lines: tuple[str, ...] = field(repr=False)
 
     def summary(self) -> str:
@@ -87,5 +90,11 @@ def explain(
     inquiry = Inquiry(folder, [folder.find(str(given)) for given in (id, other) if given is not None])
     joined = None if other is None else len(inquiry.entities) == 1
     return Explanation(
-        joined, inquiry.records, inquiry.pairs, inquiry.evidence, inquiry.facts, tuple(inquiry.lines())
+        joined,
+        inquiry.records,
+        inquiry.pairs,
+        inquiry.evidence,
+        inquiry.facts,
+        inquiry.extracted,
+        tuple(inquiry.lines()),
     )

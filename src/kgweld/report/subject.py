@@ -20,6 +20,7 @@ class Subject:
     trust: `source`, `attribute` (null for the source as a whole), `accuracy`, `compared`.
     copying: `source`, `other`, `attribute`, `dependence`, `original`, `reason`.
     describe: takes `source` and `id`; gives each record's `property` and `value`, its name first.
+    extracted: some facts from text, as in the run folder, each with its number of `documents`.
     """
 
     sources: tuple[Source, ...]
@@ -39,3 +40,4 @@ class Subject:
     copying: pl.DataFrame
     describe: Callable[[pl.DataFrame], pl.DataFrame]
     hidden_key: str | None = None
+    extracted: pl.DataFrame | None = None

@@ -11,12 +11,15 @@ import polars as pl
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import counted, percent, shortened
 from kgweld.run.cells import LINK, PLACEHOLDER
+from kgweld.run.documents.lookup import extracted_facts
+from kgweld.run.folder import EXTRACTED_FACTS
 from kgweld.run.lookup import Found, RunFolder, reference
 from kgweld.run.ontology import CONTRADICTION, FORBIDDEN, KEY
 
 MOST_PAIRS = 10
 MOST_RIVALS = 3
 MOST_VALUES = 12
+MOST_FACTS = 30
 LONGEST_VALUE = 100
 # In log-odds; less than this changes no decision.
 LEAST_WEIGHT = 0.05
@@ -43,6 +46,7 @@ class Inquiry:
         self.records = run.records_of(self.entities)
         self.pairs, self.evidence = run.pairs(self.records), run.evidence(self.records)
         self.facts, self.conflicts = run.facts(self.entities), run.conflicts(self.entities)
+        self.extracted = extracted_facts(run, self.entities)
         self._partings = run.partings(self.records)
         self._pairs = self.pairs.with_columns(left=reference("left_"), right=reference("right_")).to_dicts()
         ends = [pair[side] for pair in self._pairs for side in ("left", "right")]
@@ -62,8 +66,28 @@ class Inquiry:
         for entity in self.entities:
             yield f"\nValues of {self._entity(entity)}"
             yield from self._values(shown.filter(entity=entity), entity)
+        if len(self.asked) == 1:
+            yield from self._from_text()
         if shown.height < self.facts.height:
             yield "\nThese are the properties that both have. Give one id to see them all."
+
+    def _from_text(self) -> Iterator[str]:
+        """Accepted facts first, then known ones, then those that were rejected."""
+        ordered = self.extracted.sort("status", -pl.col("probability"), "source", "document", "sentence")
+        facts = list(ordered.rows_by_key(["subject", "predicate", "object"], named=True).values())
+        if facts:
+            yield "\nFrom text"
+        for rows in facts[:MOST_FACTS]:
+            fact = rows[0]
+            said = ", ".join(_inline(fact[f"{part}_name"]) for part in ("subject", "predicate", "object"))
+            yield f"  {said}  [{fact['status']}, {percent(fact['probability'])}]"
+            for row in rows[:MOST_RIVALS]:
+                sentence = _inline(row["sentence"], 3 * LONGEST_VALUE)
+                yield f'      {row["source"]}: {_inline(row["document"])}, "{sentence}"'
+            if fact["reason"]:
+                yield f"      Why: {fact['reason']}"
+        if facts[MOST_FACTS:]:
+            yield f"  and {len(facts) - MOST_FACTS:,} more, in {EXTRACTED_FACTS}"
 
     def _contradictions(self) -> Iterator[str]:
         for _, rows in islice(self._partings.group_by("contradiction", maintain_order=True), MOST_RIVALS):

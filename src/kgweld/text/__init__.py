@@ -1,4 +1,4 @@
-"""Pretrained text models. Nothing here is imported, and nothing downloaded, unless a user names a model."""
+"""Reading texts against a graph. No model is imported or downloaded unless a user names one."""
 
 from kgweld.text.encoder import load_encoder
 

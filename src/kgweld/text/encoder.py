@@ -6,17 +6,17 @@ from threading import Lock
 import numpy as np
 
 from kgweld.alignment.evidence.meaning import Encoder
-from kgweld.errors import InputError, UsageError
+from kgweld.errors import InputError
+from kgweld.extras import require
 from kgweld.sparse.arrays import Floats
 
 BATCH = 128
 
 
 def load_encoder(name: str) -> Encoder:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError as error:
-        raise UsageError("A text model needs the `text` extra: install kgweld[text].") from error
+    require("text", "A text model")
+    from sentence_transformers import SentenceTransformer
+
     try:
         model = SentenceTransformer(name, trust_remote_code=False)
     except (OSError, ValueError) as error:

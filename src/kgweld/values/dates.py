@@ -21,8 +21,8 @@ _MONTH_NAMES = (
     "nov november novembre noviembre novembro",
     "dec december dezember dez decembre diciembre dic dicembre dezembro",
 )
-_MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_MONTH = any_of(_MONTHS)
+MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = any_of(MONTHS)
 _END = r"(?:[^a-z0-9]|$)"
 _START = r"(?:^|[^a-z0-9])"
 _ORDINAL = r"(?:st|nd|rd|th|er)?"
@@ -161,7 +161,7 @@ def _with_day(cells: pl.DataFrame) -> pl.DataFrame:
     century = (
         pl.when(pl.col("y").str.len_bytes() > 2).then(0).when(year < CENTURY_PIVOT).then(2000).otherwise(1900)
     )
-    month, day = (pl.col(part).replace(_MONTHS).cast(pl.Int32, strict=False) for part in "md")
+    month, day = (pl.col(part).replace(MONTHS).cast(pl.Int32, strict=False) for part in "md")
     # Some exports write an unknown month or day as 00.
     return cells.with_columns(
         y=year + century, m=pl.when(month > 0).then(month), d=pl.when(month > 0, day > 0).then(day)

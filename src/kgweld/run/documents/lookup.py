@@ -1,0 +1,29 @@
+"""Finding what texts said of an entity in a run folder."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from kgweld.run.folder import EXTRACTED_FACTS
+from kgweld.run.lookup import RunFolder
+
+FACTS = pl.Schema(
+    {
+        **dict.fromkeys(("source", "document", "sentence", "subject", "predicate", "object"), pl.String),
+        **dict.fromkeys(("subject_name", "predicate_name", "object_name"), pl.String),
+        "is_link": pl.Boolean,
+        **dict.fromkeys(("confidence", "probability"), pl.Float64),
+        **dict.fromkeys(("status", "check", "reason"), pl.String),
+    }
+)
+
+
+def extracted_facts(run: RunFolder, entities: Collection[str]) -> pl.DataFrame:
+    """The facts from text that have one of these entities at either end."""
+    if EXTRACTED_FACTS not in run.manifest["files"]:
+        return FACTS.to_frame()
+    iris = [run.manifest["entity_namespace"] + entity for entity in entities]
+    return run.read(
+        EXTRACTED_FACTS,
+        lambda facts: facts.filter(pl.any_horizontal(pl.col("subject", "object").is_in(iris))),
+    )

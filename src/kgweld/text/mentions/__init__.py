@@ -1,0 +1,1 @@
+"""What a text names: things in the graph, new ones, and values."""

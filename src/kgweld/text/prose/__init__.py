@@ -1,0 +1,1 @@
+"""Files of text as passages, tokens and sentences."""

@@ -1,0 +1,91 @@
+"""Text as a source of `fuse`."""
+
+import json
+
+import polars as pl
+import pyoxigraph
+import pytest
+
+import kgweld
+from kgweld.run.documents.sources import set_texts_aside
+from kgweld.run.settings import Settings
+
+PEAKS = ["Arvola", "Brennik", "Corvatsch", "Dornkogel", "Eskarra", "Fjellhorn"]
+HEIGHTS = [2310, 1874, 3451, 2766, 1203, 2989]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("documents")
+    rows = [
+        f"{n},{peak},{height if n < 5 else ''}"
+        for n, (peak, height) in enumerate(zip(PEAKS, HEIGHTS, strict=True))
+    ]
+    (folder / "survey.csv").write_text("\n".join(["id,name,height", *rows]))
+    said = [f"{peak} rises to {height} metres." for peak, height in zip(PEAKS, HEIGHTS, strict=True)]
+    said += ["Arvola rises to 2500 metres <at dawn>.", "Mount Quill rises to 3010 metres."]
+    (folder / "guide.txt").write_text("\n\n".join(said))
+    return kgweld.fuse([folder / "survey.csv", folder / "guide.txt"], folder / "run")
+
+
+def test_facts_from_text_have_their_own_graph_and_overrule_nothing(run):
+    extracted = {
+        (t.predicate.value.split("/")[-1], t.object.value)
+        for t in pyoxigraph.parse(path=run.output / "extracted.nt")
+    }
+    assert extracted == {("height", "2989"), ("height", "3010"), ("rdf-schema#label", "Mount Quill")}
+    graph = (run.output / "graph.nt").read_text()
+    assert '"2310"' in graph and not any(f'"{number}"' in graph for number in (2500, 2989))
+    assert set(run.clusters["source"]) == {"survey"}
+    assert run.extracted.equals(pl.read_parquet(run.output / "extracted.parquet"))
+    assert run.extracted.filter(status="rejected").select("object", "check").rows() == [("2500", "conflict")]
+    assert [file["source"] for file in json.loads((run.output / "run.json").read_text())["inputs"]] == [
+        "survey",
+        "guide",
+    ]
+
+
+def test_explain_and_the_report_give_the_document_and_the_sentence(run):
+    told = kgweld.explain(run.output, "Arvola").summary()
+    assert 'guide: guide.txt, "Arvola rises to 2500 metres <at dawn>."' in told
+    assert "Why: The graph says 2310" in told
+    page = (run.output / "report.html").read_text().replace("<wbr>", "")
+    assert "Fjellhorn rises to 2989 metres." in page and "&lt;at dawn&gt;" in page
+
+
+def test_annotate_takes_a_run_folder(run):
+    mentions = kgweld.annotate(run.output, pl.DataFrame({"text": ["We climbed Brennik."]})).mentions
+    (entity,) = run.entities.filter(known_as="Brennik")["entity"]
+    assert mentions["entity"].to_list() == [f"https://example.org/kgweld/entity/{entity}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_text"),
+    [
+        ("a.txt", "Arvola, a peak, is high.\nBrennik, too, is high.\n", True),
+        ("a.txt", "Notes, 1999\n\nThe peak rises to 2,310 metres and\nis hard to climb.\n", True),
+        ("a.txt", "阿尔沃拉是一座山，很高。\n", True),
+        ("a.md", "# Peaks\n", True),
+        ("a.jsonl", '{"id": 1, "text": "Arvola is a high peak."}\n', True),
+        ("a.txt", "id,name,note\n1,Arvola,It is a high peak.\n2,Brennik,It is a low one.\n", False),
+        ("a.txt", "name, note\nArvola, It is a high peak.\nBrennik, It is a low one.\n", False),
+        ("a.txt", "1\tIt is a high peak.\n2\tIt is a low one.\n", False),
+        ("a.txt", "Arvola near Brennik\nBrennik near Eskarra\n", False),
+        ("a.txt", '<urn:a> <urn:note> "It is a high peak." .\n', False),
+        ("a.txt", "Acme Mining Inc.\nQuillon Foods Ltd.\n", False),
+        ("a.jsonl", '{"id": 1, "text": "Arvola is a high peak.", "height": 2310}\n', False),
+        ("a.jsonl", '{"id": 1, "text": "Arvola"}\n{"id": 2, "text": "Brennik"}\n', False),
+    ],
+)
+def test_only_prose_is_taken_as_text(tmp_path, name, content, is_text):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    *_, texts = set_texts_aside([pl.DataFrame({"name": PEAKS}), tmp_path / name], Settings())
+    assert (texts is not None) == is_text
+
+
+def test_without_other_sources_lines_are_records_and_prose_is_refused(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"id": 1, "text": "Arvola is a high peak."}\n')
+    (tmp_path / "a.md").write_text("Arvola is a high peak.")
+    assert set_texts_aside([tmp_path / "a.jsonl"], Settings())[-1] is None
+    with pytest.raises(kgweld.InputError, match="no graph or table to link it to"):
+        kgweld.fuse([tmp_path / "a.md"])
