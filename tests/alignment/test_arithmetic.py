@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from kgweld.alignment.assignment import assign
+from kgweld.alignment.bans import Bans
 from kgweld.alignment.clustering import join_duplicates
 from kgweld.sparse.arrays import Pairs, binary, ranks
 from kgweld.sparse.products import best_rows, dots, slot_dots
@@ -79,6 +80,6 @@ def test_clustering_equals_average_linkage(seed):
     left, right = np.triu_indices(9, 1)
     p = np.random.default_rng(seed).random(len(left)) ** 2
     pairs = pl.DataFrame({"left": left, "right": right, "probability": p, "score": 0.0})
-    found = join_duplicates(pairs, np.arange(9), pairs.clear(), 0.5, 99)
+    found = join_duplicates(pairs, np.arange(9), Bans(pairs.clear()), 0.5, 99)
     expected = fcluster(linkage(1 - p, "average"), 0.5, "distance")
     assert (found[left] == found[right]).tolist() == (expected[left] == expected[right]).tolist()

@@ -1,6 +1,6 @@
 """The pairs that are in the running, with what has been measured of each."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
@@ -18,14 +18,21 @@ HOPELESS_SCORE = -9.0
 # Pairs measured at once. The working arrays of wide evidence take kilobytes for each.
 BLOCK = 65_000
 
+# Which of some pairs may not be matched.
+Forbidden = Callable[[Pairs], Mask]
+
 
 class Candidates:
-    """`pairs` is sorted; `scores`, `probabilities` and each array in `measured` have a row for each pair."""
+    """`pairs` is sorted; the other arrays, and each in `measured`, have a row for each pair.
 
-    def __init__(self, sizes: tuple[int, int], known: Pairs) -> None:
-        self.sizes = sizes
+    The `known` pairs keep the probability that they were given, and the `barred` ones have none.
+    """
+
+    def __init__(self, sizes: tuple[int, int], known: Pairs, forbidden: Forbidden | None = None) -> None:
+        self.sizes, self._forbidden = sizes, forbidden
         self.known = self.pairs = Pairs.union(known)
         self.probabilities: Floats = np.ones(len(self.pairs))
+        self.barred: Mask = np.zeros(len(self.pairs), bool)
         self.scores: Floats = np.zeros(len(self.pairs), np.float32)
         self.measured: dict[Evidence, Floats] = {}
 
@@ -77,16 +84,30 @@ class Candidates:
                 values if evidence in kinds else widened(self.measured[evidence], values)
             )
         self.probabilities, self.scores = widened(self.probabilities, 0), widened(self.scores, HOPELESS_SCORE)
-        self.pairs = pairs
+        barred = np.zeros(len(pairs), bool)
+        barred[old], barred[~old] = self.barred, self._forbidden(pairs[~old]) if self._forbidden else False
+        self.pairs, self.barred = pairs, barred
+
+    def fix(self, pairs: Pairs, probabilities: Floats) -> None:
+        """Take some of the pairs as known. Their nodes get no further partners."""
+        self.known = Pairs.union(self.known, pairs)
+        self.probabilities[self.pairs.find(pairs)] = probabilities
+
+    def bar(self, pairs: Pairs) -> None:
+        """Rule these pairs out, whether they are in the running now or come later."""
+        pairs, before = Pairs.union(pairs), self._forbidden
+        self._forbidden = lambda more: (pairs.find(more) >= 0) | (before(more) if before else False)
+        self.barred |= pairs.find(self.pairs) >= 0
 
     def settle(self, scores: Floats) -> float:
         """Turn scores into probabilities, and tell what share of the matches that changed."""
         left, right = self.outside(self.known)
-        free = left[self.pairs.left] & right[self.pairs.right] & (scores > HOPELESS_SCORE)
-        before = self.probabilities > CONFIDENT
+        free = left[self.pairs.left] & right[self.pairs.right] & (scores > HOPELESS_SCORE) & ~self.barred
+        before, known = self.probabilities > CONFIDENT, self.pairs.find(self.known)
+        given = self.probabilities[known]
         self.scores, self.probabilities = scores, np.zeros(len(scores))
         self.probabilities[free] = assign(self.pairs[free], scores[free])
-        self.probabilities[self.pairs.find(self.known)] = 1
+        self.probabilities[known] = given
         return float((before != (self.probabilities > CONFIDENT)).sum() / (before.sum() + 1))
 
     def best(self, count: int) -> Mask:
@@ -97,11 +118,10 @@ class Candidates:
         return np.minimum(left, right) < count
 
     def keep(self, keep: Mask) -> None:
-        self.pairs, self.scores, self.probabilities = (
-            self.pairs[keep],
-            self.scores[keep],
-            self.probabilities[keep],
-        )
+        """The known pairs are always kept."""
+        keep = keep | (self.known.find(self.pairs) >= 0)
+        self.pairs, self.scores = self.pairs[keep], self.scores[keep]
+        self.probabilities, self.barred = self.probabilities[keep], self.barred[keep]
         for evidence, values in self.measured.items():
             self.measured[evidence] = values[keep]
 

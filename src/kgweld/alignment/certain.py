@@ -13,24 +13,28 @@ from kgweld.sparse.arrays import Ints, matrix
 # Ids are local to a source, so equal ids mean something only where nearly all of them have equal content.
 COPIED_SHARE = 0.9
 
+SAME_IRI, SEED, BANNED = "same IRI", "seed", "banned"
+DECIDED_SAME, DECIDED_DIFFERENT = "decided same", "decided different"
+RULE_SAME, RULE_DIFFERS = "rule: same key", "rule: differs"
 
-def certain_links(graph: Graph, seeds: pl.DataFrame | None) -> pl.DataFrame:
+
+def certain_links(graph: Graph, seeds: pl.DataFrame | None, *, copies: bool = True) -> pl.DataFrame:
     """`left`, `right`, `basis`."""
     records = graph.records.with_columns(record=row_number())
     found = {
-        "same IRI": records.select(left=pl.col("record").min().over("term"), right="record"),
+        SAME_IRI: records.select(left=pl.col("record").min().over("term"), right="record"),
         "owl:sameAs": _stated(graph, SAME_AS),
-        "seed": seeds,
-        "copy": _copies(graph),
+        SEED: seeds,
+        "copy": _copies(graph) if copies else None,
     }
-    return pl.concat(_links(pairs, basis) for basis, pairs in found.items() if pairs is not None)
+    return pl.concat(ordered_links(pairs, basis) for basis, pairs in found.items() if pairs is not None)
 
 
 def banned_links(graph: Graph) -> pl.DataFrame:
-    return _links(_stated(graph, DIFFERENT_FROM), "banned")
+    return ordered_links(_stated(graph, DIFFERENT_FROM), BANNED)
 
 
-def _links(pairs: pl.DataFrame, basis: str) -> pl.DataFrame:
+def ordered_links(pairs: pl.DataFrame, basis: str) -> pl.DataFrame:
     ends = pl.col("left", "right").cast(pl.Int32)
     ordered = pairs.select(left=pl.min_horizontal(ends), right=pl.max_horizontal(ends), basis=pl.lit(basis))
     return ordered.filter(pl.col("left") != pl.col("right")).unique().sort("left", "right")

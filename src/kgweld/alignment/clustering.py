@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from kgweld.alignment.bans import Bans
 from kgweld.sparse.arrays import Floats, Ints, ranks
 
 # Pairs below this say nothing that their absence would not.
@@ -18,7 +19,7 @@ SILENCE = 0.35
 Votes = Callable[[Ints, Ints, Ints, Ints], Floats]
 
 
-def join_sides(pairs: pl.DataFrame, groups: Ints, side: Ints, bans: pl.DataFrame, least: float) -> Ints:
+def join_sides(pairs: pl.DataFrame, groups: Ints, side: Ints, bans: Bans, least: float) -> Ints:
     """Join groups whose nodes match on average, keeping one node of each side in a cluster.
 
     `side` gives each node's side by its first record, and is -1 for the other records.
@@ -42,7 +43,7 @@ def join_sides(pairs: pl.DataFrame, groups: Ints, side: Ints, bans: pl.DataFrame
     return _average_link(pairs, groups, bans, least, votes)
 
 
-def join_duplicates(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least: float, sought: int) -> Ints:
+def join_duplicates(pairs: pl.DataFrame, groups: Ints, bans: Bans, least: float, sought: int) -> Ints:
     """Join groups inside one side, where each node's `sought` nearest neighbours were scored."""
 
     def votes(clusters: Ints, a: Ints, b: Ints, link: Ints) -> Floats:
@@ -55,7 +56,13 @@ def join_duplicates(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least
     return _average_link(pairs, groups, bans, least, votes)
 
 
-def _average_link(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least: float, votes: Votes) -> Ints:
+def join_in_order(links: pl.DataFrame, groups: Ints, bans: Bans) -> Ints:
+    """Follow each link that breaks no ban, the earlier ones first."""
+    pairs = links.with_columns(probability=1.0, score=-pl.int_range(pl.len()) / pl.len())
+    return _average_link(pairs, groups, bans, 0, lambda _, a, __, link: np.bincount(link, None, len(a)) * 1.0)
+
+
+def _average_link(pairs: pl.DataFrame, groups: Ints, bans: Bans, least: float, votes: Votes) -> Ints:
     """The lowest record of each record's cluster."""
     left, right, p, score = (pairs[name].to_numpy() for name in ("left", "right", "probability", "score"))
     clusters = groups.astype(np.int64)
@@ -63,8 +70,8 @@ def _average_link(pairs: pl.DataFrame, groups: Ints, bans: pl.DataFrame, least: 
         codes, link = np.unique(_codes(clusters[left], clusters[right]), return_inverse=True)
         a, b = codes >> 32, codes & 0xFFFFFFFF
         mean = (np.bincount(link, p, len(codes)) / votes(clusters, a, b, link)).round(6)
-        banned = _codes(clusters[bans["left"].to_numpy()], clusters[bans["right"].to_numpy()])
-        allowed = (mean > least) & (a != b) & ~np.isin(codes, banned)
+        allowed = (mean > least) & (a != b)
+        allowed[allowed] = ~bans.between(clusters, a[allowed], b[allowed])
         # Many links are all but certain; of those, the one with more evidence goes first.
         merit = mean + TIE_BREAK * np.bincount(link, score * p, len(codes)) / np.bincount(link)
         a, b, merit = a[allowed], b[allowed], merit[allowed].round(6)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.candidates import Candidates, Forbidden
 from kgweld.alignment.sides import Side
 from kgweld.alignment.weights import Model
 from kgweld.sparse.arrays import Pairs
@@ -17,9 +17,9 @@ LINKED_PRICE = 0.8
 
 
 class Comparison:
-    def __init__(self, left: Side, right: Side, known: Pairs) -> None:
+    def __init__(self, left: Side, right: Side, known: Pairs, forbidden: Forbidden | None = None) -> None:
         self.sides = left, right
-        self.candidates = Candidates((left.size, right.size), known)
+        self.candidates = Candidates((left.size, right.size), known, forbidden)
         self.model = Model({}, TEXT_INTERCEPT)
         # Whether matches are evidence for each other, as they are along edges.
         self.linked = False

@@ -1,6 +1,7 @@
 """Match two sides: anchor on the text, grow along the edges, then learn what the evidence is worth."""
 
 from kgweld.alignment.anchors import anchor
+from kgweld.alignment.candidates import Forbidden
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.attributes import Attributes
 from kgweld.alignment.evidence.base import Evidence
@@ -12,6 +13,7 @@ from kgweld.alignment.evidence.vocabulary import Vocabulary
 from kgweld.alignment.growth import LEAST_CORROBORATION, corroboration, grow
 from kgweld.alignment.learning import Learner
 from kgweld.alignment.sides import Side
+from kgweld.alignment.tutoring import Answers, learn_from, obey
 from kgweld.sparse.arrays import Pairs
 
 # How many matches a job's own labels count as. In a graph they support each other, so they count as fewer.
@@ -22,17 +24,40 @@ WORTH_LEARNING = 0.02
 KEPT_SCORE = -8.0
 
 
-def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None = None) -> Comparison:
-    comparison = Comparison(left, right, known)
+def match_sides(
+    left: Side,
+    right: Side,
+    known: Pairs,
+    answers: Answers,
+    forbidden: Forbidden | None,
+    encoder: Encoder | None,
+) -> Comparison:
+    comparison = Comparison(left, right, known, forbidden)
+    spreading = _match(comparison, encoder)
+    if len(answers.same) > comparison.matched:
+        # The answers know more than the sources gave away, so it is they that the search should start from.
+        comparison = Comparison(left, right, Pairs.union(known, answers.same), forbidden)
+        comparison.candidates.bar(answers.different)
+        _match(comparison, encoder)
+    elif answers:
+        learn_from(comparison, answers)
+        obey(comparison, answers)
+        _spread(comparison, spreading)
+    return comparison
+
+
+def _match(comparison: Comparison, encoder: Encoder | None) -> list[list[Evidence]]:
+    """Returns the rounds of evidence that carry further matches along the edges."""
+    left, right = comparison.sides
     likeness = Likeness(left, right) if len(left.texts) and len(right.texts) else None
     if likeness:
         anchor(comparison.candidates, likeness)
     traits = Traits(left, right)
-    after_meaning: list[list[Evidence]] = []
+    spreading: list[list[Evidence]] = []
     if (corroborated := corroboration(comparison)) > LEAST_CORROBORATION:
         others = [traits, Attributes(left, right, linked=True)] if likeness else [traits]
         structure, slow = grow(comparison, likeness, others, corroborated)
-        after_meaning = [structure, [*structure, *slow], structure, structure]
+        spreading = [structure, [*structure, *slow], structure, structure]
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
             Learner(comparison, likeness, TRUST_IN_GRAPHS).from_growth()
@@ -42,10 +67,14 @@ def match_sides(left: Side, right: Side, known: Pairs, encoder: Encoder | None =
     if encoder and likeness:
         comparison.candidates.update([Meaning(left, right, likeness, encoder)])
         comparison.settle()
-        for kinds in after_meaning:
-            comparison.candidates.update(kinds)
-            comparison.settle()
-    return comparison
+        _spread(comparison, spreading)
+    return spreading
+
+
+def _spread(comparison: Comparison, rounds: list[list[Evidence]]) -> None:
+    for kinds in rounds:
+        comparison.candidates.update(kinds)
+        comparison.settle()
 
 
 def _coverage(left: Side, right: Side, likeness: Likeness) -> list[Evidence]:

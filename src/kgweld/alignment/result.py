@@ -12,8 +12,8 @@ class Alignment:
     clusters: `record`, `entity` (its lowest record), `probability` (null for a record alone); one row for
         each record, in order.
     pairs: `left` < `right`, `probability`, `score` (the log-odds before rivals are weighed) and `basis`:
-        `evidence`, or what made it certain (`same IRI`, `owl:sameAs`, `seed`, `copy`, `banned`). It holds
-        every pair that was joined directly, and each record's closest rivals.
+        `evidence`, or what made it certain (`same IRI`, `owl:sameAs`, `seed`, `copy`, `banned`, a decision
+        or a rule). It holds every pair that was joined directly, and each record's closest rivals.
     evidence: `left`, `right`, `evidence` (a phrase for people), `weight`. A pair's weights sum to its score.
     precision, recall: the run's own estimates over pairs of records; None when nothing was joined.
     """

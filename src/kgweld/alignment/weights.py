@@ -4,19 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import expit
 
 from kgweld.alignment.candidates import Candidates
 from kgweld.alignment.evidence.base import Evidence, Feature
 from kgweld.sparse.arrays import Floats
+from kgweld.sparse.logistic import fit_linear, fit_weights
 
-STEPS = 12
 MOST_ROWS = 20_000
 PLAIN_LABEL, PLAIN_SCORE = 0.001, -6.0
 INTERCEPT_SPREAD = 0.7
-# The intercept is the one weight that may be negative: it is fitted as its distance from this.
-LOWEST_INTERCEPT = -1000.0
 
 
 @dataclass(frozen=True)
@@ -51,55 +47,39 @@ class Model:
             stride = 1 + len(found) // most
             rows.append(found[::stride])
             counts.append(importance[found[::stride]] * stride)
-        chosen, features = np.concatenate(rows), candidates.features
-
-        def vector(model: Model) -> Floats:
-            return np.concatenate([*map(model.of, candidates.measured), [model.intercept]])
-
-        fitted = _fit(
+        chosen = np.concatenate(rows)
+        fitted = fit_weights(
             np.hstack([values[chosen] for values in candidates.measured.values()]),
             labels[chosen],
             np.concatenate(counts),
-            vector(prior),
-            np.array([*(feature.spread for feature in features), INTERCEPT_SPREAD]),
-            vector(self),
-        ).round(4)
-        return Model(dict(zip(features, fitted[:-1].tolist(), strict=True)), float(fitted[-1]))
+            prior._vector(candidates),
+            _spreads(candidates),
+            self._vector(candidates),
+        )
+        return _model(candidates, fitted)
+
+    def corrected(
+        self,
+        candidates: Candidates,
+        leverage: Floats,
+        odds: Floats,
+        labels: Floats,
+        importance: Floats,
+        freedom: float,
+    ) -> "Model":
+        """Fit some pairs, whose log-odds are `odds` now and move by `leverage` with the weights."""
+        now = self._vector(candidates)
+        spreads, offsets = freedom * _spreads(candidates), odds - leverage @ now
+        return _model(candidates, fit_linear(leverage, offsets, labels, importance, now, spreads, now))
+
+    def _vector(self, candidates: Candidates) -> Floats:
+        return np.concatenate([*map(self.of, candidates.measured), [self.intercept]])
 
 
-def _fit(
-    features: Floats, labels: Floats, importance: Floats, prior: Floats, spread: Floats, start: Floats
-) -> Floats:
-    """Newton's method with bounds. The last of `prior`, `spread`, `start` and the result is the intercept."""
-    from scipy.optimize import nnls
+def _spreads(candidates: Candidates) -> Floats:
+    return np.array([*(feature.spread for feature in candidates.features), INTERCEPT_SPREAD])
 
-    x = np.hstack([features, np.ones((len(features), 1), np.float32)])
-    precision = 1 / spread**2
-    floor = np.append(np.zeros(features.shape[1]), LOWEST_INTERCEPT)
 
-    def loss(weights: Floats) -> float:
-        scores = (x @ weights.astype(np.float32)).astype(np.float64)
-        misfit = importance @ (np.logaddexp(0, scores) - labels * scores)
-        return float(misfit + precision @ (weights - prior) ** 2 / 2)
-
-    weights, current = start, loss(start)
-    for _ in range(STEPS):
-        p = expit(x @ weights.astype(np.float32))
-        gradient = (importance * (p - labels)).astype(np.float32) @ x + precision * (weights - prior)
-        curvature = importance * p * (1 - p)
-        bent = curvature > 1e-4
-        scaled = x[bent] * np.sqrt(curvature[bent], dtype=np.float32)[:, None]
-        hessian = (scaled.T @ scaled).astype(np.float64)
-        hessian += np.diag(precision + 1e-5 * hessian.diagonal())
-        root = np.linalg.cholesky(hessian)
-        target = solve_triangular(root, hessian @ (weights - floor) - gradient, lower=True)
-        step = nnls(root.T, target, maxiter=20 * len(weights))[0] + floor - weights
-        for length in 0.5 ** np.arange(12):
-            if (reached := loss(weights + length * step)) < current:
-                break
-        else:
-            break
-        weights, gain, current = weights + length * step, current - reached, reached
-        if gain < 0.002 * current:
-            break
-    return weights
+def _model(candidates: Candidates, vector: Floats) -> Model:
+    *weights, intercept = vector.round(4).tolist()
+    return Model(dict(zip(candidates.features, weights, strict=True)), intercept)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from kgweld.alignment import Alignment
 from kgweld.api.catalogue import require_aligner
 from kgweld.evaluation import Evaluation
 from kgweld.formats import SourceLike
+from kgweld.formats.notebook import Shown
 from kgweld.graph import Graph
 from kgweld.report.wording import counted, estimate
 from kgweld.run.config_reader import gather_settings
@@ -28,8 +30,10 @@ from kgweld.run.pipeline import Clock
 
 
 @dataclass(frozen=True)
-class Aligned:
+class Aligned(Shown):
     """Which records are one thing. `check` is the score against the key that `hide` named."""
+
+    _shown: ClassVar[tuple[str, ...]] = ("clusters", "pairs")
 
     _graph: Graph = field(repr=False)
     _alignment: Alignment = field(repr=False)

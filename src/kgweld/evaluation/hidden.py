@@ -44,17 +44,9 @@ class HiddenKey:
 
 def hidden_key(graph: Graph, values: Values, names: Sequence[str]) -> HiddenKey:
     """Find the columns of one key. A name is `SOURCE:COLUMN`, or `COLUMN` for every source that has it."""
-    columns = pl.concat(_find(graph, values, name) for name in names).unique()
-    keys = (
-        graph.statements.select("source", "subject", "object", property="predicate")
-        .join(columns, on=["source", "property"])
-        .join(values.cells, on=["source", "property", "object"])
-        .pipe(graph.with_records, "subject", "record")
-        .select("source", "record", "key")
-        .drop_nulls()
-        .unique()
-        .filter(pl.len().over("source", "key").max().over("key") <= _MOST_HOLDERS)
-    )
+    columns = find_columns(graph, values, names, "to hide")
+    keys = record_keys(graph, values, columns).drop("item").unique()
+    keys = keys.filter(pl.len().over("source", "key").max().over("key") <= _MOST_HOLDERS)
     if not keys["key"].is_duplicated().any():
         raise InputError(
             f"no value of {', '.join(names)} identifies two records, so there is nothing to check against.",
@@ -63,7 +55,24 @@ def hidden_key(graph: Graph, values: Values, names: Sequence[str]) -> HiddenKey:
     return HiddenKey(frozenset(columns["property"]), keys["record", "key"].sort("record", "key"))
 
 
-def _find(graph: Graph, values: Values, name: str) -> pl.DataFrame:
+def find_columns(graph: Graph, values: Values, names: Sequence[str], purpose: str) -> pl.DataFrame:
+    """The `source` and `property` of each column that one of the names fits."""
+    return pl.concat(_find(graph, values, name, purpose) for name in names).unique()
+
+
+def record_keys(graph: Graph, values: Values, columns: pl.DataFrame) -> pl.DataFrame:
+    """`source`, `record`, and the `key` and `item` of each of its values in these columns."""
+    return (
+        graph.statements.select("source", "subject", "object", property="predicate")
+        .join(columns, on=["source", "property"])
+        .join(values.cells, on=["source", "property", "object"])
+        .pipe(graph.with_records, "subject", "record")
+        .select("source", "record", "key", "item")
+        .drop_nulls()
+    )
+
+
+def _find(graph: Graph, values: Values, name: str, purpose: str) -> pl.DataFrame:
     columns = values.columns["source", "property"]
     iris = graph.terms["text"].gather(columns["property"])
     spellings = [
@@ -78,7 +87,7 @@ def _find(graph: Graph, values: Values, name: str) -> pl.DataFrame:
     if found.is_empty():
         near = get_close_matches(name, [text for options in spellings for text in options[:2]], n=1)
         remedy = f'Did you mean "{near[0]}"?' if near else "Give COLUMN or SOURCE:COLUMN."
-        raise InputError(f'no source has a column "{name}" to hide.', remedy=remedy)
+        raise InputError(f'no source has a column "{name}" {purpose}.', remedy=remedy)
     return found
 
 

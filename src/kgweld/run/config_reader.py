@@ -15,7 +15,7 @@ from kgweld.formats import ReadOptions
 from kgweld.formats.files import File
 from kgweld.formats.sources import require
 from kgweld.run.output import PathLike
-from kgweld.run.settings import SECTIONS, ClaimSettings, Settings
+from kgweld.run.settings import ARRAYS, SECTIONS, ClaimSettings, Settings
 from kgweld.run.vocabulary import suggest
 from kgweld.schema import FixedGroup, Member
 from kgweld.values import ValueOptions
@@ -26,7 +26,7 @@ MOST_PROBLEMS = 10
 T = TypeVar("T")
 Table = dict[str, Any]
 
-_TABLES = ("sources", "mappings", "policies", "match", *SECTIONS)
+_TABLES = ("sources", "mappings", "policies", "match", *SECTIONS, *ARRAYS)
 _WORDS: dict[object, str] = {
     str: "text in quotes",
     bool: "true or false",
@@ -124,6 +124,11 @@ class _Reader:
             for name, kind in SECTIONS.items()
             if name in document
         }
+        for name, kind in ARRAYS.items():
+            built: list[object] = [
+                self.build(kind, table, at) for at, table in self.array(document, name, "")
+            ]
+            sections[name] = tuple(filter(None, built))
         reading: dict[str, ReadOptions] = {}
         files: dict[tuple[str, str], ReadOptions] = {}
         columns: dict[tuple[str, str], ValueOptions] = {}
@@ -188,7 +193,9 @@ class _Reader:
         found = parent.get(key, [])
         if isinstance(found, list) and all(isinstance(table, dict) for table in found):
             return [(f"{_at(place, key)} #{number}", table) for number, table in enumerate(found, 1)]
-        self.problems.append(f"{_at(place, key)} must be a list of tables, as in {key} = [{{ ... }}].")
+        self.problems.append(
+            f"{_at(place, key)} must be a list of tables, as in [[{key}]] or {key} = [{{ ... }}]."
+        )
         return []
 
     def build(

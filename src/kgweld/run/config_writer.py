@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from kgweld.graph import Source
 from kgweld.run.linking import folder_of
 from kgweld.run.mapping import schema_groups
 from kgweld.run.pipeline import Run
-from kgweld.run.settings import SECTIONS, Settings
+from kgweld.run.settings import ARRAYS, SECTIONS, Settings
 from kgweld.run.vocabulary import Vocabulary
 from kgweld.schema import FixedGroup, Member
 from kgweld.values import ValueKind
@@ -40,6 +40,11 @@ _POLICIES = """\
 # By fused property: rule = "evidence" (the default), "newest", "longest", "median" or "union";
 # sources = ["best", "next best"] to prefer sources; many_valued = true or false.
 # The commented lines are what was learned. Uncomment one to change it."""
+
+_RULES = """\
+# ---- Rules about keys ----
+# Under [[never_merge]], records that differ in key = ["tax_id", "crm:vat"] are never one entity.
+# Under [[always_merge]], records that are equal in it always are."""
 
 
 def config_text(run: Run) -> str:
@@ -154,11 +159,16 @@ def _sections(settings: Settings) -> Iterator[str]:
         if given := _changed(getattr(settings, name)):
             yield f"\n[{name}]"
             yield from (_pair(key, value) for key, value in given.items())
+    yield from ("", _RULES)
+    for name in ARRAYS:
+        for rule in getattr(settings, name):
+            yield f"\n[[{name}]]"
+            yield from (_pair(key, value) for key, value in _changed(rule).items())
 
 
 def _changed(options: Any) -> dict[str, object]:
     """The fields of a dataclass that differ from its defaults."""
-    plain = asdict(type(options)())
+    plain = {field.name: field.default for field in fields(options)}
     return {key: value for key, value in asdict(options).items() if value != plain[key]}
 
 

@@ -5,15 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import polars as pl
+
 from kgweld.alignment import Alignment, align_records
+from kgweld.alignment.told import Told, stated_links
 from kgweld.errors import InputError
 from kgweld.evaluation import hidden_key
 from kgweld.evaluation.hidden import HiddenKey
 from kgweld.formats import SourceLike, locate_links, read_links, read_sources
-from kgweld.formats.graph_pairs import Side
 from kgweld.formats.remarks import MOST_WARNINGS, warn_of_reading
 from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph, Kind
+from kgweld.run.decisions.telling import decided_pairs, told
 from kgweld.run.settings import MIN_PROBABILITY, Settings
 from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.values import Values, type_values
@@ -25,11 +28,7 @@ log = logging.getLogger("kgweld")
 
 def source_places(sources: Sources) -> dict[str, Path]:
     """The file or folder of each source, by name. What is in memory goes by its name."""
-    places = {
-        source.name: source.content.folder if isinstance(source.content, Side) else source.content
-        for source in name_sources(sources)
-    }
-    return {name: place if isinstance(place, Path) else Path(name) for name, place in places.items()}
+    return {source.name: source.place for source in name_sources(sources)}
 
 
 def folder_of(place: Path) -> Path:
@@ -104,6 +103,7 @@ def link(
         graph,
         values,
         seeds=seeds,
+        said=told(graph, values, settings),
         hide=hidden.properties if hidden else (),
         min_probability=settings.min_probability,
         text_model=settings.text_model,
@@ -117,20 +117,21 @@ def link_records(
     values: Values,
     *,
     seeds: SourceLike | None = None,
+    said: Told | None = None,
     hide: Collection[int] = (),
     min_probability: float = MIN_PROBABILITY,
     text_model: str | None = None,
     ontology: bool = False,
 ) -> Alignment:
-    """Align the records, given the known pairs in `seeds`, and the keys of an `ontology`."""
-    known = encoder = None
-    if seeds is not None:
-        known = locate_links(graph, read_links(seeds), str(seeds) if is_path(seeds) else "seeds")
+    """Align the records, given known pairs, what the user `said`, and the keys of an `ontology`."""
+    known, encoder = _located(graph, seeds), None
     if text_model:
         from kgweld.text import load_encoder
 
         encoder = load_encoder(text_model)
-    align = partial(align_records, graph, values, hide=hide, min_probability=min_probability, encoder=encoder)
+    align = partial(
+        align_records, graph, values, told=said, hide=hide, min_probability=min_probability, encoder=encoder
+    )
     if not ontology:
         return align(seeds=known)
     from kgweld.run.ontology.keys import aligned_with_keys
@@ -138,6 +139,22 @@ def link_records(
 
     alignment = aligned_with_keys(graph, values, known, hide, lambda pairs: align(seeds=pairs))
     return with_axioms_whole(graph, alignment, min_probability)
+
+
+def links_and_bans(
+    graph: Graph, seeds: SourceLike | None, settings: Settings
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What IRIs, statements, seeds and decisions, but not rules, say of records: `left`, `right`, `basis`."""
+    stated = stated_links(
+        graph, _located(graph, seeds), decided_pairs(graph, settings.decisions), copies=False
+    )
+    return stated.links, stated.bans.pairs
+
+
+def _located(graph: Graph, seeds: SourceLike | None) -> pl.DataFrame | None:
+    if seeds is None:
+        return None
+    return locate_links(graph, read_links(seeds), str(seeds) if is_path(seeds) else "seeds")
 
 
 def _warn(messages: Sequence[str]) -> None:

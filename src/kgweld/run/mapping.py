@@ -1,6 +1,6 @@
 """The schema stage under a config: what it lists is obeyed, and what was found is listed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,8 @@ import polars as pl
 from kgweld.alignment import Alignment
 from kgweld.errors import InputError
 from kgweld.graph import Graph
+from kgweld.graph.vocabulary import local_name
+from kgweld.run.decisions.model import WRONG_MAPPING
 from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Vocabulary
 from kgweld.schema import FixedGroup, FixedMapping, Member, Schema, match_schema
@@ -23,13 +25,14 @@ def map_schema(
         match_schema, graph, values, alignment.clusters, base_iri=settings.base_iri, target=target
     )
     found = match()
-    if not settings.mappings:
+    if not settings.mappings and not settings.decisions.of(WRONG_MAPPING):
         return found
+    bans = list(_decided_bans(graph, found, settings))
     group_of = {(m.source, m.term): group for group in schema_groups(graph, found) for m in group.members}
     known = settings.source_names()
-    fixed: list[FixedGroup | FixedMapping] = []
-    borne_out = True
-    for given in settings.mappings:
+    fixed: list[FixedGroup | FixedMapping] = [*bans]
+    borne_out = not bans
+    for given in (_without(group, bans) for group in settings.mappings):
         intruders = list(_intruders(given, group_of, known)) if given.closed else []
         borne_out &= not intruders and _within(given, group_of)
         if len(known) == len(graph.sources):
@@ -45,6 +48,32 @@ def map_schema(
         return match(fixed)
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
+
+
+def _decided_bans(graph: Graph, found: Schema, settings: Settings) -> Iterator[FixedMapping]:
+    """The mappings that were decided to be wrong, where the job has both terms, named as a config would."""
+    mapped = (found.mappings.select(f"{side}_source", side) for side in ("left", "right"))
+    vocabulary = Vocabulary(
+        graph, found.properties["source", "property"], found.classes["source", "class"], *mapped
+    )
+    for decision in settings.decisions.of(WRONG_MAPPING):
+        terms = [term for name in decision.names() if (term := vocabulary.find(*name))]
+        if len(terms) == 2:
+            left, right = ((vocabulary.sources[term[0]], vocabulary.names[term]) for term in terms)
+            yield FixedMapping(*left, *right, same=False)
+
+
+def _without(group: FixedGroup, bans: Sequence[FixedMapping]) -> FixedGroup:
+    """A decision outranks the config: where a group lists both its terms, the second leaves."""
+    members = list(group.members)
+    for ban in bans:
+        ends = [(ban.left_source, ban.left), (ban.right_source, ban.right)]
+        first, second = (
+            [m for m in members if m.source == source and term in (m.term, local_name(m.term))]
+            for source, term in ends
+        )
+        members = [member for member in members if not (first and member in second)]
+    return replace(group, members=members)
 
 
 def schema_groups(graph: Graph, schema: Schema) -> list[FixedGroup]:

@@ -9,13 +9,18 @@ from kgweld.conflicts import Policy
 from kgweld.errors import UsageError
 from kgweld.formats import ReadOptions
 from kgweld.graph.vocabulary import DEFAULT_BASE
+from kgweld.run.decisions.model import Decisions
+from kgweld.run.decisions.rules import AlwaysMerge, NeverMerge
 from kgweld.run.gates.limits import Gates
+from kgweld.run.weighing import Weighing
 from kgweld.schema import FixedGroup
 from kgweld.values import ValueOptions
 
 MIN_PROBABILITY = 0.5
 # The tables of the config that each fill the field of the same name.
-SECTIONS: dict[str, type] = {"gates": Gates}
+SECTIONS: dict[str, type] = {"conflicts": Weighing, "gates": Gates}
+# And the arrays of tables that do.
+ARRAYS: dict[str, type] = {"never_merge": NeverMerge, "always_merge": AlwaysMerge}
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Settings:
     as_of: by source name, the date of its values or the column that dates each record.
     policies: by the name or IRI of a fused property.
     match: the table `[match]` as it was written, for `kgweld match` to check.
+    decisions: not from the config, but from the log in the run folder.
     """
 
     file: str | None = None
@@ -48,7 +54,11 @@ class Settings:
     mappings: tuple[FixedGroup, ...] = ()
     policies: Mapping[str, Policy] = field(default_factory=dict)
     match: Mapping[str, Any] = field(default_factory=dict)
+    conflicts: Weighing = field(default_factory=Weighing)
     gates: Gates = field(default_factory=Gates)
+    never_merge: tuple[NeverMerge, ...] = ()
+    always_merge: tuple[AlwaysMerge, ...] = ()
+    decisions: Decisions = field(default_factory=Decisions)
 
     def __post_init__(self) -> None:
         if not 0 < self.min_probability <= 1:

@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS, TYPE
 from kgweld.run.axioms import REFLEXIVE
 from kgweld.run.cardinality import declared_many
 from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
+from kgweld.run.decisions.facts import decided_facts, overruled_statements
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
 from kgweld.run.known import known_claims
 from kgweld.run.merge import Merged, identities
@@ -22,6 +24,7 @@ from kgweld.run.naming import known_as
 from kgweld.run.rulings import with_ruled_conflicts, with_rulings
 from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Vocabulary, suggest
+from kgweld.run.weighing import graph_prior
 from kgweld.values import ValueKind
 
 STATUS = pl.Enum([status.value for status in Status])
@@ -66,6 +69,10 @@ def resolve_conflicts(
         & ~pl.col("kind").is_in(_UNWEIGHED_KINDS)
         & ~pl.col("attribute").is_in(merged.attributes_of(*_UNCONTESTED))
     ).to_series()
+    if settings.decisions.standing or settings.never_merge or settings.always_merge:
+        overruled = overruled_statements(merged)
+        if overruled.height:
+            rulings = overruled if rulings is None else pl.concat([rulings, overruled])
     if rulings is not None:
         weighed = weighed.scatter(rulings.filter(~pl.col("stands"))["row"], False)
     declared = {
@@ -75,7 +82,14 @@ def resolve_conflicts(
     claims = _claims(merged, merged.facts.filter(weighed), settings)
     truths, known_rows = _known(known, merged, weighed, settings)
     try:
-        resolution = resolve_claims(claims, policies=policies, known=truths, learned=learned)
+        resolution = resolve_claims(
+            claims,
+            method=settings.conflicts.method,
+            policies=policies,
+            known=truths,
+            learned=learned,
+            prior=partial(graph_prior, names=merged.names),
+        )
     except InputError as error:
         raise InputError(error.problem, file=settings.file, remedy=error.remedy) from None
     del claims
@@ -108,11 +122,16 @@ def _known(
     known: SourceLike | None, merged: Merged, weighed: pl.Series, settings: Settings
 ) -> tuple[pl.DataFrame | None, pl.Series]:
     """The known claims, and the rows of all known facts. A class is no claim, but can be overruled."""
-    if known is None:
-        return None, pl.Series(dtype=pl.Int32)
+    decided = pl.Series(list(decided_facts(merged, settings.decisions).values()), dtype=pl.Int32)
+    if known is None and decided.is_empty():
+        return None, decided
     rows = (weighed | (merged.facts["kind"] == CLASS) & merged.facts["entity"].is_not_null()).arg_true()
+    rows = rows.filter(rows.is_in(decided.cast(rows.dtype).implode())) if known is None else rows
     candidates = _claims(merged, merged.facts.gather(rows), settings).with_columns(fact=rows.cast(pl.Int32))
-    truths = known_claims(known, merged, candidates)
+    truths = candidates.filter(pl.col("fact").is_in(decided.implode())).drop("source")
+    if known is not None:
+        listed = known_claims(known, merged, candidates).join(truths, on=["entity", "attribute"], how="anti")
+        truths = pl.concat([truths, listed])
     return truths.filter(pl.col("kind") != CLASS).drop("fact"), truths["fact"]
 
 
@@ -124,6 +143,7 @@ def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataF
         "entity",
         "kind",
         "record",
+        "target",
         source=source_names(graph, sources),
         attribute=names.cast(pl.Enum(names)).gather(facts["attribute"]),
         value=cells["claimed"].fill_null(merged.names.gather(facts["target"])),

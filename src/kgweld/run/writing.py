@@ -17,6 +17,7 @@ from kgweld.progress import step
 from kgweld.report.page import render_report
 from kgweld.run import folder as names
 from kgweld.run.config_writer import config_text
+from kgweld.run.decisions.applying import settle_decisions
 from kgweld.run.drafts import unused_name
 from kgweld.run.entities import write_clusters
 from kgweld.run.facts import write_facts
@@ -25,6 +26,7 @@ from kgweld.run.job import Job
 from kgweld.run.output import input_paths, is_among, replacing, reporting_os_errors
 from kgweld.run.pipeline import Run
 from kgweld.run.renewal import Renewal
+from kgweld.run.review.queue import build_queue
 from kgweld.run.tables import Tables
 from kgweld.run.triples import entity_namespace
 
@@ -40,7 +42,9 @@ def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
     with drafting(folder) as draft:
         with run.clock.stage("write"):
             _write_files(writers, draft.path)
-        return draft.publish(_manifest(renewal, job, config), spare=config)
+        merged = None if renewal.made.by_update else renewal.tables.merged
+        decided = settle_decisions(folder, run.settings.decisions, renewal.tables.records, merged)
+        return draft.publish(_manifest(renewal, job, config) | decided, spare=config)
 
 
 def _write_files(writers: Mapping[str, Callable[[Path], object]], folder: Path) -> None:
@@ -82,6 +86,9 @@ def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], obj
         names.CONFLICTS: lambda path: write_spreadsheet([tables.conflicts], path),
         names.PAIRS: lambda path: _write_parquet(tables.pairs, path),
         names.EVIDENCE: lambda path: _write_parquet(tables.evidence, path),
+        names.REVIEW: lambda path: _write_parquet(
+            build_queue(tables.pairs, tables.evidence, tables.clusters, tables.describe), path
+        ),
         names.MAPPINGS: lambda path: write_mappings(run.schema.table(run.graph), path, base_iri=base_iri),
         names.REPORT: lambda path: path.write_bytes(render_report(tables.subject()).encode()),
         config_name: lambda path: path.write_bytes(config_text(run).encode()),

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
 from scipy.special import expit
 
 from kgweld.sparse.arrays import Floats
@@ -17,17 +16,32 @@ def fit_weights(
 ) -> Floats:
     """Newton's method with bounds. The last of `prior`, `spread`, `start` and the result is the intercept."""
     x = np.hstack([features, np.ones((len(features), 1), np.float32)])
+    return fit_linear(x, np.zeros(len(x), np.float32), labels, importance, prior, spread, start)
+
+
+def fit_linear(
+    x: Floats,
+    offsets: Floats,
+    labels: Floats,
+    importance: Floats,
+    prior: Floats,
+    spread: Floats,
+    start: Floats,
+) -> Floats:
+    """The same for the log-odds `offsets + x @ weights`. The last column of `x` is the intercept's."""
+    from scipy.optimize import nnls
+
     precision = 1 / spread**2
-    floor = np.append(np.zeros(features.shape[1]), LOWEST_INTERCEPT)
+    floor = np.append(np.zeros(x.shape[1] - 1), LOWEST_INTERCEPT)
 
     def loss(weights: Floats) -> float:
-        scores = (x @ weights.astype(np.float32)).astype(np.float64)
+        scores = (offsets + x @ weights.astype(np.float32)).astype(np.float64)
         misfit = importance @ (np.logaddexp(0, scores) - labels * scores)
         return float(misfit + precision @ (weights - prior) ** 2 / 2)
 
     weights, current = start, loss(start)
     for _ in range(STEPS):
-        p = expit(x @ weights.astype(np.float32))
+        p = expit(offsets + x @ weights.astype(np.float32))
         gradient = (importance * (p - labels)).astype(np.float32) @ x + precision * (weights - prior)
         curvature = importance * p * (1 - p)
         bent = curvature > 1e-4

@@ -5,12 +5,13 @@ The reasoner is imported only by jobs that have use for it.
 
 import polars as pl
 
+from kgweld.alignment.certain import BANNED, DECIDED_DIFFERENT, RULE_DIFFERS
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import OWL, RDFS, local_name
 
 # The bases of pairs of records, besides those of the aligner.
 KEY, CONTRADICTION = "key", "contradiction"
-FORBIDDEN = ("banned", CONTRADICTION)
+FORBIDDEN = (BANNED, DECIDED_DIFFERENT, RULE_DIFFERS, CONTRADICTION)
 KEPT_APART, OVERRULED, TIED, STANDS = "kept apart", "overruled", "unresolved", "stands"
 
 # A row for each statement that a contradiction rests on.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.alignment.certain import banned_links, certain_links, components
+from kgweld.alignment.certain import SEED, banned_links, certain_links, components
 from kgweld.graph import Graph
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import OWL, local_name
@@ -46,6 +46,7 @@ def aligned_with_keys(
     if keyed.is_empty():
         return plain
     alignment = align(keyed if seeds is None else pl.concat([seeds[keyed.columns].cast(keyed.schema), keyed]))
+    keyed = keyed.join(alignment.pairs.filter(basis=SEED), on=["left", "right"], how="semi")
     pairs = alignment.pairs.update(keyed.with_columns(basis=pl.lit(KEY)), on=["left", "right"])
     return replace(alignment, pairs=pairs)
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.alignment import Alignment
+from kgweld.alignment.bans import Bans
 from kgweld.alignment.certain import components
 from kgweld.alignment.clustering import join_duplicates
 from kgweld.alignment.confidence import belonging, estimates
@@ -88,7 +89,7 @@ def _reclustered(alignment: Alignment, pairs: pl.DataFrame, records: pl.Series, 
     groups = join_duplicates(
         inside.filter(pl.col("basis").is_in(_REVOCABLE)).with_columns(pl.col("score").fill_null(0)),
         np.where(concerned.to_numpy(), certain, entity.to_numpy()),
-        inside.filter(basis=CONTRADICTION),
+        Bans(inside.filter(basis=CONTRADICTION)),
         least,
         1,
     )

@@ -1,0 +1,96 @@
+"""Learn from people's answers, and obey them.
+
+Two sides are first matched blind to the answers. What the model then believes of an answered pair is what
+it would believe of one that nobody looked at, so the difference shows how its weights are off.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from kgweld.alignment.candidates import SURE, Candidates
+from kgweld.alignment.comparison import Comparison
+from kgweld.alignment.evidence.base import CONFIDENT
+from kgweld.sparse.arrays import Floats, Ints, Pairs, matrix
+
+# What the model's own belief about a pair counts for, beside an answer. It holds the rest in place.
+OWN_BELIEF = 0.05
+# How far answers may move a weight, as a share of how far a job may.
+FREEDOM = 0.5
+# Where the model has less doubt than this, an answer that differs is an exception, not a rule to learn.
+LEAST_DOUBT = 0.001
+# If fewer of the answers bear the model out, they were picked as its mistakes and say little of the rest.
+LEAST_CONFIRMED = 0.3
+MOST_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Pairs of nodes that were decided."""
+
+    same: Pairs
+    different: Pairs
+
+    def __bool__(self) -> bool:
+        return bool(len(self.same) or len(self.different))
+
+
+def learn_from(comparison: Comparison, answers: Answers) -> None:
+    """Fit the weights to the answers."""
+    candidates = comparison.candidates
+    same, different = (
+        Pairs.union(part).find(candidates.pairs) >= 0 for part in (answers.same, answers.different)
+    )
+    p = candidates.probabilities
+    doubtful = (p > LEAST_DOUBT) & (p < 1 - LEAST_DOUBT)
+    answered = (same | different) & doubtful
+    if not answered.any() or not candidates.measured:
+        return
+    others = np.flatnonzero(doubtful & ~answered)
+    others = others[:: 1 + len(others) // MOST_ROWS]
+    rows = np.concatenate([np.flatnonzero(answered), others])
+    confirmed = ((p > CONFIDENT) == same)[same | different].mean()
+    worth = max(OWN_BELIEF, min(1.0, confirmed / LEAST_CONFIRMED) ** 2)
+    comparison.model = comparison.model.corrected(
+        candidates,
+        _leverage(candidates, rows),
+        logit(p[rows]),
+        np.where(answered, same, p)[rows],
+        np.where(answered, worth, OWN_BELIEF)[rows],
+        FREEDOM,
+    )
+    comparison.settle()
+
+
+def _leverage(candidates: Candidates, rows: Ints) -> Floats:
+    """How each weight, and last the intercept, moves these pairs' log-odds: what rivals share cancels out."""
+    pairs, p = candidates.pairs, candidates.probabilities
+    likely = np.flatnonzero(p > LEAST_DOUBT)
+
+    def features(chosen: Ints) -> Floats:
+        return np.hstack(
+            [*(values[chosen] for values in candidates.measured.values()), np.ones((len(chosen), 1))]
+        )
+
+    own, believed, chance = features(rows), features(likely), p[rows, None]
+    leverage = own.copy()
+    for nodes, size in zip((pairs.left, pairs.right), candidates.sizes, strict=True):
+        shares = matrix(nodes[likely], np.arange(len(likely)), (size, len(likely)), p[likely])
+        leverage -= (shares[nodes[rows]] @ believed - chance * own) / (1 - chance)
+    return leverage
+
+
+def obey(comparison: Comparison, answers: Answers) -> None:
+    """Make the answers hold. A record that is given a partner keeps one that it had for sure."""
+    candidates = comparison.candidates
+    left, right = candidates.outside(answers.same)
+    touched = ~(left[candidates.pairs.left] & right[candidates.pairs.right])
+    sure = candidates.pairs[touched & (candidates.probabilities > SURE)]
+    chances = candidates.probabilities[candidates.pairs.find(sure)]
+    candidates.add(answers.same, [])
+    candidates.bar(answers.different)
+    held = (Pairs.union(answers.same).find(sure) < 0) & ~candidates.barred[candidates.pairs.find(sure)]
+    candidates.fix(sure[held], chances[held])
+    candidates.fix(answers.same, np.ones(len(answers.same)))
+    comparison.settle()

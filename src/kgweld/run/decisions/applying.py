@@ -1,0 +1,187 @@
+"""The log before a run and after it: sources may have been renamed, and records removed or brought back."""
+
+import logging
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.graph import Graph
+from kgweld.report.wording import counted
+from kgweld.run.decisions.consistency import Groups
+from kgweld.run.decisions.entries import Contents, Entry, as_entry, renamed
+from kgweld.run.decisions.facts import decided_facts
+from kgweld.run.decisions.log import DecisionLog
+from kgweld.run.decisions.model import (
+    WRONG_MAPPING,
+    Decision,
+    Decisions,
+    Name,
+    erased,
+    is_erased,
+    names_frame,
+)
+from kgweld.run.decisions.naming import with_entities
+from kgweld.run.entities import named_records
+from kgweld.run.folder import FACTS, read_manifest
+from kgweld.run.lookup import RunFolder
+from kgweld.run.merge import Merged
+
+# A source that is gone lives on in a new one that repeats this share of a sample of its values, id by id.
+SAMPLE, REPEATED = 5000, 0.5
+MOST_LISTED = 10
+_log = logging.getLogger("kgweld")
+_WORD = re.compile(r"\w+")
+
+
+def read_decisions(folder: Path, graph: Graph) -> Decisions:
+    """What the log in `folder` says of these sources."""
+    log = DecisionLog(folder)
+    contents = log.read()
+    if not contents.decisions:
+        return Decisions()
+    named = {name.source for decision in contents.decisions.values() for name in decision.names()}
+    renames = _renames(folder, graph, named - {source.name for source in graph.sources})
+    standing = _restored([renamed(d, renames) for d in contents.standing()], named_records(graph))
+    Groups(standing).refuse_contradictions(log.file)
+    return Decisions(tuple(standing), contents.last(), tuple(renames.items()))
+
+
+def _renames(folder: Path, graph: Graph, gone: Collection[str]) -> dict[str, str]:
+    if not gone or not (manifest := read_manifest(folder)):
+        return {}
+    before = {file["source"] for file in manifest["inputs"]}
+    new = {number: source.name for number, source in enumerate(graph.sources) if source.name not in before}
+    renames = {}
+    for old in sorted(before.intersection(gone)):
+        said = _old_values(folder, pl.col("source") == old, SAMPLE).filter(pl.col("value") != pl.col("id"))
+        records = graph.records.filter(
+            pl.col("source").is_in(list(new)), pl.col("id").is_in(said["id"].implode())
+        )
+        now = graph.statements.join(records, left_on=["source", "subject"], right_on=["source", "term"])
+        now = now.select("source", "id", value=graph.terms["text"].gather(now["object"])).unique()
+        repeats = (
+            now.join(said["id", "value"], on=["id", "value"]).group_by("source").len().sort("len", "source")
+        )
+        if len(repeats) and repeats["len"][-1] > REPEATED * len(said):
+            renames[old] = new.pop(repeats["source"][-1])
+    return renames
+
+
+def _old_values(folder: Path, condition: pl.Expr, most: int | None = None) -> pl.DataFrame:
+    """`source`, `id` and `value` from the run that is being replaced, if it can still be read."""
+    columns = "source", "id", pl.col("source_value").alias("value")
+    try:
+        return RunFolder(folder).read(
+            FACTS, lambda f: f.filter(condition).slice(0, most).select(columns).unique()
+        )
+    except InputError:
+        return pl.DataFrame(schema=dict.fromkeys(("source", "id", "value"), pl.String))
+
+
+def _restored(decisions: Collection[Decision], records: pl.DataFrame) -> list[Decision]:
+    """With the ids of the removed records that have come back."""
+    sources = {name.source for decision in decisions for name in decision.records() if is_erased(name.id)}
+    missing = {name for decision in decisions for name in decision.records()}
+    rows = records.filter(pl.col("source").is_in(sources))["source", "id"].iter_rows()
+    back = {
+        known: Name(source, id_) for source, id_ in rows if (known := Name(source, erased(id_))) in missing
+    }
+    return [decision.with_names(lambda name: back.get(name, name)) for decision in decisions]
+
+
+def settle_decisions(
+    folder: Path, decisions: Decisions, records: pl.DataFrame, merged: Merged | None
+) -> dict[str, object]:
+    """Bring the log into line with a run that is about to replace the old. Gives its part of the manifest.
+
+    `records` has the `source` and `id` of all that run's records. An update has no `merged` facts to give.
+    """
+    log, waiting = DecisionLog(folder), set((read_manifest(folder) or {}).get("dormant_decisions", ()))
+    if decisions.renamed:
+        log.rename(decisions.renamed)
+    for old, new in decisions.renamed:
+        _log.warning("the source %s is now %s, and its decisions follow it.", old, new)
+    if log.file.exists():
+        log.reword(lambda contents: _without_the_removed(contents, folder, records))
+    idle = (
+        waiting
+        if merged is None
+        else {d.number for d in decisions.standing} - {*decided_facts(merged, decisions)}
+    )
+    dormant = _dormant(decisions, records, idle)
+    if fresh := [f"#{number}" for number in dormant if number not in waiting]:
+        listed = ", ".join(fresh[:MOST_LISTED]) + ", …" * (len(fresh) > MOST_LISTED)
+        _log.warning(
+            "%s (%s) will wait, since a record, value or source that is named there is gone.",
+            counted(len(fresh), "decision"),
+            listed,
+        )
+    return {"decisions": decisions.last, "dormant_decisions": dormant}
+
+
+def _dormant(decisions: Decisions, records: pl.DataFrame, idle: Collection[int]) -> list[int]:
+    """The numbers of the decisions that have nothing to act on. Of those about values, the `idle` do not."""
+    present = with_entities({name for d in decisions.standing for name in d.records()}, records)
+    sources = set(records["source"].unique()) if decisions.of(WRONG_MAPPING) else set()
+
+    def acts(decision: Decision) -> bool:
+        if decision.value is not None and decision.number in idle:
+            return False
+        return all(
+            name in present if decision.records() else name.source in sources for name in decision.names()
+        )
+
+    return [decision.number for decision in decisions.standing if not acts(decision)]
+
+
+def _without_the_removed(log: Contents, folder: Path, records: pl.DataFrame) -> dict[int, Entry]:
+    """New entries for those that hold a removed record's id or values. Undone ones are no exception."""
+    decisions = _restored(log.decisions.values(), records)
+    named = {name for decision in decisions for name in decision.records() if not is_erased(name.id)}
+    gone = named - with_entities(named, records).keys()
+    words = _words_of(gone, folder)
+    changed: dict[int, Entry] = {}
+    secrets: dict[int, set[str] | None] = {}
+    for decision in decisions:
+        if theirs := gone.intersection(decision.records()):
+            secrets[decision.number] = (
+                set[str]().union(*(words[n] for n in theirs)) if theirs <= words.keys() else None
+            )
+            decision = replace(
+                decision.with_names(
+                    lambda name: Name(name.source, erased(name.id)) if name in gone else name
+                ),
+                value=decision.value and erased(decision.value.strip()),
+                note=_masked(decision.note, secrets[decision.number]),
+            )
+        if decision != log.decisions[decision.number]:
+            changed[decision.number] = as_entry(decision)
+    for entry in log.entries:
+        if entry.get("undo") in secrets and isinstance(entry.get("note"), str):
+            changed[entry["number"]] = entry | {"note": _masked(entry["note"], secrets[entry["undo"]])}
+    return changed
+
+
+def _words_of(names: Collection[Name], folder: Path) -> dict[Name, set[str]]:
+    """The words of these records' ids and values."""
+    if not names:
+        return {}
+    wanted = names_frame(names)
+    said = _old_values(folder, pl.col("id").is_in(wanted["id"].implode())).join(wanted, on=["source", "id"])
+    texts = said.group_by("source", "id").agg(pl.col("value").drop_nulls())
+    return {Name(source, id_): _words([id_, *values]) for source, id_, values in texts.iter_rows()}
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in _WORD.findall(text.casefold())}
+
+
+def _masked(note: str | None, secrets: set[str] | None) -> str | None:
+    """A note without the words of a removed record, or nothing if those are not known."""
+    if note is None or secrets is None:
+        return None
+    return _WORD.sub(lambda word: "…" if word[0].casefold() in secrets else word[0], note)
