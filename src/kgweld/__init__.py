@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from kgweld.api.evaluating import evaluate
     from kgweld.api.explaining import Explanation, explain
     from kgweld.api.exporting import Exported, export
-    from kgweld.api.fusing import Fused, fuse
+    from kgweld.api.fused import Fused
+    from kgweld.api.fusing import fuse
     from kgweld.api.matching import Matching, match
     from kgweld.api.opening import OpenedRun, open_run
     from kgweld.api.predicting import Embeddings, Predicted, Suggester, embeddings, predict
@@ -86,7 +87,8 @@ _HOMES = {
     "api.constraints": ("Constrained",),
     "api.evaluating": ("evaluate",),
     "api.explaining": ("Explanation", "explain"),
-    "api.fusing": ("Fused", "fuse"),
+    "api.fused": ("Fused",),
+    "api.fusing": ("fuse",),
     "api.matching": ("Matching", "match"),
     "api.querying": ("Answered", "query"),
     "api.reasoning": ("Proof", "Reasoner", "reason"),

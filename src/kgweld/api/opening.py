@@ -18,7 +18,7 @@ from kgweld.run.output import PathLike
 
 if TYPE_CHECKING:
     from kgweld.api.diffing import Diff
-    from kgweld.api.fusing import Fused
+    from kgweld.api.fused import Fused
     from kgweld.run.finder.directory import Directory, Record
 
 
@@ -80,7 +80,7 @@ class OpenedRun(Convertible):
         return diff(self.folder) if CHANGES in self.manifest["files"] else None
 
     def current(self, entity: str) -> list[str]:
-        """What an entity's id stands for today: itself or its heir, then what was split off. Empty if nothing."""
+        """What an entity's id stands for today, if anything: itself or its heir, then what was split off."""
         return self._run.current(entity)
 
     def lookup(self, record: "Record", *, limit: int = 5, classes: Collection[str] = ()) -> pl.DataFrame:
@@ -98,7 +98,7 @@ class OpenedRun(Convertible):
     def lookup_many(
         self, records: "Iterable[Record] | pl.DataFrame", *, limit: int = 5, classes: Collection[str] = ()
     ) -> pl.DataFrame:
-        """The same for many records, or the rows of a frame. The first column, `record`, is their position."""
+        """The same for many records or the rows of a frame, whose position is in the column `record`."""
         if limit < 1:
             raise UsageError(f"limit must be at least 1, not {limit}.")
         with self._lock:
@@ -112,7 +112,7 @@ class OpenedRun(Convertible):
         )
 
     def rerun(self, *, full: bool = False) -> "Fused":
-        """Fuse the same sources with the same options into the same folder, which must then be opened again."""
+        """Fuse the same sources with the same options into this folder, which must then be opened again."""
         from kgweld.api.fusing import perform
         from kgweld.run.job import Job
 

@@ -77,7 +77,7 @@ class Inputs:
 class Run:
     """What every stage found. `lineage` ties it to the last run, and `check` scores it against a hidden key.
 
-    `contradictions` is None without an ontology, `inferred` unless it was asked for, `extracted` without texts.
+    `contradictions` is None without an ontology, `inferred` unless asked for, and `extracted` without texts.
     """
 
     settings: Settings

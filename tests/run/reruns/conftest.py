@@ -33,6 +33,8 @@ def people():
 class World:
     """Three sources about the same people, two tables and a graph, that a test can edit and fuse again."""
 
+    axioms = ""
+
     def __init__(self, folder, people):
         self.folder, self.run, self.people = folder, folder / "run", people
         self.rows = {
@@ -47,7 +49,7 @@ class World:
         for source in "crm", "shop":
             rows = [{"id": f"{source[0]}{n}", **row} for n, row in self.rows[source].items()]
             pl.DataFrame(rows).drop("friends").write_csv(self.folder / f"{source}.csv")
-        web, lines = self.rows["web"], []
+        web, lines = self.rows["web"], [self.axioms]
         for number, row in web.items():
             said = [(key, f'"{value}"') for key, value in row.items() if key != "friends"]
             said += [("knows", f"<http://web.example/{n}>") for n in row["friends"] if n in web]

@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 import kgweld
@@ -7,44 +8,39 @@ from kgweld import InputError
 from kgweld.cli.verbs import app
 
 
-def test_two_runs_are_compared_by_their_records_whatever_their_ids(world, first_run, tmp_path):
-    crm, shop, _ = world.rows.values()
-    changed, born = world.entity("shop", 10), world.people[10]["born"]
-    crm[10]["born"] = shop[10]["born"] = "1777"
-    del crm[3]  # It was its entity's first record, so a run of its own gives that another id.
-    shop[421] = world.people[421]
-    new = world.fuse(tmp_path / "new")
-    found = kgweld.diff(first_run, new.output)
-    assert sorted(found.entities["name", "change", "records_added", "records_removed"].rows()) == sorted(
-        [
-            (world.people[421]["name"], "added", 1, 0),
-            (world.people[3]["name"], "changed", 0, 1),
-            (world.people[10]["name"], "changed", 0, 0),
-        ]
-    )
-    assert found.values.rows() == [(changed, "born", born, "removed"), (changed, "born", "1777", "added")]
-    assert found.records["id", "change"].rows() == [("c3", "removed"), ("s421", "added")]
+def test_two_runs_are_compared_by_their_records_whatever_their_ids(write, tmp_path):
+    def fuse(folder, text):
+        return kgweld.fuse([write("zoo.ttl", text)], tmp_path / folder).output
 
-    shown = CliRunner().invoke(
-        app, ["diff", str(first_run), str(new.output), "-o", str(tmp_path / "diff.csv")]
-    )
-    assert shown.stdout.startswith("1 entity added, 2 changed.")
-    assert f"born: {born} → 1777" in shown.stdout
+    otter = ':otter rdfs:label "Otter" ; :eats :trout . :trout rdfs:label "Trout" .'
+    old = fuse("old", otter + ':brown owl:sameAs :trout . :otter :legs 3 . :dodo rdfs:label "Dodo" .')
+    # The trout loses its first record, so a run of its own gives it another id.
+    later = otter + ':otter :legs 4 . :newt rdfs:label "Newt" .'
+    found = kgweld.diff(old, new := fuse("new", later))
+    assert sorted(found.entities["name", "change", "records_added", "records_removed"].rows()) == [
+        ("Dodo", "removed", 0, 1),
+        ("Newt", "added", 1, 0),
+        ("Otter", "changed", 0, 0),
+        ("Trout", "changed", 0, 1),
+    ]
+    assert found.values.drop("entity").rows() == [("legs", "3", "removed"), ("legs", "4", "added")]
+    assert found.records["change"].to_list() == ["removed", "removed", "added"]
+
+    shown = CliRunner().invoke(app, ["diff", str(old), str(new), "-o", str(tmp_path / "diff.csv")])
+    assert shown.stdout.startswith("1 entity added, 1 removed, 2 changed.")
+    assert "legs: 3 → 4" in shown.stdout
     assert pl.read_csv(tmp_path / "diff.csv")["entity"].equals(found.entities["entity"])
 
-    world.fuse()
-    assert (
-        kgweld.diff(world.run)
-        .entities.drop("entity")
-        .sort("name")
-        .equals(found.entities.drop("entity").sort("name"))
+    in_place = kgweld.diff(fuse("old", later)).entities
+    assert_frame_equal(
+        *(rows.drop("entity", "name") for rows in (in_place, found.entities)), check_row_order=False
     )
 
 
-def test_a_first_run_has_no_changes_and_equals_itself(first_run):
-    assert kgweld.diff(first_run, first_run).summary() == "No entity changed."
-    assert kgweld.open_run(first_run).changes is None
+def test_a_first_run_has_no_changes_and_equals_itself(demo):
+    assert kgweld.diff(demo.output, demo.output).summary() == "No entity changed."
+    assert kgweld.open_run(demo.output).changes is None
     with pytest.raises(InputError, match="first run"):
-        kgweld.diff(first_run)
+        kgweld.diff(demo.output)
     with pytest.raises(InputError, match="replace an input"):
-        kgweld.diff(first_run, first_run, first_run / "entities.csv")
+        kgweld.diff(demo.output, demo.output, demo.output / "entities.csv")

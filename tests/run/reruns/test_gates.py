@@ -40,7 +40,7 @@ def test_failed_gates_give_status_3_say_by_how_much_and_keep_the_last_run(world,
 
 
 def test_precision_is_a_gate(example):
-    with pytest.raises(GateError, match=r"precision is 0\.9\d+, which is 0\.0\d+ below 1\."):
+    with pytest.raises(GateError, match=r"precision is 0\.9\d+, or 0\.0\d+ below 1\."):
         kgweld.fuse(example, min_precision=1)
 
 

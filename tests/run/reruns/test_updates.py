@@ -1,12 +1,18 @@
-import json
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import kgweld
-from kgweld.run.update import limits
+from kgweld.run.decisions import DecisionLog, Decisions
+from kgweld.run.identity.tracing import trace
+from kgweld.run.pipeline import read_inputs
+from kgweld.run.previous import Previous
+from kgweld.run.settings import Settings
+from kgweld.run.update import FullRunNeeded, limits
+from kgweld.run.update.updating import update
 
 
 def change_a_little(world):
@@ -22,13 +28,23 @@ def change_a_little(world):
     web[15]["motto"] = "Onward"  # A property that no one had.
 
 
+def decide_a_little(world):
+    return kgweld.decide(
+        world.run,
+        same=[("crm:c24", "shop:s25"), ("crm:c31", "shop:s31")],
+        different=[("crm:c36", "web:http://web.example/36")],
+        values=[("shop:s27", "born", "1850")],
+    )
+
+
 def test_an_update_writes_what_a_full_run_does(world, tmp_path):
+    decide_a_little(world)
     shutil.copytree(world.run, tmp_path / "whole")
     change_a_little(world)
-    update, full = world.fuse(), world.fuse(tmp_path / "whole", full=True)
-    assert (update.made.by_update, full.made.by_update) == (True, False)
-    assert "an update of 18 changed records" in update.summary()
-    assert update.counts == full.counts
+    updated, full = world.fuse(), world.fuse(tmp_path / "whole", full=True)
+    assert (updated.made.by_update, full.made.by_update) == (True, False)
+    assert "an update of 18 changed records" in updated.summary()
+    assert updated.counts == full.counts
     for table, *loose in (
         ("clusters", "probability"),
         ("facts", "probability", "graph_line"),
@@ -37,15 +53,17 @@ def test_an_update_writes_what_a_full_run_does(world, tmp_path):
         ("changes",),
         ("redirects",),
     ):
-        ours, theirs = (getattr(run, table).drop(loose) for run in (update, full))
+        ours, theirs = (getattr(run, table).drop(loose) for run in (updated, full))
         assert_frame_equal(ours, theirs, check_row_order=table not in ("facts", "conflicts"))
-    lines, whole = ((run.output / "graph.nt").read_text().splitlines() for run in (update, full))
+    lines, whole = ((run.output / "graph.nt").read_text().splitlines() for run in (updated, full))
     assert sorted(lines) == sorted(whole)
-    for entity, value, line in update.facts.drop_nulls("graph_line")["entity", "value", "graph_line"].rows():
+    for entity, value, line in updated.facts.drop_nulls("graph_line")["entity", "value", "graph_line"].rows():
         assert entity in lines[line - 1].split()[0]
         assert value in lines[line - 1]
-    sums = update.evidence.group_by(update.pairs.columns[:4]).agg(pl.sum("weight"))
-    weighed = update.pairs.join(sums, on=sums.columns[:4], how="full", coalesce=True)
+    sums = updated.evidence.group_by(updated.pairs.columns[:4]).agg(pl.sum("weight"))
+    weighed = updated.pairs.filter(basis="evidence").join(
+        sums, on=sums.columns[:4], how="full", coalesce=True
+    )
     assert (weighed["score"] - weighed["weight"]).abs().fill_null(1).max() < 0.01
     assert "shared words" in kgweld.explain(world.run, "crm:c420", "shop:s420").summary()
 
@@ -85,6 +103,24 @@ def test_links_given_later_are_obeyed_and_can_be_taken_back(world):
     )
 
 
+def test_decisions_are_obeyed_and_undone_by_updates(world):
+    def state():
+        born = kgweld.open_run(world.run).facts.filter(
+            "chosen", entity=world.entity("shop", 27), property_name="born"
+        )
+        pairs = ("crm", 24, "shop", 25), ("crm", 36, "web", 36)
+        return born["value"].item(), *(world.entity(a, b) == world.entity(c, d) for a, b, c, d in pairs)
+
+    before = state()
+    decide_a_little(world)
+    assert world.fuse().made.by_update
+    assert state() == ("1850", True, False)
+    kgweld.decide(world.run, undo=[1, 2, 3, 4])
+    assert world.fuse().made.by_update
+    assert state() == before == (world.people[27]["born"], False, True)
+    assert world.entity("crm", 24) == world.entity("shop", 24) == world.entity("web", 24)
+
+
 def test_a_newcomer_displaces_a_look_alike(world):
     crm, person = world.rows["crm"], world.people[7]
     crm[430] = {**person, "name": person["name"].split()[0] + " Other", "born": "1999"}
@@ -109,31 +145,41 @@ def tamper(world):
     (world.run / "entities.csv").write_text("mine")
 
 
-def age(world):
-    state = kgweld.run.state.State.read(world.run / "state.zip")
-    state.notes["setup"]["kgweld or Polars has another version"] = "0.0.1"
-    with kgweld.run.folder.drafting(world.run) as draft:
-        for name in kgweld.open_run(world.run).manifest["files"]:
-            shutil.copy(world.run / name, draft.path)
-        state.write(draft.path / "state.zip")
-        draft.publish(json.loads((world.run / "run.json").read_text()))
+def describe_a_property(world):
+    world.axioms = '<http://web.example/knows> <http://www.w3.org/2000/01/rdf-schema#comment> "Met." .\n'
+
+
+def upgrade(world):
+    world.patch.setattr(limits, "version", lambda _: "99")
+
+
+def decide_much(world):
+    kgweld.decide(world.run, different=[(f"crm:c{7 * n + 3}", "shop:s4") for n in range(11)])
+
+
+def tighten(world):
+    world.settings = Settings(min_probability=0.9)
 
 
 @pytest.mark.parametrize(
-    ("change", "options", "reason"),
+    ("change", "reason"),
     [
-        (edit_many, {}, "of the records changed at once"),
-        (add_a_column, {}, "the schema changed"),
-        (tamper, {}, "entities.csv is missing or was changed"),
-        (age, {}, "another version"),
-        (len, {"min_probability": 0.9}, "the settings changed"),
+        (edit_many, "of the records changed at once"),
+        (add_a_column, "the schema changed"),
+        (describe_a_property, "classes or properties changed"),
+        (tamper, "entities.csv is missing or was changed"),
+        (upgrade, "another version"),
+        (decide_much, "11 new decisions"),
+        (tighten, "the settings changed"),
     ],
 )
-def test_a_full_run_is_done_where_an_update_could_be_wrong(world, change, options, reason):
-    ids = world.entity("crm", 3), world.entity("web", 4)
-    change(world if change is not len else ())
-    assert reason in world.fuse(**options).summary()
-    assert (world.entity("crm", 3), world.entity("web", 4)) == ids
+def test_an_update_is_refused_where_it_could_be_wrong(world, monkeypatch, change, reason):
+    world.patch, world.settings = monkeypatch, Settings()
+    change(world)
+    decisions = Decisions(tuple(DecisionLog(world.run).standing()))
+    inputs = read_inputs(world.sources(), None, replace(world.settings, decisions=decisions))
+    with pytest.raises(FullRunNeeded, match=reason):
+        update(inputs, trace(Previous(world.run), inputs.graph))
 
 
 def test_drift_builds_up_until_a_full_run_clears_it(world, monkeypatch):

@@ -61,7 +61,7 @@ def find_candidates(
     among: Mask | None = None,
     most: int = CANDIDATES,
 ) -> Candidates:
-    """The `most` groups that are most like each asking thing, `among` some or all. Those of `also` come first.
+    """The `most` groups that are nearest each asking thing, `among` some or all. Those of `also` come first.
 
     `own` are the records that each thing consists of, which count as no part of any group. A group is passed
     over if it has a record of the same `exclusive` source.

@@ -35,7 +35,7 @@ class Gatekeeper:
             short = gates.min_precision - precision
             yield (
                 "min_precision",
-                f"the estimated precision is {precision:g}, which is {short:.2g} below {gates.min_precision:g}.",
+                f"the estimated precision is {precision:g}, or {short:.2g} below {gates.min_precision:g}.",
             )
         for name, limit, count, noun in (
             ("max_unresolved", gates.max_unresolved, "unresolved_conflicts", "unresolved conflict"),

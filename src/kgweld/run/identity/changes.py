@@ -88,7 +88,7 @@ def _listed(column: str) -> pl.Expr:
 
 def said(facts: pl.LazyFrame) -> pl.LazyFrame:
     """What the fused graph says, of all the facts. Row numbers only name records."""
-    facts = facts.filter("chosen", pl.col("kind") != ValueKind.COUNTER.value)
+    facts = facts.filter(pl.col("graph_line").is_not_null(), pl.col("kind") != ValueKind.COUNTER.value)
     return facts.select("entity", "value", "language", link=pl.col("kind") == LINK, property="property_name")
 
 

@@ -46,8 +46,13 @@ def trace(previous: Previous, graph: Graph) -> Lineage:
     """A record is known by its source and id, or by its values where those cannot be relied on."""
     new = named_records(graph).with_columns(record=row_number())
     old = previous.records.join(new, on=["source", "id"], how="left", maintain_order="left")
-    for recognise in _in_renamed_sources, _with_other_ids:
-        lost = old.with_columns(old=row_number()).filter(_unstable(recognise is _in_renamed_sources, new))
+    is_lost, source = pl.col("record").is_null(), pl.col("source")
+    unreliable = pl.col("id").str.contains(ROW_HASH) | (is_lost.mean().over(source) > LEAST_SHARED)
+    for recognise, doubtful in (
+        (_in_renamed_sources, ~source.is_in([each.name for each in graph.sources])),
+        (_with_other_ids, is_lost & unreliable),
+    ):
+        lost = old.with_columns(old=row_number()).filter(doubtful)
         if lost.height and previous.intact(FACTS):
             strangers = new.join(old, on="record", how="anti")
             found = recognise(lost, strangers, _old_values(previous, lost), _new_values(graph, new))
@@ -55,14 +60,6 @@ def trace(previous: Previous, graph: Graph) -> Lineage:
     kept = old.drop_nulls("record")
     former = pl.repeat(None, new.height, dtype=pl.String, eager=True).scatter(kept["record"], kept["entity"])
     return Lineage(previous, old, former, pl.concat([old["entity"], previous.retired["old"]]))
-
-
-def _unstable(whole_sources: bool, new: pl.DataFrame) -> pl.Expr:
-    """Lost records that may only have a new name: their source's, a new hash, or that of another key."""
-    lost = pl.col("record").is_null()
-    if whole_sources:
-        return ~pl.col("source").is_in(new["source"].unique().implode())
-    return lost & (pl.col("id").str.contains(ROW_HASH) | (lost.mean().over("source") > LEAST_SHARED))
 
 
 def _old_values(previous: Previous, lost: pl.DataFrame) -> pl.DataFrame:

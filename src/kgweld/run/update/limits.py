@@ -9,6 +9,7 @@ import polars as pl
 
 from kgweld.graph import Kind
 from kgweld.report.wording import percent
+from kgweld.run.decisions.model import WRONG_MAPPING, Decisions
 from kgweld.run.drafts import sha256
 from kgweld.run.gates.limits import Gates
 from kgweld.run.pipeline import Inputs
@@ -31,7 +32,7 @@ class Drift:
     placed: int = 0
     decisions: int = 0
 
-    def after(self, changed: int, placed: int, decisions: int = 0) -> "Drift":
+    def after(self, changed: int, placed: int, decisions: int) -> "Drift":
         return Drift(
             self.updates + 1, self.changed + changed, self.placed + placed, self.decisions + decisions
         )
@@ -59,6 +60,7 @@ def obstacle(inputs: Inputs) -> str | None:
         "the job has known values": inputs.known is not None,
         "the job has texts": inputs.texts,
         "the job has another method for conflicts": not settings.conflicts.is_default,
+        "the job has rules for merging": settings.never_merge or settings.always_merge,
         "the job hides a key": settings.hide,
     }
     return next((reason for reason, holds in obstacles.items() if holds), None)
@@ -66,12 +68,14 @@ def obstacle(inputs: Inputs) -> str | None:
 
 def setup(inputs: Inputs) -> dict[str, str]:
     """What must be as it was in the last run, under what to say if it is not."""
-    settings = replace(inputs.settings, file=None, gates=Gates(), target_schema=None)
+    settings = replace(inputs.settings, file=None, gates=Gates(), target_schema=None, decisions=Decisions())
+    mappings = inputs.settings.decisions.of(WRONG_MAPPING)
     target = Path(inputs.settings.target_schema or "")
     aim = sha256(target) if target.is_file() else inputs.settings.target_schema
     return {
         # Statements are known by Polars' hashes, which may differ between its releases.
         "kgweld or Polars has another version": f"{version('kgweld')} {pl.__version__}",
         "a source was added, removed or renamed": repr([source.name for source in inputs.graph.sources]),
+        "a decision about a mapping was made or undone": repr([d.claim() for d in mappings]),
         "the settings changed": hashlib.sha256(repr((settings, aim)).encode()).hexdigest(),
     }

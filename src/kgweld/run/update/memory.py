@@ -6,7 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.graph import Graph
 from kgweld.graph.model import row_number
+from kgweld.run.decisions.model import VALUE, Decisions
+from kgweld.run.decisions.telling import numbered
 from kgweld.run.finder.candidates import Grouping
 from kgweld.run.finder.features import main_attributes
 from kgweld.run.finder.index import Index
@@ -55,7 +58,7 @@ def remember(tables: Tables, inputs: Inputs) -> State:
 
 def standing(tables: Tables, statements: Statements, drift: Drift) -> State:
     """The part of the state that each update renews."""
-    rows = tables.ledger["statement"]
+    rows, decisions = tables.ledger["statement"], tables.run.settings.decisions
     ledger = tables.ledger.drop("statement").hstack(statements.ends.gather(rows))
     return State(
         {
@@ -63,8 +66,17 @@ def standing(tables: Tables, statements: Statements, drift: Drift) -> State:
             "names": tables.names,
             "probabilities": tables.run.alignment.clusters.select("probability"),
         },
-        {"drift": asdict(drift)},
+        {
+            "drift": asdict(drift),
+            "decisions": [d.number for d in decisions.standing],
+            "upheld": upheld(tables.graph, decisions),
+        },
     )
+
+
+def upheld(graph: Graph, decisions: Decisions) -> list[int]:
+    """The records that give a value which was decided to be right."""
+    return sorted(numbered(graph, {decision.left for decision in decisions.of(VALUE)}).values())
 
 
 def _terms(statements: Statements, schema: Schema, columns: pl.DataFrame) -> State:

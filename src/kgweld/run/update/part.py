@@ -30,7 +30,7 @@ def with_company(wanted: pl.Series, entities: Entities, conflicts: pl.DataFrame)
 
 
 def type_part(graph: Graph, rows: pl.Series, columns: pl.DataFrame, settings: Settings) -> Values:
-    """Each column is read as it was. One that could be read in two ways is read whole, as that may be over."""
+    """Each column is read as it was. One that read in two ways is read whole, since it may no longer."""
     doubtful = columns.drop_nulls("ambiguity")
     statements = graph.statements.filter(rows | pl.col("predicate").is_in(doubtful["property"].implode()))
     part = replace(graph, statements=statements)
@@ -61,7 +61,7 @@ def fuse_part(
     memory: Memory,
     settings: Settings,
 ) -> Verdicts:
-    """The verdicts on the `wanted` entities, whose statements are among the `rows`. Others keep their names."""
+    """The verdicts on the `wanted` entities, whose statements are among the `rows`. The rest keep names."""
     named = entities.table.join(
         memory.tables["names"], left_on="id", right_on="entity", how="left", maintain_order="left"
     )

@@ -7,16 +7,20 @@ import polars as pl
 from scipy.special import logit
 
 from kgweld.alignment import Alignment
-from kgweld.alignment.certain import components
+from kgweld.alignment.bans import Bans
+from kgweld.alignment.candidates import SURE
+from kgweld.alignment.certain import DECIDED_SAME, components
 from kgweld.alignment.confidence import belonging, estimates
 from kgweld.alignment.respelled import respelled_ids
 from kgweld.alignment.scored import Scored
+from kgweld.alignment.told import Stated, inside
 from kgweld.graph.model import row_number
 from kgweld.run.entities import named_records
 from kgweld.run.finder.features import topics
 from kgweld.run.finder.index import Index
 from kgweld.run.folder import PAIRS
 from kgweld.run.identity.tracing import Lineage
+from kgweld.run.linking import links_and_bans
 from kgweld.run.pipeline import Inputs
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.edits import Edits
@@ -66,10 +70,9 @@ class Regrouping:
             memory.notes["finder"],
             inputs.settings.min_probability,
         )
-        self._former, self._bereft = lineage.groups.to_numpy(), edits.bereft
-        self._certain, self._bans = stated_links(graph, inputs.seeds, inputs.settings)
-        stated = self._bans.with_columns(probability=0.0), self._certain.with_columns(probability=1.0)
-        self._stated = pl.concat(stated).unique(ENDS, keep="first", maintain_order=True)
+        self._former, self._source = lineage.groups.to_numpy(), graph.records["source"].to_numpy()
+        self._certain, self._bans = links_and_bans(graph, inputs.seeds, inputs.settings)
+        self._stated = Stated(self._certain, Bans(self._bans)).pairs()
         self._old = self._numbered(lineage.previous.scan(PAIRS).collect())
         surviving = lineage.old.select("record").hstack(memory.tables["probabilities"]).drop_nulls("record")
         self._before = pl.repeat(None, graph.records.height, dtype=pl.Float64, eager=True)
@@ -78,11 +81,24 @@ class Regrouping:
         before, on = self._old.filter(pl.col("basis") != "evidence").drop_nulls(ENDS), [*ENDS, "basis"]
         made = self._stated.join(before, on=on, how="anti")
         self._released = edits.marked(*before.join(self._stated, on=on, how="anti")[ENDS])
-        self._loose = edits.added | edits.edited | edits.marked(*made[ENDS]) | self._released
-        if (self._loose & edits.marked(*respelled_ids(graph).pairs[ENDS])).any():
-            raise FullRunNeeded("a changed record's id is another's in a different spelling")
+        self._disturbed = edits.bereft | edits.marked(*made[ENDS])
+        # Not the links and bans that only confirm what was.
+        made = made.filter(inside(self._former, made) == (made["probability"] == 0).to_numpy())
+        decided = pl.col("basis") == DECIDED_SAME
+        self._decided = edits.marked(*made.filter(decided)[ENDS])
+        self._loose = edits.added | edits.edited | self._released | edits.marked(*made.filter(~decided)[ENDS])
+        self._refuse_special(edits)
         self._first = self._pieces(self._loose)
         self.to_place = len(self._first.asking)
+
+    def _refuse_special(self, edits: Edits) -> None:
+        if (self._loose & edits.marked(*respelled_ids(self._graph).pairs[ENDS])).any():
+            raise FullRunNeeded("a changed record's id is another's in a different spelling")
+        near = np.flatnonzero(
+            spread(edits.edited, self._former) & np.array(self._finder["exclusive"])[self._source]
+        )
+        if len(Pairs.union(Pairs(self._former[near], self._source[near]))) < len(near):
+            raise FullRunNeeded("a record changed whose entity was given two records of one source")
 
     def _numbered(self, pairs: pl.DataFrame) -> pl.DataFrame:
         records = named_records(self._graph).with_columns(record=row_number())
@@ -92,16 +108,23 @@ class Regrouping:
         return pairs
 
     def _pieces(self, loose: Mask) -> _Pieces:
-        """An entity that was touched keeps the records that likely pairs still hold together."""
-        old, touched, firm = self._old, spread(loose | self._bereft, self._former), pl.Series(~loose)
-        standing = (firm.gather(old["left"]) & firm.gather(old["right"])).fill_null(False)
-        standing &= old["basis"] == "evidence"
-        likely = old.filter(standing, "joined", pl.col("probability") > self._least)
+        """An entity that was touched keeps the records that likely pairs still hold together.
+
+        As in a full run, a record that was decided to be another brings only its sure matches with it.
+        """
+        old, touched = self._old, spread(loose | self._disturbed, self._former)
+        standing = (old["basis"] == "evidence") & ~_at_either_end(old, loose) & ~_among(old, self._stated)
+        needed = (
+            pl.when(_at_either_end(old, self._decided)).then(max(SURE, self._least)).otherwise(self._least)
+        )
+        likely = old.filter(standing, "joined", pl.col("probability") > needed)
         whole = np.flatnonzero(~touched).astype(np.int32)
         untouched = pl.DataFrame({"left": whole, "right": self._former[whole]})
         group = components(len(loose), pl.concat([likely[ENDS], self._certain[ENDS], untouched]))
+        if inside(group, self._bans).any():
+            raise FullRunNeeded("a new link would join records that are to be kept apart")
         alone = np.bincount(group)[group] == 1
-        return _Pieces(touched, standing, group, np.unique(group[loose | (touched & alone)]))
+        return _Pieces(touched, standing, group, np.unique(group[loose | self._decided | (touched & alone)]))
 
     def align(self, index: Index) -> Regrouped:
         placer, first = self._placer(index), self._first
@@ -116,10 +139,7 @@ class Regrouping:
         found = Scored(
             *(part.join(self._stated, on=ENDS, how="anti") for part in (found.pairs, found.evidence))
         )
-        again = self._old.join(
-            found.pairs.select(*ENDS, again=True), on=ENDS, how="left", maintain_order="left"
-        )
-        stands = pieces.standing & again["again"].is_null()
+        stands = pieces.standing & ~_among(self._old, found.pairs)
         kept = self._old.filter(stands).drop(*NAMED_ENDS, "joined")
         pairs = pl.concat([self._stated, found.pairs, kept], how="diagonal_relaxed")
         remade = spread(pieces.touched, group)
@@ -133,7 +153,7 @@ class Regrouping:
     def _placer(self, index: Index) -> Placer:
         return Placer(
             index,
-            self._graph.records["source"].to_numpy(),
+            self._source,
             np.array(self._finder["exclusive"]),
             np.array(self._finder["weights"]),
             topics(self._finder["main"]),
@@ -142,12 +162,17 @@ class Regrouping:
         )
 
 
-def stated_links(graph, seeds, settings):
-    from kgweld.alignment import certain as c
+def _at_either_end(pairs: pl.DataFrame, marked: Mask) -> pl.Series:
+    """A record that is gone counts as marked."""
+    marks = pl.Series(marked)
+    return (marks.gather(pairs["left"]) | marks.gather(pairs["right"])).fill_null(True)
 
-    records = graph.records.with_columns(record=row_number())
-    same = c._links(records.select(left=pl.col("record").min().over("term"), right="record"), "same IRI")
-    return same, c.banned_links(graph)
+
+def _among(pairs: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    found = pairs.select(ENDS).join(
+        others.select(*ENDS, found=True), on=ENDS, how="left", maintain_order="left"
+    )
+    return found["found"].is_not_null()
 
 
 def spread(marked: Mask, group: Ints) -> Mask:

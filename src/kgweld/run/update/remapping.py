@@ -17,7 +17,7 @@ _COLUMN = ["source", "property"]
 def remap(
     inputs: Inputs, statements: Statements, alignment: Alignment, memory: Memory
 ) -> tuple[Memory, pl.DataFrame]:
-    """Type and match the whole schema again. Also gives the `ends` of the statements that now read otherwise."""
+    """Type and match all columns again. Also gives the `ends` of the statements that now read otherwise."""
     graph, before = inputs.graph, memory.schema
     values = read_values(graph, inputs.settings)
     schema = map_schema(graph, values, alignment, inputs.settings, inputs.target)

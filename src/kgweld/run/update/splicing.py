@@ -37,7 +37,7 @@ class Remains:
 
 
 class Spliced(Tables):
-    """The `run` has all records and entities, but only the facts of those that were fused again, which go last."""
+    """The `run` has all entities, but only the facts of those that were fused again, which go last."""
 
     def __init__(self, run: Run, remains: Remains) -> None:
         super().__init__(run)
@@ -94,7 +94,7 @@ class Spliced(Tables):
         return old, self._fresh_facts.lazy()
 
     def write_graph(self, path: Path) -> None:
-        """The old facts that stay are copied a run of lines at a time. All that follows them is the part's."""
+        """The old facts that stay are copied a run of lines at a time. All that follows is the part's."""
         old = np.memmap(self._previous.folder / GRAPH, np.uint8, "r")
         starts = np.concatenate([[0], np.flatnonzero(old == ord("\n")) + 1])
         stays = self._old.ledger.filter("written")["stays"].to_numpy()

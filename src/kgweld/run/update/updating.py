@@ -16,7 +16,7 @@ from kgweld.run.state import State
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.edits import Edits
 from kgweld.run.update.limits import Drift, obstacle, setup
-from kgweld.run.update.memory import OBSTACLE, Memory, standing
+from kgweld.run.update.memory import OBSTACLE, Memory, standing, upheld
 from kgweld.run.update.part import fuse_part, type_part, with_company
 from kgweld.run.update.regrouping import Regrouping
 from kgweld.run.update.remapping import remap
@@ -45,13 +45,16 @@ def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
         indexing = aside.submit(memory.index, lineage.groups)
         edits = Edits(memory.tables["ledger"], statements, lineage)
         regrouping = Regrouping(inputs, lineage, edits, memory)
-        drift = Drift(**memory.notes["drift"]).after(edits.count, regrouping.to_place)
+        decided = {each.number for each in settings.decisions.standing} ^ {*memory.notes["decisions"]}
+        drift = Drift(**memory.notes["drift"]).after(edits.count, regrouping.to_place, len(decided))
         drift.check(graph.records.height, memory.notes["finder"]["error"])
         conflicts = Stored(previous.folder)["conflicts"].collect()
     with clock.stage("align"):
         regrouped = regrouping.align(indexing.result())
         entities = identify(graph, regrouped.alignment, lineage)
     renamed, stirred = regrouped.remade | edits.reworded, edits.stirred
+    if decided:
+        stirred = stirred | edits.marked(*_of_decided_values(inputs, statements, memory, lineage))
     if statements.vocabulary != memory.notes["vocabulary"]:
         with clock.stage("schema"):
             memory, ends = remap(inputs, statements, regrouped.alignment, memory)
@@ -84,6 +87,15 @@ def _comparable(inputs: Inputs, previous: Previous) -> Statements:
         if notes["setup"].get(difference) != now:
             raise FullRunNeeded(difference)
     return Statements(inputs.graph)
+
+
+def _of_decided_values(
+    inputs: Inputs, statements: Statements, memory: Memory, lineage: Lineage
+) -> pl.DataFrame:
+    """The ends of what is said by the records whose values are upheld, or were in the last run."""
+    before = lineage.old["record"].gather(pl.Series(memory.notes["upheld"], dtype=pl.Int32))
+    records = [*before.drop_nulls(), *upheld(inputs.graph, inputs.settings.decisions)]
+    return statements.ends.filter(pl.col("record").is_in(records))
 
 
 def _to_fuse(entities: Entities, uses: pl.DataFrame, renamed: Mask, stirred: Mask) -> pl.Series:
