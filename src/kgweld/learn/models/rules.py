@@ -13,11 +13,10 @@ from kgweld.learn.ranking import Validation
 from kgweld.learn.rules.book import Book
 from kgweld.learn.rules.discovery import longest
 from kgweld.learn.rules.firings import MOST_FIRINGS, MOST_STEPS, Firings
-from kgweld.learn.rules.mining import PRACTICE_ROUNDS, mine, practise
+from kgweld.learn.rules.mining import mine, practise
 from kgweld.learn.rules.paths import PathRules
 from kgweld.learn.rules.reasons import reasons
-from kgweld.learn.settings import check
-from kgweld.progress import step
+from kgweld.learn.settings import check, with_changes
 from kgweld.sparse.arrays import matrix, unit_rows
 
 # Paths may be longer where entities have fewer edges than these on average.
@@ -42,8 +41,8 @@ class Settings:
     length: int = 3
     rules: int = 300
     breadth: int = 1000
-    samples: int = 60_000
-    practice: int = 30_000
+    samples: int = 30_000
+    practice: int = 15_000
     pair_share: float = 0.1
     validation: int = 2000
 
@@ -77,30 +76,28 @@ class Rules(Predictor):
         )
 
     @classmethod
-    def mined(cls, data: Dataset, job: Job | None = None) -> "Rules":
-        """A model with the default settings, fitted and not validated."""
+    def mined(
+        cls, data: Dataset, job: Job | None = None, relations: Ids | None = None, **changes: object
+    ) -> "Rules":
+        """A model with the default settings and these changes, fitted for all or some directed relations."""
         job = job or Job()
-        model = cls(data, cls.defaults(data, job), job)
-        model._learn()
+        model = cls(data, with_changes(cls.defaults(data, job), changes), job)
+        model._learn(relations)
         return model
 
     def fit(self) -> Outcome:
         timed_out = self._learn()
         return Outcome(Validation(self.data, self.settings.validation).mrr(self.scores), None, timed_out)
 
-    def _learn(self) -> bool:
+    def _learn(self, relations: Ids | None = None) -> bool:
         """Whether the deadline cut it short."""
-        book, own = self.book, self.settings
-        with step("Mine rules", book.index.directions) as advance:
-            job = self.job.part("mining", MINING_SHARE)
-            book.adopt(mine(book, own.samples, own.length, own.rules, job, advance))
-            timed_out = job.remaining < 0
+        book, own, job = self.book, self.settings, self.job.part("mining", MINING_SHARE)
+        heads = np.arange(book.index.directions) if relations is None else np.unique(relations)
+        book.adopt(mine(book, heads, own.samples, own.length, own.rules, job))
+        timed_out, job = job.remaining < 0, self.job.part("practice", PRACTICE_SHARE)
         if own.practice:
-            with step("Weigh rules", PRACTICE_ROUNDS) as advance:
-                job = self.job.part("practice", PRACTICE_SHARE)
-                book.weights = practise(book, own.practice, own.pair_share, job, advance)
-                timed_out |= job.remaining < 0
-        return timed_out
+            book.weights = practise(book, heads, own.practice, own.pair_share, job)
+        return timed_out or job.remaining < 0
 
     def scores(self, anchors: Ids, relations: Ids) -> Scores:
         return self.book.scores(anchors, relations)
