@@ -145,3 +145,9 @@ def test_a_character_that_xml_forbids_is_not_written_as_xml(source):
     assert json.loads(answer.text("json"))["results"]["bindings"][0]["x"]["value"] == "a\bc"
     with pytest.raises(kgweld.InputError, match=r"U\+0008"):
         answer.text("xml")
+
+
+def test_a_pattern_without_variables_has_one_empty_solution_if_it_holds(source):
+    for pattern, solutions in (":tom a :Cat", [{}]), (":tom a :Dog", []):
+        answer = kgweld.query(source, X + f"SELECT * {{ {pattern} }}")
+        assert json.loads(answer.text("json"))["results"]["bindings"] == solutions

@@ -75,7 +75,7 @@ def _serialised(answer: Answer, format: str | None) -> bytes:
             if format == "nt"
             else ox.serialize(triples, format=ox.RdfFormat.from_extension(format)) or b""
         )
-    if format != "csv" or isinstance(answer, bool):
+    if format != "csv" or isinstance(answer, bool) or not answer.width:
         return _converted(answer, ox.QueryResultsFormat.from_extension(format)).removesuffix(b"\n") + b"\n"
     return (
         _texts(answer).select(inert(pl.col(name)).alias(name) for name in answer.columns).write_csv().encode()
@@ -85,6 +85,8 @@ def _serialised(answer: Answer, format: str | None) -> bytes:
 def _converted(answer: bool | pl.DataFrame, format: ox.QueryResultsFormat | None) -> bytes:
     if isinstance(answer, bool):
         table = str(answer).lower()
+    elif not answer.width:  # A pattern without variables has a solution or none.
+        table = "\n" * (1 + answer.height)
     else:
         header = "\t".join(f"?{name}" for name in answer.columns)
         table = f"{header}\n" + answer.write_csv(separator="\t", include_header=False, quote_style="never")

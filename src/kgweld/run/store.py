@@ -140,6 +140,8 @@ def _columns(solutions: ox.QuerySolutions, text: io.BytesIO) -> pl.DataFrame:
     names = [variable.value for variable in solutions.variables]
     solutions.serialize(text, _TSV)
     lines = pl.read_lines(text.getvalue()).to_series().slice(1)
+    if not names:
+        return pl.DataFrame(height=len(lines))
     cells = lines.str.split_exact("\t", len(names)).struct.unnest()
     return pl.DataFrame(
         [cells.to_series(place).replace("", None).alias(name) for place, name in enumerate(names)]

@@ -1,0 +1,84 @@
+"""The copy of a run's graphs that queries are answered from. It is kept until the run is replaced."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from kgweld.run.background import in_background
+from kgweld.run.children import Child, StoppedError
+from kgweld.run.folder import CACHE, EXTRACTED, GRAPH, INFERRED, WORKSHOP
+from kgweld.run.lookup import RunFolder
+from kgweld.run.output import reporting_os_errors
+from kgweld.run.store import write_store
+
+_NAMED = {INFERRED: "inferred", EXTRACTED: "extracted"}
+
+
+def named_graphs(run: RunFolder) -> dict[str, str]:
+    """The IRI for each file whose facts no source asserts."""
+    base = run.manifest["entity_namespace"].removesuffix("entity/")
+    return {file: f"{base}graph/{name}" for file, name in _NAMED.items() if file in run.manifest["files"]}
+
+
+class Copy:
+    """Made in the background, when it is first wanted."""
+
+    def __init__(self, run: RunFolder) -> None:
+        self._run, self._lock = run, threading.Lock()
+        self._made: Future[Path] | None = None
+        self._loader: Child | None = None
+        self._elsewhere: tempfile.TemporaryDirectory[str] | None = None
+
+    def folder(self) -> "Future[Path]":
+        """Starts again if the last attempt failed, or the copy was deleted."""
+        with self._lock:
+            made = self._made
+            if made is None or (made.done() and (made.exception() or not made.result().exists())):
+                made = self._made = in_background(self._make)
+            return made
+
+    def close(self) -> None:
+        if self._loader and self._made:
+            self._loader.stop("the run was closed")
+            wait([self._made])
+        if self._elsewhere:
+            self._elsewhere.cleanup()
+
+    def _make(self) -> Path:
+        version = hashlib.sha256(repr((self._run.manifest["files"], ox.__version__)).encode()).hexdigest()
+        place = self._run.folder / WORKSHOP / CACHE / f"sparql-{version[:16]}"
+        try:
+            return place if place.exists() else self._load(place)
+        except StoppedError as error:
+            raise StoppedError(f"The graph could not be loaded for queries: {error}.") from None
+
+    def _load(self, place: Path) -> Path:
+        try:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            draft = Path(tempfile.mkdtemp(dir=place.parent))
+        except OSError:  # The run folder is read-only.
+            self._elsewhere = self._elsewhere or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            return self._load(Path(self._elsewhere.name) / place.name)
+        graphs = {GRAPH: None, **named_graphs(self._run)}
+        self._loader = Child()
+        try:
+            self._loader.call(partial(_write, draft, {self._run.folder / f: g for f, g in graphs.items()}))
+            self._loader.close()
+            with suppress(OSError):  # Another server was first.
+                draft.rename(place)
+        finally:
+            self._loader.close()
+            shutil.rmtree(draft, ignore_errors=True)
+        return place
+
+
+def _write(draft: Path, files: dict[Path, str | None]) -> None:
+    with reporting_os_errors(draft):
+        write_store(draft, files)
