@@ -19,7 +19,10 @@ RUNS = {"writers-1m": 100_000, "writers-10m": 1_000_000}
 ENDINGS = ("ttl", "nq", "jsonld", "sssom.tsv", "neo4j", "parquet", "graphml", "xlsx")
 DATABASE_STATEMENTS = 1_000_000
 
-_CONVERT = "import sys, pyoxigraph as ox\nox.serialize(ox.parse(path=sys.argv[1] + '/graph.nt'), sys.argv[2])"
+_CONVERT = """import sys, pyoxigraph as ox
+prefixes = {"entity": "https://example.org/kgweld/entity/",
+    "a": "http://a.example/", "b": "http://b.example/"}
+ox.serialize(ox.parse(path=sys.argv[1] + "/graph.nt"), sys.argv[2], prefixes=prefixes)"""
 _SHEETS = """import sys, pandas
 with pandas.ExcelWriter(sys.argv[2], engine="xlsxwriter") as book:
     for name in "entities", "conflicts", "clusters":

@@ -10,6 +10,7 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
+from kgweld.formats.notebook import Shown
 from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.progress import step
@@ -25,8 +26,10 @@ _CONTRADICTIONS = ".contradictions.csv"
 
 
 @dataclass(frozen=True)
-class Constrained:
+class Constrained(Shown):
     """A path-consistent network."""
+
+    _shown = ("relations", "contradictions")
 
     _findings: Findings = field(repr=False)
     output: Path | None

@@ -84,6 +84,6 @@ def _check(run: Finished, files: list[Path], *, is_folder: bool) -> None:
         path for file in run.manifest["inputs"] for path in (file["path"], file["path"].rpartition("#")[0])
     ]
     for file in files:
-        check_output(file, sources)
+        check_output(file, sources, (run.manifest.get("job") or {}).get("sources"))
         if file.name in (*OUTPUTS, MANIFEST) and read_manifest(file.resolve().parent):
             raise InputError("this name is that of a run's own file.", file=file, remedy="Choose another.")

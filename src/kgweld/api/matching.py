@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kgweld.formats.notebook import Shown
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -17,7 +19,7 @@ _OTHER_RELATIONS = {"subsumptions": ["<", ">"], "disjoint pairs": ["%"]}
 
 
 @dataclass(frozen=True)
-class Matching:
+class Matching(Shown):
     """The mappings between two sources. `left` is always of the first.
 
     mappings: `left_source`, `left` (an IRI), `left_label`, the same for `right`, then `kind`, `relation`
@@ -26,6 +28,8 @@ class Matching:
     matched_entities: how many things both sources describe; None where they hold no records to align.
     shared_terms: how many declared terms have one IRI in both sources, and so need no mapping.
     """
+
+    _shown = ("mappings",)
 
     mappings: pl.DataFrame
     matched_entities: int | None

@@ -11,6 +11,7 @@ import polars as pl
 from kgweld.errors import InputError, UsageError
 from kgweld.formats import read_sources
 from kgweld.formats.files import COMPRESSIONS
+from kgweld.formats.notebook import Shown
 from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.remarks import warn_of_reading
 from kgweld.graph import Graph
@@ -27,13 +28,15 @@ from kgweld.run.output import PathLike, beside, check_output, input_paths, repla
 _OTHER_FORMATS = (".rdf", ".owl", ".xml", ".jsonld", ".json", ".csv", ".tsv", ".parquet", *COMPRESSIONS)
 
 
-class Reasoner:
+class Reasoner(Shown):
     """A graph that is kept closed as triples are added and retracted.
 
     Wherever it takes triples, they may be sources as `fuse` takes them, a list of (subject, predicate,
     object), or a frame with just those columns. A term is text as N-Triples spells it, a bare IRI, a name
     with the prefix rdf:, rdfs:, owl: or xsd:, or a term of rdflib.
     """
+
+    _shown = ("contradictions",)
 
     def __init__(
         self,

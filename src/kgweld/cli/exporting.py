@@ -34,4 +34,4 @@ def export(
     with working(writes=True):
         result = kgweld.export(run, output, format=format, graph=graph, table=table)
     # What goes down a pipe must be the export alone.
-    say(result.summary(), error=not (output.is_file() or output.is_dir()) or output.is_relative_to("/dev"))
+    say(result.summary(), error=output.is_relative_to("/dev"))

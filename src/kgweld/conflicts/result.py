@@ -7,6 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
+from kgweld.formats.notebook import Shown
+
 
 class Status(StrEnum):
     """What became of a claim."""
@@ -18,7 +20,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Resolution:
+class Resolution(Shown):
     """The verdict on every claim.
 
     claims: the input's rows in order, with `status`, `probability` and `chosen` (this row spells a truth).
@@ -36,6 +38,8 @@ class Resolution:
         the facts of which some value was not accepted.
     learned: what `resolve_claims` needs to judge further claims of these sources alike.
     """
+
+    _shown = ("truths", "trust")
 
     claims: pl.DataFrame
     truths: pl.DataFrame

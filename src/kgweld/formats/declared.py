@@ -1,6 +1,6 @@
 """The statements that a database's own keys make: links, joins, and the table that a row is in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -14,11 +14,21 @@ def with_declared(
     tokens: pl.DataFrame, table: Cells, key: str, subjects: pl.DataFrame, spaces: Sequence[Space]
 ) -> pl.DataFrame:
     """Add to a table's `row`, `subject`, `predicate` and `object`. A link takes the place of its one cell."""
-    added = list(_statements(table, key, subjects, spaces))
-    if not added:
+    if not table.declared:
         return tokens
-    rest = tokens.join(pl.concat(added), on=["row", "predicate"], how="anti", maintain_order="left")
-    return pl.concat([rest, *added], how="diagonal").sort("row", maintain_order=True)
+    added = []
+    if table.declared.has_class:
+        added.append(subjects.with_columns(predicate=pl.lit(IRI + TYPE), object=pl.lit(CLASS + table.name)))
+    for reference in table.declared.references:
+        name = JOINER.join(reference.columns)
+        links = subjects.join(_targets(reference, spaces), on="row", maintain_order="left")
+        if name == key:  # A key that is another table's made the two rows one record.
+            links = links.filter(pl.col("subject") != pl.col("object"))
+        tokens = tokens.remove(
+            pl.col("predicate") == COLUMN + name, pl.col("row").is_in(links["row"].implode())
+        )
+        added.append(links.with_columns(predicate=pl.lit(COLUMN + name)))
+    return pl.concat([tokens, *added], how="diagonal")
 
 
 def joined_pairs(table: Cells, spaces: Sequence[Space]) -> pl.DataFrame:
@@ -27,22 +37,6 @@ def joined_pairs(table: Cells, spaces: Sequence[Space]) -> pl.DataFrame:
     left, right = (_targets(reference, spaces) for reference in table.declared.references)
     pairs = left.rename({"object": "subject"}).join(right, on="row").sort("row")
     return pairs.with_columns(predicate=pl.lit(COLUMN + table.name), line=pl.lit(None))
-
-
-def _statements(
-    table: Cells, key: str, subjects: pl.DataFrame, spaces: Sequence[Space]
-) -> Iterator[pl.DataFrame]:
-    if not table.declared:
-        return
-    if table.declared.has_class:
-        yield subjects.with_columns(predicate=pl.lit(IRI + TYPE), object=pl.lit(CLASS + table.name))
-    for reference in table.declared.references:
-        name = JOINER.join(reference.columns)
-        links = subjects.with_columns(predicate=pl.lit(COLUMN + name)).join(
-            _targets(reference, spaces), on="row", maintain_order="left"
-        )
-        # A key that is another table's made the two rows one record.
-        yield links.filter(pl.col("subject") != pl.col("object")) if name == key else links
 
 
 def _targets(reference: Reference, spaces: Sequence[Space]) -> pl.DataFrame:

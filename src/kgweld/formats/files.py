@@ -108,7 +108,7 @@ class File:
         return File(self.path, options, self.skip_bad_rows, self.sample, label, digest=self.sha256)
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
-        encoding = self.options.encoding or declared or _detect_encoding(data)
+        encoding = self.options.encoding or declared or detect_encoding(data)
         try:
             text = data.decode(encoding)
         except LookupError:
@@ -163,7 +163,7 @@ def is_utf8(data: bytes) -> bool:
     return b"\0" not in data[:2]
 
 
-def _detect_encoding(data: bytes) -> str:
+def detect_encoding(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB)

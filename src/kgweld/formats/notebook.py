@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import polars as pl
 
-MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 8, 12, 80
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 8, 12, 300
 
 # No colour is set, so that the notebook's own light or dark theme applies.
 _STYLE = """<style>
@@ -13,8 +13,10 @@ _STYLE = """<style>
 .kgweld summary { cursor: pointer; margin: .3em 0 }
 .kgweld small, .kgweld .more { opacity: .65 }
 .kgweld details > div { overflow-x: auto }
-.kgweld table { border-collapse: collapse; table-layout: auto; margin: .2em 0 .8em; font-size: .9em }
-.kgweld table th, .kgweld table td { padding: .25em .7em; text-align: left; white-space: nowrap }
+.kgweld table { border-collapse: collapse; table-layout: auto; margin: .2em 0 .8em;
+  color: inherit; font-size: .9em }
+.kgweld table th, .kgweld table td { padding: .25em .7em; text-align: left; white-space: nowrap;
+  max-width: 20em; overflow: hidden; text-overflow: ellipsis }
 .kgweld table th { border-bottom: 1px solid }
 .kgweld table .number { text-align: right; font-variant-numeric: tabular-nums }
 </style>"""
@@ -46,9 +48,7 @@ def _folded(name: str, start: pl.DataFrame, height: int, *, is_open: bool) -> st
     marks = [' class="number"' if dtype.is_numeric() else "" for dtype in shown.dtypes]
 
     def row(tag: str, cells: tuple[object, ...], more: str) -> str:
-        spelled = (
-            f'<{tag}{mark} dir="auto">{_text(c)}</{tag}>' for mark, c in zip(marks, cells, strict=True)
-        )
+        spelled = (_cell(tag, mark, cell) for mark, cell in zip(marks, cells, strict=True))
         rest = f'<{tag} class="more">{more}</{tag}>' if start.width > shown.width else ""
         return f"<tr>{''.join(spelled)}{rest}</tr>"
 
@@ -65,8 +65,8 @@ def _folded(name: str, start: pl.DataFrame, height: int, *, is_open: bool) -> st
     )
 
 
-def _text(cell: object) -> str:
+def _cell(tag: str, mark: str, cell: object) -> str:
     text = "" if cell is None else str(round(cell, 4) if isinstance(cell, float) else cell)
-    short = text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
+    text = escape(text[:MOST_CHARACTERS])
     # A notebook would set the text between two dollar signs as mathematics, unless an element parts them.
-    return escape(short).replace("$", "<span>$</span>")
+    return f'<{tag}{mark} dir="auto" title="{text}">{text.replace("$", "<span>$</span>")}</{tag}>'

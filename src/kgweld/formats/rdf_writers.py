@@ -25,15 +25,14 @@ def write_turtle(batches: Iterable[pl.DataFrame], prefixes: Mapping[str, str], f
     count = 0
     for batch in batches:
         rows = batch.select(opens=starts("s"), closes=ends("s"), turns=starts("s", "p")).hstack(batch)
-        subject, predicate = pl.when("opens").then(_S), pl.when("turns").then(_P)
+        verbs = batch.select(_P.unique()).with_columns(
+            verb=pl.when(f"<{TYPE}>" == _P).then(pl.lit("a")).otherwise(_short(_P, prefixes))
+        )
         write_pieces(
             rows.with_columns(
-                _short(subject, prefixes).alias("s"),
-                pl.when(f"<{TYPE}>" == _P)
-                .then(pl.lit("a"))
-                .otherwise(_short(predicate, prefixes))
-                .alias("p"),
-                _short(_O, prefixes).str.replace(rf"\^\^<{re.escape(XSD)}([A-Za-z]+)>$", "^^xsd:$1"),
+                s=_short(pl.when("opens").then(_S), prefixes),
+                p=_P.replace_strict(verbs["p"], verbs["verb"], return_dtype=pl.String),
+                o=_short(_O, prefixes).str.replace(rf"\^\^<{re.escape(XSD)}([A-Za-z]+)>$", "^^xsd:$1"),
             ),
             file,
             pl.coalesce(

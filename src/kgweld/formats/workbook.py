@@ -79,11 +79,13 @@ def _cells(column: pl.Series, is_numeric: bool, title: str) -> list[Any]:
 def _texts(column: pl.Series, title: str) -> list[str]:
     texts = pl.select(inert(pl.lit(column))).to_series()
     cells = texts.to_list()
-    for row in (texts.str.len_bytes() > CELL_LENGTH).arg_true():
-        if len(units := cells[row].encode("utf-16-le")) > 2 * CELL_LENGTH:
-            cells[row] = units[: 2 * (CELL_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
-            logging.getLogger("kgweld").warning(
-                f'a text under "{column.name}" of the sheet {title} was cut to the {CELL_LENGTH:,} '
-                "characters that a cell holds."
-            )
+    units = {row: cells[row].encode("utf-16-le") for row in (texts.str.len_bytes() > CELL_LENGTH).arg_true()}
+    long = [row for row in units if len(units[row]) > 2 * CELL_LENGTH]
+    for row in long:
+        cells[row] = units[row][: 2 * (CELL_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
+    if long:
+        logging.getLogger("kgweld").warning(
+            f'text under "{column.name}" of the sheet {title} was cut to the {CELL_LENGTH:,} '
+            "characters that a cell holds."
+        )
     return cells

@@ -1,6 +1,8 @@
+import io
 import re
 import socket
 import traceback
+import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,6 +26,16 @@ INSERT INTO claims VALUES ('a', 'x', 'size', '1'), ('b', 'x', 'size', '1'), ('c'
 
 def leaks(server, text):
     return [word for word in re.findall(r"\w+", server.password) if word in text]
+
+
+def unpacked(data):
+    if data.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        return " ".join(unpacked(archive.read(name)) for name in archive.namelist())
+    for mark, read in (b"PAR1", pl.read_parquet), (b"ARROW1", pl.read_ipc):
+        if data.startswith(mark):
+            return str(read(data).to_dict(as_series=False))
+    return data.decode("latin-1")
 
 
 def test_values_are_as_the_database_writes_them(server, read):
@@ -119,7 +131,8 @@ def test_every_spelling_of_a_url_names_the_database_and_hides_the_password(serve
 
 def test_no_password_is_in_any_output(server, write, tmp_path, caplog):
     caplog.set_level("DEBUG")
-    name, out = server.create(PEOPLE), tmp_path / "out"
+    seeds = """CREATE VIEW seeds AS SELECT 'Cy' AS "left", 2 AS "right";"""
+    name, out = server.create(PEOPLE + seeds), tmp_path / "out"
     url, other = server.url(name), write("others.csv", "name\nAda\nCy\n")
     with_query = f"{server.url(name, 'postgres')}?password={server.password}&sslpassword={server.password}"
     printed = ""
@@ -136,10 +149,10 @@ def test_no_password_is_in_any_output(server, write, tmp_path, caplog):
         result = CliRunner().invoke(app, list(map(str, arguments)))
         assert result.exit_code == 0, (arguments[0], result.output)
         printed += result.output
+    kgweld.fuse([url, other], out / "seeded", seeds=f"{url}?table=seeds")
     assert "Ada" in printed and not leaks(server, printed + caplog.text)
     for file in filter(Path.is_file, out.rglob("*")):
-        text = pl.read_parquet(file).write_ndjson() if file.suffix == ".parquet" else file.read_text()
-        assert not leaks(server, f"{file} {text}"), file
+        assert not leaks(server, f"{file} {unpacked(file.read_bytes())}"), file
 
 
 def test_no_password_is_in_any_error(server, tmp_path, monkeypatch):

@@ -78,6 +78,12 @@ def test_a_compressed_or_oddly_named_file(sqlite, read):
     assert read("shop.db.gz", gzip.compress(path.read_bytes())).ids == read(path).ids == ["1", "2"]
 
 
+@pytest.mark.parametrize("pragma", ["encoding = 'UTF-16be'", "page_size = 512", "page_size = 65536"])
+def test_how_the_file_is_laid_out_changes_nothing(pragma, sqlite, read):
+    table = "CREATE TABLE t (é TEXT PRIMARY KEY, n INT) STRICT, WITHOUT ROWID; INSERT INTO t VALUES ('峰', 1)"
+    assert read(sqlite(f"PRAGMA {pragma}; {table}")).facts == {("峰", "é", "峰"), ("峰", "n", "1")}
+
+
 def test_bad_files_get_clear_errors(sqlite, read):
     with pytest.raises(InputError, match=r"cut\.db: cannot be read as SQLite"):
         read("cut.db", sqlite(PEOPLE).read_bytes()[:5000])

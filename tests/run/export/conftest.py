@@ -70,6 +70,7 @@ def small_batches(monkeypatch):
     for name, size in {
         "finished.BLOCK_BYTES": 4000,
         "provenance.BATCH": 45,
+        "elements.MOST_KEPT": 20,
         "property_graph.BATCH_ENTITIES": 7,
     }.items():
         monkeypatch.setattr(f"kgweld.run.export.{name}", size)

@@ -59,9 +59,9 @@ def test_graphml(odd, export, entity, texts, small_batches):
 
 def test_neo4j(odd, export, entity, texts, small_batches):
     folder = export(odd, "graph.neo4j")
-    assert "--array-delimiter=U+007C\n--multiline-fields=true" in (folder / "import.args").read_text()
+    assert "--array-delimiter=|\n--multiline-fields=true" in (folder / "import.args").read_text()
     nodes, edges = (pd.read_csv(folder / n, dtype=str) for n in ("nodes.csv", "relationships.csv"))
-    assert all(header.count(":") == 1 and "(" not in header for header in (*nodes, *edges))
+    assert "size: kg:double" in nodes
     k2 = nodes.set_index("entity:ID").loc[entity(odd, K2)]
     assert {name: k2[f"{name}:string"] for name in texts} == texts
     assert list(k2[[":LABEL", "tag:string[]", "count:long", "first:date"]]) == [

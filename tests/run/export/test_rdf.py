@@ -83,6 +83,20 @@ def test_inferred_facts_have_a_graph_of_their_own(odd, export):
     assert str(odd.output.parent) not in path.read_text()
 
 
+def test_facts_from_text_are_only_in_their_own_graph(write, tmp_path):
+    heights = {"Arvola": 2310, "Brennik": 1874, "Corvatsch": 3451, "Dornkogel": 2766, "Eskarra": 1203}
+    survey = write(
+        "survey.csv", "name,height\nFjellhorn,\n" + "".join(f"{n},{h}\n" for n, h in heights.items())
+    )
+    said = (f"{name} rises to {height} metres." for name, height in (heights | {"Fjellhorn": 2989}).items())
+    run = kgweld.fuse([survey, write("guide.txt", "\n\n".join(said))], tmp_path / "run")
+    for result in run, kgweld.open_run(run.output):
+        dataset = result.to_rdflib(provenance=True)
+        assert {g for *_, o, g in dataset.quads() if str(o) == "2989"} == {OWN["graph/extracted"]}
+        assert OWN["source/guide"] in dataset.graph(OWN["graph/provenance"]).objects(OWN["graph/extracted"])
+        assert 2989 not in result.to_polars()["height"]
+
+
 def test_to_rdflib(odd, monkeypatch):
     expected = stated(odd), stated(odd, "inferred.nt")
     monkeypatch.setattr(rdflib, "NORMALIZE_LITERALS", True)

@@ -1,5 +1,8 @@
 import csv
 import itertools
+import json
+import shutil
+import subprocess
 from urllib.parse import quote
 
 import openpyxl
@@ -69,6 +72,20 @@ def test_sssom_links_every_two_records_of_an_entity(demo, export):
     assert read_links(path).height == len(expected)
 
 
+def test_the_sssom_toolkit_validates_and_reads_the_links(write, tmp_path):
+    """It is run from an environment of its own, as it brings in many packages and a plugin for pytest."""
+    if not (command := shutil.which("sssom")):
+        pytest.skip("sssom is not on the PATH")
+    sources = write("a.ttl", ':k2 rdfs:label "=K2\\t#\\"" .'), write("b.csv", "id,name\nK2 (é)/1,K2\n")
+    seeds = write("seeds.csv", "left,right\nhttp://x.example/k2,K2 (é)/1\n")
+    path = kgweld.export(kgweld.fuse(sources, seeds=seeds), tmp_path / "links.sssom.tsv").output
+    subprocess.run([command, "validate", path], check=True)
+    converted = subprocess.run([command, "convert", path, "-O", "json"], check=True, capture_output=True)
+    (link,) = json.loads(converted.stdout)["mappings"]
+    assert (link["subject_id"], link["object_id"]) == ("a:k2", "b:K2%20%28%C3%A9%29%2F1")
+    assert link["mapping_justification"] == "semapv:ManualMappingCuration"
+
+
 def test_sssom_has_few_prefixes_whatever_the_iris(demo):
     links = pl.concat([record_links(demo._finished).head(1)] * 500)
     text = as_sssom(
@@ -104,3 +121,5 @@ def test_results_show_in_a_notebook_with_text_as_text(odd, demo):
         page = run._repr_html_()
         assert "<code>.entities</code>" in page and "K2" in page and "</data>" not in page
     assert f"of {demo.clusters.height} rows" in demo._repr_html_()
+    claims = pl.DataFrame({"source": ["a"], "entity": "x", "attribute": "<b>", "value": "$5"})
+    assert "&lt;b&gt;" in kgweld.resolve(claims)._repr_html_()

@@ -60,7 +60,7 @@ def quoted(identifier: str) -> str:
 
 def chosen(tables: Sequence[Table], file: File) -> list[Table]:
     """The tables that the options name or match, else all plain ones, in order of name."""
-    wanted = {}
+    wanted: dict[str, Table] = {}
     for pattern in file.options.tables or ("*",):
         found = _matching(pattern, tables)
         if not found and file.options.tables:

@@ -14,6 +14,8 @@ STRING, LONG, DOUBLE, BOOLEAN, DATE = "string", "long", "double", "boolean", "da
 # What may stand between the items of a list, best first.
 DELIMITERS = (";", "|", "~", "\x1f")
 EXACT_DIGITS = 15
+# So many values are kept in memory from one pass to the next. More are read again.
+MOST_KEPT = 4_000_000
 
 _INTEGERS = [
     XSD + name
@@ -59,8 +61,21 @@ class Elements:
     @cached_property
     def _survey(self) -> Mapping[str, Mapping[str, int]]:
         """By name, the fullest first: how many values there are, and of what sort."""
-        counts = pl.concat(_counted(batch) for batch in self._read()).group_by("name").sum()
-        rows = counts.sort("values", "name", descending=[True, False]).rows(named=True)
+        parts, values = [], 0
+        kept: list[pl.DataFrame] = []
+        for batch in self._read():
+            parts.append(_counted(batch))
+            values += batch.height
+            kept = [*kept, batch] if values <= MOST_KEPT else []
+        if kept:
+            self._read = lambda: iter(kept)
+        rows = (
+            pl.concat(parts)
+            .group_by("name")
+            .sum()
+            .sort("values", "name", descending=[True, False])
+            .rows(named=True)
+        )
         return {row["name"]: row for row in rows}
 
     @cached_property

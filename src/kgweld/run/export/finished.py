@@ -13,6 +13,7 @@ from kgweld.errors import InputError, UsageError
 from kgweld.formats.files import File
 from kgweld.formats.ntriples import split_canonical
 from kgweld.formats.spreadsheet import as_written
+from kgweld.graph.vocabulary import SAME_AS
 from kgweld.run import folder as names
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 ASSERTED = "asserted"
 # Each kind of fact but the asserted is in the file KIND.nt, if the run has any.
 GRAPHS = (ASSERTED, "inferred", "extracted", "predicted")
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 16 << 20
+TRIPLES = pl.Schema(dict.fromkeys("spo", pl.String))
+IS_IDENTITY = pl.col("p") == f"<{SAME_AS}>"
 
 _FILES = {
     "entities": names.ENTITIES,
@@ -49,6 +52,16 @@ class Finished(ABC):
     @abstractmethod
     def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
         """Batches of `s`, `p` and `o` as N-Triples spells them, in the order of their file."""
+
+    def identities(self, graph: str = ASSERTED) -> pl.DataFrame:
+        """The triples of owl:sameAs."""
+        # Text that is cut from a batch keeps all of it in memory. A copy does not.
+        found = (batch.filter(IS_IDENTITY).select(pl.all() + "") for batch in self._holding(SAME_AS, graph))
+        return pl.concat([TRIPLES.to_frame(), *found])
+
+    def _holding(self, text: str, graph: str) -> Iterator[pl.DataFrame]:
+        """At least the triples that hold this text."""
+        return self.triples(graph)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -90,11 +103,12 @@ class Stored(Finished):
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, names.open_run(folder)
+        self._checked: set[str] = set()
 
     def table(self, name: str) -> pl.LazyFrame | None:
         if _FILES.get(name) not in self.manifest["files"]:
             return None
-        path = self.folder / _FILES[name]
+        path = self._path(_FILES[name])
         if path.suffix == ".parquet":
             return pl.scan_parquet(path, glob=False, hive_partitioning=False)
         table = pl.scan_csv(path, infer_schema=False, glob=False)
@@ -107,14 +121,18 @@ class Stored(Finished):
         return [graph for graph in GRAPHS if _file_of(graph) in self.manifest["files"]]
 
     def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
-        for block in File(self.folder / _file_of(graph)).blocks(BLOCK_BYTES, whole_lines=True):
+        return self._holding("", graph)
+
+    def _holding(self, text: str, graph: str) -> Iterator[pl.DataFrame]:
+        for block in File(self._path(_file_of(graph))).blocks(BLOCK_BYTES, whole_lines=True):
+            if text.encode() not in block:
+                continue
             lines = pl.read_lines(block, name="text", row_index_name="line")
             yield split_canonical(lines, quads=False).select(s="subject", p="predicate", o="object")
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         self._refuse_replaced()
-        self._refuse_changed()
         try:
             yield
         finally:
@@ -126,16 +144,19 @@ class Stored(Finished):
                 "another run has taken this one's place.", file=self.folder, remedy="Open the folder again."
             )
 
-    def _refuse_changed(self) -> None:
-        """A file saved from a spreadsheet may have lost zeros or rows, and the export would pass that on."""
-        for name in (*_FILES.values(), *map(_file_of, GRAPHS)):
-            path, digest = self.folder / name, self.manifest["files"].get(name)
-            if digest and not (path.is_file() and File(path).sha256 == digest):
-                raise InputError(
-                    "this file of the run is missing or was changed.",
-                    file=path,
-                    remedy="Run `kgweld fuse` again.",
-                )
+    def _path(self, name: str) -> Path:
+        """A file saved from a spreadsheet may have lost zeros or rows, and an export would pass that on."""
+        path = self.folder / name
+        if name not in self._checked and not (
+            path.is_file() and File(path).sha256 == self.manifest["files"][name]
+        ):
+            raise InputError(
+                "this file of the run is missing or was changed.",
+                file=path,
+                remedy="Run `kgweld fuse` again.",
+            )
+        self._checked.add(name)
+        return path
 
 
 class InMemory(Finished):
@@ -145,34 +166,31 @@ class InMemory(Finished):
         from kgweld.run.triples import entity_namespace
 
         self._tables, self._run = tables, tables.run
+        self._made: dict[str, pl.DataFrame] = {}
         self.manifest = {
             "entity_namespace": entity_namespace(self._run.settings.base_iri),
             "inputs": [
                 {"source": source.name, "path": file.path, "sha256": file.sha256}
                 for source in self._run.graph.sources
                 for file in source.files
-            ],
+            ]
+            + (self._run.extracted.inputs if self._run.extracted else []),
             "counts": tables.counts,
         }
 
-    @cached_property
-    def _facts(self) -> pl.DataFrame:
-        from kgweld.run.facts import facts_table
-
-        return facts_table(self._tables.merged).collect()
-
     def table(self, name: str) -> pl.LazyFrame | None:
-        from kgweld.run.golden import golden_records
+        if name not in self._made and name in _FILES:
+            self._made[name] = self._make(name)
+        return self._made[name].lazy() if name in self._made else None
 
+    def _make(self, name: str) -> pl.DataFrame:
         match name:
             case "entities":
-                return pl.concat(golden_records(self._tables.merged)).lazy()
+                return pl.concat(self._tables.golden())
             case "facts":
-                return self._facts.lazy()
-            case "conflicts":
-                return self._run.verdicts.conflicts.lazy()
-        table: pl.DataFrame | None = getattr(self._tables, name) if name in _FILES else None
-        return None if table is None else table.lazy()
+                return self._tables.facts().collect()
+        table: pl.DataFrame = getattr(self._tables, name)
+        return table
 
     def graphs(self) -> list[str]:
         return [ASSERTED, *(graph for graph in GRAPHS if getattr(self._run, graph, None) is not None)]

@@ -6,7 +6,6 @@ import polars as pl
 
 from kgweld.formats.minting import Mint
 from kgweld.formats.ntriples_writer import iri
-from kgweld.graph.vocabulary import SAME_AS
 from kgweld.report.wording import counted
 from kgweld.run.export.finished import Finished
 
@@ -53,9 +52,7 @@ def record_links(run: Finished) -> pl.DataFrame:
 
 def _with_iris(run: Finished, records: pl.DataFrame) -> pl.DataFrame:
     """An id is an IRI, or a row's key, or a blank node's label. What the fused graph links to says which."""
-    is_link = pl.col("p") == f"<{SAME_AS}>"
-    originals = [pl.Series("o", [], pl.String), *(b.filter(is_link)["o"] + "" for b in run.triples())]
-    known = pl.concat(originals).implode()
+    known = run.identities()["o"].implode()
     rows = pl.repeat(None, records.height, dtype=pl.String, eager=True)
     for (source,), own in records.with_row_index().group_by("source"):
         rows.scatter(own["index"], Mint(run.base, source).rows(own["id"]))

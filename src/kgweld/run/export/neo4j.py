@@ -19,7 +19,7 @@ COMMON_LABEL = "Entity"
 _NODE_ROLES = {"entity": "entity:ID", "classes": ":LABEL"}
 _EDGE_ROLES = {"subject": ":START_ID", "object": ":END_ID", "property": ":TYPE"}
 # These mean something in a header, and have no escape there.
-_SPECIAL = re.compile(r"[:(){}\x00-\x1f]+")
+_SPECIAL = re.compile(r"[(){}\x00-\x1f]+")
 
 
 def write_neo4j(graph: PropertyGraph, paths: Sequence[Path]) -> None:
@@ -32,7 +32,7 @@ def write_neo4j(graph: PropertyGraph, paths: Sequence[Path]) -> None:
     options = (
         f"--nodes={COMMON_LABEL}={NODES}",
         f"--relationships={RELATIONSHIPS}",
-        f"--array-delimiter=U+{ord(delimiter):04X}",
+        f"--array-delimiter={delimiter if delimiter.isprintable() else f'U+{ord(delimiter):04X}'}",
         "--multiline-fields=true",
         "--input-encoding=UTF-8",
     )

@@ -7,10 +7,9 @@ import polars as pl
 
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import local_name
-from kgweld.run.cells import CLASS, LINK
 from kgweld.run.export.elements import DOUBLE, STRING, Column, Elements
+from kgweld.run.export.facts import CLASS, LINK, SAYING, with_lines
 from kgweld.run.export.finished import Finished
-from kgweld.run.lookup import reference
 
 NODE = (
     Column("entity", STRING),
@@ -61,24 +60,26 @@ class PropertyGraph:
             yield pl.concat(
                 [
                     *_fixed(own, "entity", "known_as"),
-                    *_fixed(records.with_columns(records=reference()), "records"),
+                    *_fixed(records.with_columns(records=pl.col("source") + ":" + pl.col("id")), "records"),
                     *_fixed(classes, "classes"),
                     self._attributes(facts.filter(_KIND != CLASS), NODE),
                 ]
             )
 
     def _edges(self) -> Iterator[pl.DataFrame]:
-        columns = "entity", "property_name", "value", "probability", "source", "graph", "graph_line", "status"
+        columns = *SAYING, "property_name", "probability", "source", "graph", "graph_line", "status"
         for own, within in self._ranges():
-            links = self._facts.filter(within, _KIND == LINK).select(columns).collect()
-            edges = _standing(links.join(own, on="entity", how="semi", maintain_order="left"), self._on_edges)
-            attributes = self._on_edges.join(
-                edges.select("row", entity="edge"), on="entity", maintain_order="left"
-            )
+            links = with_lines(self._facts.filter(within, _KIND == LINK).select(columns).collect())
+            links = links.filter(_WRITTEN).join(own, on="entity", how="semi", maintain_order="left")
+            edges = _edges_of(links, self._on_edges["entity"])
+            sources = links.select("graph_line", sources="source").unique().sort("sources")
+            sources = sources.join(edges["graph_line", "row"], on="graph_line", maintain_order="left")
+            described = edges.select("row", entity="edge").drop_nulls()
+            attributes = self._on_edges.join(described, on="entity", maintain_order="left")
             yield pl.concat(
                 [
                     *_fixed(edges, "subject", "object", "property", "probability"),
-                    *_fixed(edges.explode("sources"), "sources"),
+                    *_fixed(sources, "sources"),
                     self._attributes(attributes, EDGE),
                 ]
             )
@@ -126,16 +127,12 @@ def _fixed(elements: pl.DataFrame, *names: str) -> Iterator[pl.DataFrame]:
         )
 
 
-def _standing(links: pl.DataFrame, on_edges: pl.DataFrame) -> pl.DataFrame:
+def _edges_of(links: pl.DataFrame, described: pl.Series) -> pl.DataFrame:
     """An edge for each link of the fused graph, or one for each of its statements that has attributes."""
-    graph = pl.col("graph")
-    described = graph.is_in(on_edges["entity"].implode()) if links["graph"].count() else pl.lit(False)
-    triples = (
-        links.filter(pl.col("status").is_in(["accepted", "unresolved"]))
-        .with_columns(edge=pl.when(described).then(graph))
-        .group_by(subject="entity", property=_NAME, object="value", maintain_order=True)
-        .agg(pl.max("probability"), "edge", sources="source", written=_WRITTEN.any())
-        .filter("written")
-        .with_columns(pl.col("edge", "sources").list.drop_nulls().list.unique().list.sort())
+    graph, line, edge = pl.col("graph"), pl.col("graph_line"), pl.col("edge")
+    links = links.with_columns(edge=pl.when(graph.is_in(described.implode())).then(graph))
+    links = links.filter(edge.is_not_null() | ~line.is_in(line.filter(edge.is_not_null()).implode()))
+    edges = links.unique(["graph_line", "edge"], keep="first", maintain_order=True)
+    return edges.select(
+        line, edge, "probability", subject="entity", object="value", property=_NAME, row=row_number()
     )
-    return triples.explode("edge", empty_as_null=True).with_columns(row=row_number())

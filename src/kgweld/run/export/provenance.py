@@ -12,13 +12,12 @@ from kgweld.formats.ntriples_writer import blank, iri, literal
 from kgweld.formats.pieces import unbroken
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import LABEL, RDF, SAME_AS, TYPE, XSD
-from kgweld.run.cells import AS_IS, CLASS, LINK, PLACEHOLDER
-from kgweld.run.export.finished import ASSERTED, Finished
+from kgweld.run.export.facts import AS_IS, CLASS, LINK, PLACEHOLDER, SAYING, with_lines
+from kgweld.run.export.finished import ASSERTED, TRIPLES, Finished
 
 PROV = "http://www.w3.org/ns/prov#"
 BATCH = 200_000
 
-_SAYING = ["entity", "property", "value", "value_datatype", "language"]
 _STATUS, _KIND = pl.col("status"), pl.col("kind")
 
 
@@ -28,7 +27,7 @@ def quads(run: Finished) -> Iterator[pl.DataFrame]:
         name = [] if graph == ASSERTED else [pl.lit(_own(run, "graph", graph)).alias("g")]
         yield from (batch.with_columns(name) for batch in run.triples(graph))
     yield from _Claims(run).quads()
-    described = pl.DataFrame(list(_description(run)), dict.fromkeys("spo", pl.String), orient="row")
+    described = pl.DataFrame(list(_description(run)), TRIPLES, orient="row")
     yield described.unique(maintain_order=True).with_columns(g=pl.lit(_own(run, "graph", "provenance")))
 
 
@@ -41,7 +40,7 @@ class _Lines:
 
     def __init__(self, batches: Iterator[pl.DataFrame]) -> None:
         self._batches, self._first = batches, 1
-        self._held = pl.DataFrame(schema=dict.fromkeys("spo", pl.String))
+        self._held = TRIPLES.to_frame()
 
     def at(self, lines: pl.Series) -> pl.DataFrame:
         last = int(lines.to_numpy().max(initial=self._first - 1))
@@ -58,14 +57,15 @@ class _Claims:
     def __init__(self, run: Finished) -> None:
         self._run, self._disputed = run, 0
         unnamed = run.clusters.group_by("entity").agg(pl.col("id").str.starts_with("_:").all())
+        self._ids = unnamed["entity"].sort()
         self._blank = unnamed.filter("id")["entity"].implode()
 
     def quads(self) -> Iterator[pl.DataFrame]:
         lines = _Lines(self._run.triples())
-        facts = self._run["facts"].select(*_SAYING, "kind", "status", "probability", "source", "graph_line")
+        facts = self._run["facts"].select(*SAYING, "kind", "status", "probability", "source", "graph_line")
         for batch in unbroken(facts.filter(_KIND != PLACEHOLDER).collect_batches(chunk_size=BATCH), "entity"):
             graphs = {name: _own(self._run, "source", name) for name in batch["source"].unique()}
-            batch = _with_lines(batch.with_columns(g=pl.col("source").replace(graphs)))
+            batch = with_lines(batch.with_columns(g=pl.col("source").replace(graphs)))
             backing = batch.select("graph_line", "g").drop_nulls().unique(maintain_order=True)
             yield lines.at(backing["graph_line"]).with_columns(backing["g"])
             rest = self._spelled(batch.filter(pl.col("graph_line").is_null()))
@@ -74,8 +74,8 @@ class _Claims:
 
     def _spelled(self, facts: pl.DataFrame) -> pl.DataFrame:
         """What is not in the fused graph: an entity's values that lost, or won in another spelling."""
-        ids, value = self._run.names["entity"], pl.col("value")
-        start, stop = (ids.search_sorted(facts["entity"], side) for side in ("left", "right"))
+        value = pl.col("value")
+        start, stop = (self._ids.search_sorted(facts["entity"], side) for side in ("left", "right"))
         facts = facts.filter(
             start < stop,
             _KIND != AS_IS,
@@ -121,15 +121,6 @@ class _Claims:
                 g=pl.lit(_own(self._run, "graph", "disputed")),
             )
         )
-
-
-def _with_lines(facts: pl.DataFrame) -> pl.DataFrame:
-    """Give `graph_line` also to the statements that repeat the one that was written."""
-    line = pl.col("graph_line")
-    written = facts.filter(line.is_not_null()).select(*_SAYING, same=line)
-    repeats = facts.with_row_index().filter(line.is_null(), _STATUS.is_in(["accepted", "unresolved"]))
-    repeats = repeats.join(written, on=_SAYING, nulls_equal=True).group_by("index").agg(pl.min("same"))
-    return facts.with_columns(facts["graph_line"].clone().scatter(repeats["index"], repeats["same"]))
 
 
 def _description(run: Finished) -> Iterator[tuple[str, str, str]]:

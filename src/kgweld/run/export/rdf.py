@@ -8,8 +8,8 @@ import polars as pl
 from kgweld.formats.ntriples import PLAIN_IRI
 from kgweld.formats.pieces import starts, unbroken
 from kgweld.formats.sssom import NAMESPACE, free_prefix
-from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, SKOS, XSD
-from kgweld.run.export.finished import Finished
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS, XSD
+from kgweld.run.export.finished import IS_IDENTITY, Finished
 
 MOST_PREFIXES = 50
 BATCH = 200_000
@@ -30,14 +30,9 @@ def prefixes_of(run: Finished) -> dict[str, str]:
 
 def by_subject(run: Finished, graph: str) -> Iterator[pl.DataFrame]:
     """The triples, with each owl:sameAs moved up from the end of the file to its subject's other facts."""
-    is_link = pl.col("p") == f"<{SAME_AS}>"
-    # Text that is cut from a batch keeps all of it in memory. A copy does not.
-    found = [batch.filter(is_link).select(pl.all() + "") for batch in run.triples(graph)]
-    if not found:
-        return
-    links = pl.concat(found).sort("s", maintain_order=True).rechunk()
+    links = run.identities(graph).sort("s", maintain_order=True).rechunk()
     waiting = np.ones(links.height, dtype=bool)
-    for batch in unbroken((batch.filter(~is_link) for batch in run.triples(graph)), "s"):
+    for batch in unbroken((batch.filter(~IS_IDENTITY) for batch in run.triples(graph)), "s"):
         batch = batch.with_columns(block=pl.col("s").rle_id())
         firsts = batch.filter(starts("block")).unique("s", keep="first", maintain_order=True)
         start, stop = (links["s"].search_sorted(firsts["s"], side) for side in ("left", "right"))

@@ -12,7 +12,7 @@ from kgweld.formats.ntriples import describe
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import RDF, XSD
 from kgweld.run.export.elements import Column, Elements
-from kgweld.run.export.finished import ASSERTED, Finished
+from kgweld.run.export.finished import ASSERTED, TRIPLES, Finished
 from kgweld.run.export.property_graph import NODE, PropertyGraph
 
 TABLES = ("entities", "edges", "triples", "clusters", "conflicts", "facts", "pairs")
@@ -35,8 +35,7 @@ def table_batches(run: Finished, table: str, graph: str = ASSERTED) -> Iterator[
         case "edges":
             return _wide(PropertyGraph(run).edges, lambda _: True)
         case "triples":
-            nothing = pl.DataFrame(schema=dict.fromkeys("spo", pl.String))
-            return map(_as_text, chain([nothing], run.triples(graph)))
+            return map(_as_text, chain([TRIPLES.to_frame()], run.triples(graph)))
     return chain([run[table].clear().collect()], run[table].collect_batches(chunk_size=BATCH))
 
 
