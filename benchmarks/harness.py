@@ -35,6 +35,7 @@ class Cost:
     gigabytes: float
     output: str
     messages: str = ""
+    cpu_seconds: float = 0.0
 
 
 def python(*arguments: object) -> Cost:
@@ -49,7 +50,7 @@ def python(*arguments: object) -> Cost:
         if status:
             raise RuntimeError(f"{arguments} failed:\n{errors.read()}")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Cost(seconds, peak_bytes / 1e9, output.read(), errors.read())
+        return Cost(seconds, peak_bytes / 1e9, output.read(), errors.read(), usage.ru_utime + usage.ru_stime)
 
 
 def kgweld(*arguments: object) -> Cost:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kgweld.api.constraints import Constrained
     from kgweld.api.deciding import decide
     from kgweld.api.diffing import Diff, diff
+    from kgweld.api.embedding import Embeddings, embeddings
     from kgweld.api.evaluating import evaluate
     from kgweld.api.explaining import Explanation, explain
     from kgweld.api.exporting import Exported, export
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from kgweld.api.fusing import fuse
     from kgweld.api.matching import Matching, match
     from kgweld.api.opening import OpenedRun, open_run
-    from kgweld.api.predicting import Embeddings, Predicted, Suggester, embeddings, predict
+    from kgweld.api.predicting import Predicted, Suggester, predict
     from kgweld.api.querying import Answered, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
@@ -98,7 +99,8 @@ _HOMES = {
     "api.diffing": ("Diff", "diff"),
     "api.exporting": ("Exported", "export"),
     "api.opening": ("OpenedRun", "open_run"),
-    "api.predicting": ("Embeddings", "Predicted", "Suggester", "embeddings", "predict"),
+    "api.predicting": ("Predicted", "Suggester", "predict"),
+    "api.embedding": ("Embeddings", "embeddings"),
     "api.reviewing": ("review",),
     "server": ("serve",),
     "api.training": ("Model", "train"),

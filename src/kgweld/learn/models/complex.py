@@ -14,7 +14,7 @@ from kgweld.learn.training.sizing import budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 
-# With fewer relations, the entities of a triple mostly give its relation away, and predicting it teaches little.
+# With fewer relations, a triple's entities mostly give its relation away, and predicting it teaches little.
 MANY_RELATIONS = 20
 
 

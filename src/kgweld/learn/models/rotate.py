@@ -9,7 +9,7 @@ from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.complex import product
 from kgweld.learn.models.dot_product import Distance
-from kgweld.learn.training.sizing import budgeted
+from kgweld.learn.training.sizing import budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 
@@ -23,11 +23,13 @@ class RotatE(Distance):
     def __init__(self, data: Dataset, settings: Descent, job: Job) -> None:
         super().__init__(data, settings, job)
         self.entities = EntityTable(data, settings.dimensions)
-        self.angles = RelationTable(data, settings.dimensions // 2, scale=math.pi / 2)
+        self.angles = RelationTable(data, settings.dimensions // 2, scale=0.1)
+        # A symmetric relation needs half turns, which descent from other angles seldom finds.
+        self.angles.weight.data[:, ::2] += math.pi
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Descent:
-        return budgeted(Descent(dimensions=256, rate=0.3, penalty=0.01), data, job)
+        return budgeted(Descent(dimensions=256, rate=0.5, penalty=cubic_penalty(data)), data, job)
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
         angles = self.angles.weight

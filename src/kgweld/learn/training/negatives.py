@@ -20,17 +20,12 @@ class Rivals(NamedTuple):
     entities: Tensor
     log_weights: Tensor
 
-    def loss(self, true: Tensor, scores: Tensor, answers: Tensor) -> Tensor:
-        """The cross entropy of `true` scores against `scores`, which has a column for each rival."""
-        logits = (scores.float() + self.log_weights).scatter_add(1, *self._leaving_out(answers[:, None]))
-        return nn.functional.softplus(logits.logsumexp(1) - true).mean()
-
     def log_partition(self, queries: Tensor, vectors: Tensor, biases: Tensor | None, apart: Tensor) -> Tensor:
         """An estimate of `logsumexp(queries @ vectors.T + biases)` over all entities but a row's `apart`."""
         biases = self.log_weights if biases is None else biases + self.log_weights
-        return _log_partition(queries, vectors, biases, *self._leaving_out(apart))
+        return _log_partition(queries, vectors, biases, *self.leaving_out(apart))
 
-    def _leaving_out(self, entities: Tensor) -> tuple[Tensor, Tensor]:
+    def leaving_out(self, entities: Tensor) -> tuple[Tensor, Tensor]:
         """A column for each entity, and what to add there."""
         columns = torch.searchsorted(self.entities, entities.contiguous()).clamp(max=len(self.entities) - 1)
         return columns, (self.entities[columns] == entities) * EXCLUDED

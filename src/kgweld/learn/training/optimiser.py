@@ -16,7 +16,7 @@ COLUMN_MEMORY, LEAST_COLUMN = 0.95, 1e-6
 class Optimiser:
     """Adagrad keeps a sum for each row and a running mean for each column, in place of a sum for each cell.
 
-    That saves a copy of the table. Without the columns, a few dimensions outgrow the rest and learning stalls.
+    That saves a copy of the table. Without the columns, a few dimensions outgrow the rest.
     """
 
     def __init__(self, stage: Stage) -> None:

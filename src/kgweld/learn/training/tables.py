@@ -4,9 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import UsageError
 from kgweld.learn.dataset import Dataset, numbers
 
 SMALL = 1e-3
+MOST_CELLS = 1 << 32
 
 
 class Table(nn.Module):
@@ -14,6 +16,11 @@ class Table(nn.Module):
 
     def __init__(self, rows: int, width: int, scale: float = SMALL) -> None:
         super().__init__()
+        if rows * width > MOST_CELLS:
+            raise UsageError(
+                f"{rows:,} vectors of {width:,} numbers would take {rows * width * 4 / 1e9:,.0f} GB of memory. "
+                "Lower the setting `dimensions`."
+            )
         self.weight = nn.Parameter(torch.randn(rows, width).mul_(scale))
 
     def forward(self, ids: Tensor) -> Tensor:
