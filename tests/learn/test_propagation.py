@@ -61,10 +61,8 @@ def test_a_practice_query_sees_what_it_would_in_a_graph_without_its_facts(town_d
     )
     gone = [(one, "knows", other), *([(other, "knows", one)] if whole else [])]
     # No edge is pruned, so nothing depends on an entity's degree.
-    model = build("propagation", town_data, layers=3, edges=10_000)
-    without = build(
-        "propagation", Dataset.of(facts.join(frame(gone), on=TRIPLE, how="anti")), layers=3, edges=10_000
-    )
+    model = build("propagation", town_data, layers=3)
+    without = build("propagation", Dataset.of(facts.join(frame(gone), on=TRIPLE, how="anti")), layers=3)
     without.inherit(model)
     numbers = [
         terms.index_of(own)
@@ -73,8 +71,8 @@ def test_a_practice_query_sees_what_it_would_in_a_graph_without_its_facts(town_d
         )
     ]
     queries = Queries(*torch.tensor(numbers)[:, None], torch.tensor([whole]))
-    hidden = model.train()._propagate(queries, *model.profiles.of_ends(queries, model.graph))
-    absent = without._propagate(queries, without.profiles(queries.anchors))
+    hidden = model.train()._propagate(queries, 10_000, *model.profiles.of_ends(queries, model.graph))
+    absent = without._propagate(queries, 10_000, without.profiles(queries.anchors))
     assert torch.equal(hidden.entities, absent.entities)
     torch.testing.assert_close(hidden.states, absent.states, atol=1e-3, rtol=1e-3)
 
@@ -85,7 +83,7 @@ def test_a_step_keeps_to_its_budget_and_takes_a_hubs_rare_relation_first():
     rows, promises = torch.arange(1002) // 501, torch.where(entities == 0, 9.0, entities / 501)
     places, counts = graph.frontier(rows, entities, promises, 40)
     assert np.bincount(rows[places], counts).tolist() == [40, 40]
-    assert set(entities[places].tolist()) == {0, *range(471, 501)}
+    assert set(entities[places].tolist()) == {0, *range(481, 501)}
     assert 1 in graph.sent(None, rows[places[:1]], entities[places[:1]], counts[:1]).labels
 
 

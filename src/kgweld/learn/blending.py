@@ -15,8 +15,6 @@ Weights = npt.NDArray[np.float64]
 # The blend for all relations is fitted on at most this many contests.
 MOST_POOLED = 6_000
 RIDGE = 0.3
-# The loss is (1 - p^POWER) / POWER. Unlike -log p, it gives up on hopeless contests, as the MRR does.
-POWER = 0.01
 MOST_STEPS, LEAST_GAIN, SHORTEST_STEP = 30, 0.05, 1e-3
 
 
@@ -68,17 +66,18 @@ def _fitted(contests: Contests, prior: Weights, pull: Weights) -> tuple[Weights,
 
     def loss(weights: Weights) -> tuple[float, Weights]:
         logits = (flat @ weights).reshape(margins.shape[:2]) + contests.log_weights
-        chances = np.exp(logits - logits.max(1, keepdims=True))
-        chances /= chances.sum(1, keepdims=True)
+        top = logits.max(1, keepdims=True)
+        chances = np.exp(logits - top)
+        totals = chances.sum(1, keepdims=True)
         penalty = (weights - prior) @ pull @ (weights - prior) / 2
-        return float((1 - chances[:, 0] ** POWER).sum() / POWER + penalty), chances
+        return float((top + np.log(totals)).sum() + penalty), chances / totals
 
     weights, (value, chances) = prior, loss(prior)
     for _ in range(MOST_STEPS):
-        means, stakes = (chances[:, None] @ margins)[:, 0], chances[:, :1] ** POWER
-        spread = flat * np.sqrt(chances * stakes).reshape(-1, 1)
-        curvature = spread.T @ spread - (means * stakes).T @ means
-        gradient = (means * stakes).sum(0) + pull @ (weights - prior)
+        means = (chances[:, None] @ margins)[:, 0]
+        spread = flat * np.sqrt(chances).reshape(-1, 1)
+        curvature = spread.T @ spread - means.T @ means
+        gradient = means.sum(0) + pull @ (weights - prior)
         move, length = np.linalg.solve(curvature + pull, gradient), 1.0
         if gradient @ move < LEAST_GAIN:
             break

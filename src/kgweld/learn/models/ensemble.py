@@ -16,14 +16,13 @@ from kgweld.learn.ranking import Answers, Validation, batches
 from kgweld.progress import step
 
 USUAL_SECONDS = 300.0
-# Of the time, blending gets one part, and each member this many.
-PARTS, USUAL_PARTS = {"rules": 2.0}, 4.0
-# The scores of one member that a second of blending is enough for.
-SCORES_A_SECOND, FEWEST_TRIPLES, REPORTED_TRIPLES = 30_000_000, 100, 2000
-# The rivals of a contest: those that any member likes best, and a sample of the rest.
-BEST_RIVALS, OTHER_RIVALS = 48, 16
-# A member gives two signals: the logs of its probability plus each of these.
-FLOORS = 1e-9, 0.01
+# The parts of the time that each member gets, and that blending gets. Most of that goes to its contests.
+MEMBER_PARTS, BLEND_PARTS, CONTEST_SHARE = 3, 2, 0.7
+# About the seconds that all members take over a query, and over each entity for it.
+QUERY_SECONDS, ENTITY_SECONDS = 3e-3, 1.5e-8
+FEWEST_TRIPLES, REPORTED_TRIPLES = 100, 2000
+# The rivals of a contest: those that each member likes best, and a sample of the rest.
+BEST_RIVALS, OTHER_RIVALS = 32, 16
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Settings:
     dimensions: int = 0
     epochs: int = 0
     validation: int = 20_000
-    shrinkage: float = 100.0
+    shrinkage: float = 30.0
 
     def __post_init__(self) -> None:
         for name in self.names:
@@ -51,21 +50,21 @@ class Settings:
 
 
 class Ensemble(Predictor):
+    """A score is the members' weighted sum. `weights` has a row for each directed relation."""
+
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
         self.members: list[Predictor] = []
         self._earlier: list[Predictor] = []
-        self._taught, count = Answers(data.examples), len(settings.names)
-        self._even = np.tile([1 / count, 0], count)
+        self._even = np.full(len(settings.names), 1 / len(settings.names))
         self.weights = np.tile(self._even, (2 * data.relation_count, 1)).astype(np.float32)
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
         usual = Settings(seconds=job.seconds or USUAL_SECONDS)
-        affordable = usual.seconds / _parts(usual.names) * SCORES_A_SECOND / (2 * data.entity_count)
-        return replace(
-            usual, validation=round(np.clip(affordable / len(usual.names), FEWEST_TRIPLES, usual.validation))
-        )
+        seconds = usual.seconds * CONTEST_SHARE * BLEND_PARTS / _parts(usual.names)
+        affordable = seconds / (QUERY_SECONDS + ENTITY_SECONDS * data.entity_count) / 2
+        return replace(usual, validation=round(min(max(affordable, FEWEST_TRIPLES), usual.validation)))
 
     def adopt(self, members: Sequence[Predictor]) -> None:
         """Blend trained models, one for each name in the settings, and train none."""
@@ -83,7 +82,10 @@ class Ensemble(Predictor):
         # Both directions of a triple lie together, so any start is a fair sample.
         examples = examples.reshape(2, -1, 3).swapaxes(0, 1).reshape(-1, 3)
         known, random = Validation(self.data, 0).known, np.random.default_rng(self.job.seed)
-        parts, job = list(batches(len(examples), self.data.entity_count)), self.job.part("blend", 0.6)
+        parts, job = (
+            list(batches(len(examples), self.data.entity_count)),
+            self.job.part("blend", CONTEST_SHARE),
+        )
         contests: list[Contests] = []
         with step("Blend", len(parts)) as advance:
             for part in parts:
@@ -91,17 +93,16 @@ class Ensemble(Predictor):
                     contests.append(self._contests(examples[part], known, random))
                 advance()
             self.weights = blend(contests, self._even, len(self.weights), self.settings.shrinkage)
-        reported = min(REPORTED_TRIPLES, 1 + sum(len(own.relations) for own in contests) // 4)
+        reported = min(REPORTED_TRIPLES, 1 + sum(len(own.relations) for own in contests) // 8)
         timed_out = len(contests) < len(parts) or any(outcome.timed_out for outcome in outcomes)
         return Outcome(Validation(self.data, reported).mrr(self.scores), None, timed_out)
 
     def _train_members(self) -> Iterator[Outcome]:
         own, names = self.settings, self.settings.names
         for number, name in enumerate(names):
-            parts = PARTS.get(name, USUAL_PARTS)
             # A member may use the time that earlier ones left, but its work is sized without a clock.
-            job = self.job.part(str(number), parts / _parts(names[number:]))
-            job = replace(job, seed=job.seed + number, seconds=own.seconds * parts / _parts(names))
+            job = self.job.part(str(number), MEMBER_PARTS / _parts(names[number:]))
+            job = replace(job, seed=job.seed + number, seconds=own.seconds * MEMBER_PARTS / _parts(names))
             kind = model_class(name)
             earlier = next((member for member in self._earlier if type(member) is kind), None)
             settings = asdict(earlier.settings if earlier else kind.defaults(self.data, job))
@@ -117,45 +118,26 @@ class Ensemble(Predictor):
             self.members.append(member)
             yield member.fit()
 
-    def _chances(self, anchors: Ids, relations: Ids) -> Iterator[Scores]:
-        """Each member's softmax over the entities that training does not give as answers."""
-        taught = self._taught.of(anchors, relations)
-        for member in self.members:
-            scores = member.scores(anchors, relations)
-            held = scores[taught]
-            scores[taught] = scores.min(1)[taught[0]]
-            top = scores.max(1)
-            np.exp(np.subtract(scores, top[:, None], out=scores), out=scores)
-            totals = scores.sum(1)
-            scores[taught] = np.exp(np.minimum(held - top[taught[0]], 20))
-            yield np.divide(scores, totals[:, None], out=scores)
-
     def _contests(self, examples: Triples, known: Answers, random: np.random.Generator) -> Contests:
         anchors, relations, answers = examples.T
-        chances, count = list(self._chances(anchors, relations)), self.data.entity_count
-        liking = np.sum(chances, axis=0)
-        liking[known.of(anchors, relations)] = -1
-        rows, kept = np.arange(len(examples))[:, None], min(BEST_RIVALS, count)
-        best = np.argpartition(liking, -kept)[:, -kept:]
-        is_best_open = liking[rows, best] >= 0
-        liking[rows, best] = -1
-        others = random.integers(count, size=(len(examples), OTHER_RIVALS))
-        log_weights = [
-            np.zeros(rows.shape),
-            np.where(is_best_open, 0, -np.inf),
-            np.where(liking[rows, others] >= 0, np.log(count / OTHER_RIVALS), -np.inf),
-        ]
-        places = np.column_stack([answers, best, others])
-        signals = [np.log(own[rows, places] + floor) for own in chances for floor in FLOORS]
-        return Contests(relations, np.dstack(signals), np.hstack(log_weights).astype(np.float32))
+        scores, count = [own.scores(anchors, relations) for own in self.members], self.data.entity_count
+        rows, is_open = np.arange(len(examples))[:, None], np.ones(scores[0].shape, bool)
+        is_open[known.of(anchors, relations)] = False
+        places, log_weights, kept = [answers[:, None]], [np.zeros(rows.shape)], min(BEST_RIVALS, count)
+        for own in scores:
+            places.append(np.argpartition(np.where(is_open, own, -np.inf), -kept)[:, -kept:].copy())
+            log_weights.append(np.where(is_open[rows, places[-1]], 0, -np.inf))
+            is_open[rows, places[-1]] = False
+        places.append(random.integers(count, size=(len(examples), OTHER_RIVALS)))
+        log_weights.append(np.where(is_open[rows, places[-1]], np.log(count / OTHER_RIVALS), -np.inf))
+        signals = np.dstack([own[rows, np.hstack(places)] for own in scores])
+        return Contests(relations, signals, np.hstack(log_weights).astype(np.float32))
 
     def scores(self, anchors: Ids, relations: Ids) -> Scores:
         scores = np.zeros((len(anchors), self.data.entity_count), np.float32)
-        weights, signal = iter(self.weights[relations].T), np.empty_like(scores)
-        for chances in self._chances(anchors, relations):
-            for floor in FLOORS:
-                np.log(np.add(chances, floor, out=signal), out=signal)
-                scores += np.multiply(signal, next(weights)[:, None], out=signal)
+        for member, weights in zip(self.members, self.weights[relations].T, strict=True):
+            own = member.scores(anchors, relations)
+            scores += np.multiply(own, weights[:, None], out=own)
         return scores
 
     def embeddings(self) -> Scores:
@@ -185,5 +167,5 @@ class Ensemble(Predictor):
         self._earlier = list(earlier.members)
 
 
-def _parts(names: Sequence[str]) -> float:
-    return 1 + sum(PARTS.get(name, USUAL_PARTS) for name in names)
+def _parts(names: Sequence[str]) -> int:
+    return BLEND_PARTS + MEMBER_PARTS * len(names)

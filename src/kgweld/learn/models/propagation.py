@@ -22,14 +22,12 @@ from kgweld.learn.training.stepping import find_device
 from kgweld.learn.training.tables import RelationTable
 
 # By device: the numbers in messages that a second of a time limit trains on, and the seconds without one.
-PACE, USUAL_SECONDS = {"cpu": 20e6, "cuda": 2e9}, {"cpu": 300, "cuda": 7200}
+PACE, USUAL_SECONDS = {"cpu": 18e6, "cuda": 2e9}, {"cpu": 300, "cuda": 7200}
 # Where entities have more edges than this on average, steps are fewer and wider.
 SPARSE = 8
-# On a GPU a step follows this share of all edges, within bounds.
-GPU_SHARE, GPU_EDGES = 0.1, (2_000, 32_000)
-FEWEST_QUERIES, FEWEST_ROUND_QUERIES, ROUNDS, VALIDATION_SHARE = 1_000, 2_000, 6, 0.03
-# An entity's promise counts this much less for each time that it has sent, so that messages get further.
-TIRING = 5.0
+# A step follows this share of all edges, within bounds.
+EDGE_SHARE, FEWEST_EDGES, GPU_EDGES = 0.1, 64, (2_000, 32_000)
+FEWEST_QUERIES, FEWEST_ROUND_QUERIES, ROUNDS, VALIDATION_SHARE = 1_000, 10_000, 3, 0.03
 # The numbers in the messages that are ranked at once.
 MOST_NUMBERS = 1 << 19
 
@@ -38,6 +36,7 @@ MOST_NUMBERS = 1 << 19
 class Settings(Descent):
     """layers: the steps that messages go.
     edges: those that one query follows in one step, from its most promising entities.
+    widening: ranking follows this many times the edges. It reaches more answers, and trains no longer.
     queries: the directed training facts that make up an epoch; 0 for all.
     pair_share: the share of them that is hidden with all other facts between the same two entities.
     """
@@ -49,13 +48,14 @@ class Settings(Descent):
     network_rate: float = 5e-3
     layers: int = 5
     edges: int = 200
+    widening: int = 4
     queries: int = 0
     pair_share: float = 0.1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "pair_share", self.pair_share <= 1, "at most 1")
-        for name in ("layers", "edges"):
+        for name in ("layers", "edges", "widening"):
             check(self, name, getattr(self, name) > 0, "above 0")
 
 
@@ -81,10 +81,11 @@ class Propagation(Network):
         device, examples = find_device(job.device), len(data.examples)
         own = Settings(pair_share=pair_share(data))
         if device == "cuda":
-            edges = int(np.clip(GPU_SHARE * examples, *GPU_EDGES))
-            own = replace(own, layers=6, edges=edges, epochs=20, negatives=1024, network_rate=2e-3)
+            own = replace(own, layers=6, widening=1, epochs=20, negatives=1024, network_rate=2e-3)
         elif examples > SPARSE * data.entity_count:
             own = replace(own, layers=3, edges=500)
+        bounds = GPU_EDGES if device == "cuda" else (FEWEST_EDGES, own.edges)
+        own = replace(own, edges=int(np.clip(EDGE_SHARE * examples, *bounds)))
         numbers = own.layers * min(own.edges, examples) * own.dimensions
         affordable = max(FEWEST_QUERIES, (job.seconds or USUAL_SECONDS[device]) * PACE[device] / numbers)
         epochs = min(own.epochs, math.ceil(affordable / examples))
@@ -93,7 +94,7 @@ class Propagation(Network):
             own,
             epochs=epochs,
             queries=0 if queries == examples else queries,
-            every=round(max(epochs / ROUNDS, FEWEST_ROUND_QUERIES / queries), 2),
+            every=math.ceil(100 * max(epochs / ROUNDS, FEWEST_ROUND_QUERIES / queries)) / 100,
             validation=min(own.validation, round(affordable * VALIDATION_SHARE / 2)),
         )
 
@@ -109,7 +110,7 @@ class Propagation(Network):
         whole = torch.rand(len(batch), device=batch.device) < self.settings.pair_share
         queries, rivals = Queries(anchors, relations, answers, whole), self.negatives(relations)
         starts, goals = self.profiles.of_ends(queries, self.graph)
-        rows, entities, states = self._propagate(queries, starts, goals)
+        rows, entities, states = self._propagate(queries, self.settings.edges, starts, goals)
 
         fits, scores, is_answer = self.fits(relations), self._read(states), entities == answers[rows]
         true = fits.new_full(anchors.shape, EXCLUDED).index_copy(0, rows[is_answer], scores[is_answer])
@@ -125,10 +126,11 @@ class Propagation(Network):
 
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         scores: Tensor = self.fits(relations) @ self.vectors().T
-        size = max(self.settings.batch, MOST_NUMBERS // (self.settings.edges * self.settings.dimensions))
+        budget = self.settings.edges * self.settings.widening
+        size = max(self.settings.batch, MOST_NUMBERS // (budget * self.settings.dimensions))
         for part in torch.arange(len(anchors), device=anchors.device).split(size):
             queries = Queries(anchors[part], relations[part], torch.full_like(part, -1), part < 0)
-            rows, entities, states = self._propagate(queries, self.profiles(queries.anchors))
+            rows, entities, states = self._propagate(queries, budget, self.profiles(queries.anchors))
             places = part[rows], entities
             scores[places] = torch.logaddexp(scores[places], self._read(states))
         return scores
@@ -140,18 +142,19 @@ class Propagation(Network):
         scores: Tensor = (self.readout(states) + self.promise(states))[:, 0]
         return scores
 
-    def _propagate(self, queries: Queries, starts: Tensor, goals: Tensor | None = None) -> Reached:
+    def _propagate(
+        self, queries: Queries, budget: int, starts: Tensor, goals: Tensor | None = None
+    ) -> Reached:
         """`starts` and `goals` are the profiles of the anchors, and of the answers that are hidden."""
-        asked, budget = self.queries(queries.relations), self.settings.edges
+        asked = self.queries(queries.relations)
         senders = torch.arange(len(asked), device=asked.device)
         counts = self.graph.degrees[queries.anchors].clamp(max=budget)
         reached = Reached(senders, queries.anchors, starts + asked + self.origins(queries.relations))
-        turns = asked.new_zeros(len(asked))
         for number, layer in enumerate(self.layers):
             assert isinstance(layer, Layer)
             rows, entities, states = reached
             if number:
-                promises = self.promise(states.detach()).detach()[:, 0] - TIRING * turns
+                promises = self.promise(states.detach()).detach()[:, 0]
                 senders, counts = self.graph.frontier(rows, entities, promises, budget)
             sent = self.graph.sent(queries, rows[senders], entities[senders], counts)
             # A sender speaks the louder the more it promises, which is how pruning learns.
@@ -159,8 +162,6 @@ class Propagation(Network):
             messages = layer.messages(voices * self.promise(voices).sigmoid(), sent, asked)
 
             new = arrivals(reached, sent, self.data.entity_count)
-            turns[senders] += 1
-            turns = nn.functional.pad(turns, (0, len(new.rows)))
             profiles = self.profiles(new.entities)
             if goals is not None:
                 found = (new.entities == queries.answers.index_select(0, new.rows)).nonzero()[:, 0]

@@ -1,5 +1,6 @@
 """Horn rules with confidences, after AnyBURL (Meilicke et al. 2019). It needs no torch."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,8 @@ from kgweld.sparse.arrays import matrix, unit_rows
 # Paths may be longer where entities have fewer edges than these on average.
 SPARSE, THIN = 8, 16
 # About how many samples a second is enough for, times the square root of the mean degree.
-PACE = 12_000
+PACE = 6_000
+RELATION_SAMPLES, MOST_SAMPLES = 300, 80_000
 MINING_SHARE, PRACTICE_SHARE = 0.6, 0.7
 MOST_VALIDATION_SCORES, FEWEST_VALIDATION_TRIPLES = 200_000_000, 100
 DIMENSIONS, MOST_CONDITIONS = 64, 100_000
@@ -42,7 +44,7 @@ class Settings:
     rules: int = 300
     breadth: int = 1000
     samples: int = 30_000
-    practice: int = 15_000
+    practice: int = 12_000
     pair_share: float = 0.1
     validation: int = 2000
 
@@ -64,13 +66,13 @@ class Rules(Predictor):
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
         usual, degree = Settings(), len(data.examples) / data.entity_count
-        affordable = (job.seconds or np.inf) * PACE / np.sqrt(degree)
-        effort = min(1, affordable / (usual.samples + usual.practice))
+        samples = min(max(usual.samples, RELATION_SAMPLES * data.relation_count), MOST_SAMPLES)
+        effort = min(1, (job.seconds or math.inf) * PACE / math.sqrt(degree) / samples)
         validation = max(FEWEST_VALIDATION_TRIPLES, MOST_VALIDATION_SCORES // (2 * data.entity_count))
         return Settings(
             length=min(3 + (degree < THIN) + (degree < SPARSE), longest(2 * data.relation_count)),
-            samples=round(usual.samples * effort),
-            practice=round(usual.practice * effort),
+            samples=round(samples * effort),
+            practice=round(samples * effort * usual.practice / usual.samples),
             pair_share=pair_share(data),
             validation=round(min(usual.validation, validation) * effort),
         )

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from kgweld.learn.dataset import Dataset
 
 # One entity may use this share of a step's edges, and its promise counts less by this power of its degree.
-SENDER_SHARE, HUB_POWER = 0.25, 0.5
+SENDER_SHARE, HUB_POWER = 0.5, 0.5
 
 
 class Queries(NamedTuple):
