@@ -1,0 +1,99 @@
+"""`evaluate --labels`: node classification from any model's embeddings."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.evaluation import Evaluation
+from kgweld.evaluation.classes import score_classes
+from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.formats.sources import is_path
+from kgweld.learn.suggestions.names import Names
+from kgweld.learn.trained import Trained
+from kgweld.progress import step
+
+# What heads the column of classes, the surest first.
+_CLASS_HEADERS = "class", "label"
+_SHAPE = "Give an entity and its class on each line."
+
+
+def evaluate_classes(trained: Trained, labels: SourceLike, gold: SourceLike | None) -> Evaluation:
+    """Tell the classes in `gold` after learning those in `labels`. Without gold, cross-validate."""
+    names = Names(trained.data.entities, trained.names, "entities")
+    given = _read_classes(labels, names)
+    asked = None if gold is None else _read_classes(gold, names)
+    known = given.drop_nulls("row")
+    taught = known if asked is None else known.join(asked, on="row", how="anti")
+    if taught["class"].n_unique() < 2:
+        raise InputError(
+            "there are fewer than two classes to learn from.",
+            file=_place(labels),
+            remedy="Label entities of two classes or more, which the model knows and the gold does not list.",
+        )
+    with step("Classify"):
+        found = score_classes(trained.predictor.embeddings(), taught, asked)
+    unused = {
+        "the model does not know": given.height - known.height,
+        "the gold lists too": known.height - taught.height,
+    }
+    notes = [
+        f"Left out {count:,} of the labels, whose entities {why}." for why, count in unused.items() if count
+    ]
+    return replace(found, lines=(*found.lines, *notes))
+
+
+def _read_classes(source: SourceLike, names: Names) -> pl.DataFrame:
+    """`entity`, `class`, and the entity's `row` in the model if it has one."""
+    place = _place(source)
+    table = _two_columns(source, names)
+    for line in table.filter(pl.any_horizontal(pl.all().is_null()))[LINE].head(1):
+        raise InputError("a cell is empty.", file=place, line=line, remedy=_SHAPE)
+    if table.is_empty():
+        raise InputError("holds no entity.", file=place, remedy=_SHAPE)
+    table = table.with_columns(row=names.matches(table["entity"]))
+    found = pl.col("row").list.len()
+    for entity, line in table.filter((found > 1) | (found == 0).all()).select("entity", LINE).head(1).rows():
+        try:
+            names.find(entity)
+        except InputError as error:
+            raise InputError(error.problem, file=place, line=line, remedy=error.remedy) from None
+    table = table.with_columns(pl.col("row").list.first())
+    table = table.with_columns(id=pl.coalesce(names.ids.gather(table["row"]), "entity"))
+    table = table.unique(["id", "class"], keep="first", maintain_order=True)
+    for entity, line in table.filter(~pl.col("id").is_first_distinct()).select("entity", LINE).head(1).rows():
+        raise InputError(
+            f'"{entity}" has another class on an earlier line.',
+            file=place,
+            line=line,
+            remedy="Keep one class for each entity.",
+        )
+    return table.select("entity", "class", "row")
+
+
+def _two_columns(source: SourceLike, names: Names) -> pl.DataFrame:
+    """`entity`, `class` and the line. A first row that has no entity and no class that recurs is a header."""
+    table = read_table(source, ReadOptions(header=0), headed=False)
+    table = table.with_columns(pl.exclude(LINE).str.strip_chars().replace("", None))
+    columns = headers = [name for name in table.columns if name != LINE]
+    if is_path(source) and table.height:
+        first = [cell or "" for cell in table.select(columns).row(0)]
+        recurs = table.select(pl.col(columns[-1]).is_duplicated().first()).item()
+        if not recurs and not names.matches(pl.Series(first[:1])).list.len().item():
+            headers, table = first, table[1:]
+    headed = [(header.lower(), column) for header, column in zip(headers, columns, strict=True)]
+    classes = [column for word in _CLASS_HEADERS for header, column in headed if header.startswith(word)]
+    if len(columns) < 2 or (len(columns) > 2 and not classes):
+        raise InputError(
+            "it is not clear which columns hold the entities and their classes.",
+            file=_place(source),
+            remedy='Give two columns, or head them "entity" and "class".',
+        )
+    class_column = (classes or columns[1:])[0]
+    entities = [column for header, column in headed if header == "entity"] + columns
+    entity_column = next(column for column in entities if column != class_column)
+    return table.select(LINE, **{"entity": entity_column, "class": class_column})
+
+
+def _place(source: SourceLike) -> str:
+    return str(source) if is_path(source) else "the frame"
