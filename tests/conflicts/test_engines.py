@@ -1,10 +1,16 @@
 """The relational logic is written once, so a second back end must give the same answers."""
 
+import polars as pl
 import pytest
 
 from kgweld.conflicts import resolve_claims
 from kgweld.conflicts.catalogue import METHODS
 from kgweld.conflicts.claims import type_claims
+
+
+def by_length(_, candidates):
+    """A prior runs on no engine, so any will do."""
+    return candidates.select(evidence=pl.col("tail").str.len_chars() / 10, reason=pl.lit(""))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -20,8 +26,10 @@ def test_duckdb_agrees_with_polars(planted, duck, method):
         task.copy(source, "s0", 0.9)
         task.say(source, places, "lat")
     claims, _ = type_claims(task.claims)
-    local, other = (resolve_claims(claims, method=method, engine=engine) for engine in (None, duck))
+    local, other = (
+        resolve_claims(claims, method=method, engine=engine, prior=by_length) for engine in (None, duck)
+    )
     assert other.claims["status"].equals(local.claims["status"])
     assert (other.claims["probability"] - local.claims["probability"]).abs().max() < 1e-6
     assert other.copying.drop("dependence").equals(local.copying.drop("dependence"))
-    assert len(local.copying) >= (method == "weld")
+    assert len(local.copying) >= (method in ("weld", "graph-prior"))

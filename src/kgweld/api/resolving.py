@@ -15,8 +15,10 @@ from kgweld.conflicts.resolution import find_method
 from kgweld.conflicts.tally import KNOWN
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.formats.databases.address import as_address
 from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.run.output import check_output, replacing
+from kgweld.run.weighing import graph_prior
 from kgweld.values import ValueOptions
 from kgweld.values.text import tidy
 
@@ -78,6 +80,7 @@ def resolve(
         method=method,
         policies=policies,
         known=typed.filter(told) if known is not None else None,
+        prior=graph_prior,
     )
     if resolution.truths.is_empty():
         raise InputError("no claim has a value.", file=_name(claims), remedy="Fill the value column.")
@@ -101,6 +104,9 @@ def _rounded(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _name(source: SourceLike) -> str | None:
+    """For messages. A database's URL may hold a password."""
+    if address := as_address(source):
+        return str(address)
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 

@@ -12,7 +12,7 @@ from kgweld.cli.shell import say, working
 
 def resolve(
     claims: Annotated[
-        Path, Argument(metavar="CLAIMS", help="A table of source, entity, attribute and value.")
+        str, Argument(metavar="CLAIMS", help="A table of source, entity, attribute and value.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The truths, as CSV.")],
     method: Method = "weld",

@@ -42,6 +42,7 @@ class Estimate:
     decisive: the best value must be this many times likelier than any that contradicts it.
     calibrated: `value` and the `probability` to report, where that is not the one that decides.
     learned: the tables with which the method can judge other claims of these sources.
+    remarks: `value` and a `remark`, which is added to its reason.
     """
 
     values: pl.DataFrame
@@ -49,6 +50,9 @@ class Estimate:
     decisive: float = 2.0
     calibrated: pl.DataFrame | None = None
     learned: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    remarks: pl.DataFrame | None = None
 
 
 Method = Callable[[Ballot, Engine], Estimate]
+# From trusted facts and candidates, each with `head`, `relation` and `tail`, to `evidence` and `reason`.
+Prior = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]

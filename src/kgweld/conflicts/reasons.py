@@ -25,11 +25,15 @@ def list_conflicts(
     attributes: pl.DataFrame,
     trust: pl.DataFrame,
     copying: pl.DataFrame | None,
+    remarks: pl.DataFrame | None,
 ) -> pl.DataFrame:
     """`Resolution.conflicts`."""
     disputed = values.drop_nulls("winner").filter(~pl.col("truth").all().over("item"))
     columns = ["item", "row", "status", "probability", "sources", "kind", "reason", "truth"]
     disputes = _disputes(tally, _with_backers(tally, disputed, trust, copying), relations, attributes)
+    if remarks is not None:
+        remarked = pl.concat_str("reason", "remark", separator=" ", ignore_nulls=True)
+        disputes = disputes.join(remarks, on="value", how="left").with_columns(remarked)
     spellings = _spellings(tally, values, disputed["item"], attributes)
     rows = pl.concat([disputes.select(columns), spellings.select(columns)])
     rows = tally.read(rows, entity="entity", attribute="attribute", value="value")

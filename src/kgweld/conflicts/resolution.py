@@ -6,10 +6,10 @@ from functools import partial
 
 import polars as pl
 
-from kgweld.conflicts.ballot import Estimate, Method
+from kgweld.conflicts.ballot import Estimate, Method, Prior
 from kgweld.conflicts.balloting import draw_ballot, list_values
 from kgweld.conflicts.cardinality import describe_attributes
-from kgweld.conflicts.catalogue import METHODS
+from kgweld.conflicts.catalogue import GRAPH_PRIOR, METHODS
 from kgweld.conflicts.learned import Learned, by_name, by_number
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
@@ -36,6 +36,7 @@ def resolve_claims(
     known: pl.DataFrame | None = None,
     engine: Engine | None = None,
     learned: Learned | None = None,
+    prior: Prior | None = None,
 ) -> Resolution:
     """Decide which claims are true.
 
@@ -45,8 +46,11 @@ def resolve_claims(
     policies: by attribute.
     known: true values, with the claims' columns but `source`. They win, and teach which sources to trust.
     learned: from resolving more claims by the default method. It is applied, and nothing is learned anew.
+    prior: what the method graph-prior needs. It takes the claims' `target`, if any, as the entity of a link.
     """
     estimate = find_method(method)
+    if method == GRAPH_PRIOR and not prior:
+        raise UsageError(f"The method {GRAPH_PRIOR} needs a prior.")
     policies = dict(policies or {})
     with step("Resolving conflicts", 4) as advance:
         counted = tally(_with_known(claims, known))
@@ -66,6 +70,10 @@ def resolve_claims(
         advance()
         engine = engine or LocalEngine("in-memory" if len(ballot.votes) < _FEW_VOTES else "auto")
         found = estimate(ballot, engine) if len(ballot.votes) else _no_estimate()
+        if prior and method == GRAPH_PRIOR:
+            from kgweld.conflicts.methods.graph_prior import with_prior
+
+            found = with_prior(found, counted, values, prior)
         advance()
         values = with_agreement(values, found, relations)
         trust = measure_trust(counted, ballot, values)
@@ -79,7 +87,9 @@ def resolve_claims(
     return Resolution(
         claims=_judged(claims, counted, values),
         truths=_truths(counted, values, found.values),
-        list_conflicts=partial(list_conflicts, counted, values, relations, attributes, trust, found.copying),
+        list_conflicts=partial(
+            list_conflicts, counted, values, relations, attributes, trust, found.copying, found.remarks
+        ),
         trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
         list_copying=partial(name_copying, counted, values, found.copying),
         attributes=_summary(counted, attributes, values),

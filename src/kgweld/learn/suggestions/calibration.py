@@ -5,11 +5,13 @@ answer it then lacks, and how a true fact differs from a plausible false one.
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit, log_expit, logit
 
+from kgweld.errors import InputError
 from kgweld.learn.dataset import Triples, directed
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.ranking import Answers
@@ -27,7 +29,12 @@ TELLING_FALSE_FACTS = 100
 # A split that holds out whole pairs has fewer facts than this between entities that training links.
 LINKED_SHARE = 0.01
 
-_GUESS = {"lead": 0.5, "lag": 0.3, "rank": 0.7}
+# Whoever asks for a slot's answer has cause to think that one is missing. This multiplies those odds.
+ASKING = 30
+
+_ANSWER_GUESS = Odds({"lead": 0.5, "lag": 0.3, "rank": 0.7}, -0.5)
+# Near misses outscore many true facts, which would make scores seem to say nothing. So these are floors.
+_CLAIM_GUESS = Odds({"answer": 0.6, "open": 0.6}, 1.5)
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,29 @@ class Calibration:
     facts: int = 0
     scale: Scale = field(default_factory=Scale)
     open: Odds = field(default_factory=Odds)
-    answer: Odds = field(default_factory=lambda: Odds(_GUESS, -0.5))
-    claim: Odds = field(default_factory=lambda: Odds(_GUESS, 1.0))
+    answer: Odds = _ANSWER_GUESS
+    claim: Odds = _CLAIM_GUESS
     knows_linked: bool = False
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
-        odds = (Odds(**stored[name]) for name in ("open", "answer", "claim"))
-        return cls(stored["facts"], Scale(**stored["scale"]), *odds, stored["knows_linked"])
+        try:
+            odds = (Odds(**stored[name]) for name in ("open", "answer", "claim"))
+            return cls(stored["facts"], Scale(**stored["scale"]), *odds, stored["knows_linked"])
+        except (KeyError, TypeError):
+            raise InputError(
+                "The model's calibration was changed.", remedy="Run `kgweld train` again."
+            ) from None
+
+    def weighed(self, lists: Shortlists, slots: Slots, *, asked: bool = True) -> Signs:
+        """Each candidate's signs, its log-odds as the `answer`, and the log-chance that its slot is `open`."""
+        signs = self.scale.of_answers(lists, slots)
+        room = logit(slots.prospects(lists.anchors, lists.relations)[0]) + asked * np.log(ASKING)
+        is_open = log_expit(room + self.open.of(self.scale.of_slots(lists), 0 * lists.relations))
+        return signs | {
+            "answer": self.answer.of(signs, lists.relations[lists.slot]),
+            "open": is_open[lists.slot],
+        }
 
 
 def calibrate(predictor: Predictor, false: Triples = NO_TRIPLES) -> dict[str, Any]:
@@ -58,25 +80,19 @@ def calibrate(predictor: Predictor, false: Triples = NO_TRIPLES) -> dict[str, An
     return asdict(_Trial(predictor, false).fitted() if is_possible else Calibration())
 
 
-def claim_signs(scale: Scale, lists: Shortlists, signs: Signs) -> Signs:
-    return signs | {name: sign[lists.slot] for name, sign in scale.of_slots(lists).items()}
-
-
 class _Trial:
     """The model's answers to held-out queries and to others, knowing the training split alone."""
 
     def __init__(self, predictor: Predictor, false: Triples) -> None:
         data, random = predictor.data, np.random.default_rng(0)
         self.slots = slots = Slots(data, data.train)
-        count = max(FEWEST_FACTS, affordable(predictor, 1, MOST_SCORES) // 4)
+        count = max(FEWEST_FACTS, affordable(predictor, 1, MOST_SCORES) // 3)
         self.true = directed(data.valid[:count], data.relation_count)
         self.false = slots.as_usual(random.permutation(false)[: 2 * count])
         self.drawn = slots.with_drawn_answers(self.true[slots.usual[self.true[:, 1]]], random)
         self.controls = _like_held_out(slots, count, random)
-        stated = slots.as_usual(random.choice(data.train, count))
-        queries = np.concatenate([self.controls, stated[:, :2]])
         wanted = np.concatenate([self.true, self.false, self.drawn])
-        self.lists = lists = shortlist(predictor, slots, queries, LEADERS, wanted)
+        self.lists = lists = shortlist(predictor, slots, self.controls, LEADERS, wanted)
         self.relations = lists.relations[lists.slot]
         rows, answers = Answers(directed(data.valid, data.relation_count)).of(lists.anchors, lists.relations)
         self.is_open = np.bincount(rows, minlength=len(lists.anchors)) > 0
@@ -92,26 +108,27 @@ class _Trial:
         cases, controls = (self._count_slots(queries) for queries in (self.true, self.controls))
         slots = balanced(cases, controls * ~self.is_open)
         answers = np.minimum(cases, 1)[lists.slot] * lists.is_listed * self.is_fair
-        return Calibration(
+        fitted = Calibration(
             len(self.true) // 2,
             scale,
             # Cases and controls differ in their relations only by chance, so all count as one.
             guess.open.refitted(scale.of_slots(lists), 0 * lists.relations, self.is_open, slots),
             guess.answer.refitted(signs, self.relations, self.is_true, answers),
-            guess.claim.refitted(
-                claim_signs(scale, lists, signs), self.relations, self.is_true, self._claims()
-            ),
-            self.knows_linked,
+            knows_linked=self.knows_linked,
         )
+        signs = fitted.weighed(lists, self.slots)
+        chances = np.exp(signs["open"]) * expit(signs["answer"])
+        claim = guess.claim.refitted(signs, self.relations, self.is_true, self._claims(chances), rising=True)
+        return replace(fitted, claim=claim)
 
-    def _claims(self) -> Floats:
-        """How much each candidate counts as a true claim or a false one."""
+    def _claims(self, chances: Floats) -> Floats:
+        """How much each candidate counts as a true claim or a false one. A near miss may well be true."""
         lists, usual = self.lists, self.slots.usual[self.relations]
         is_false: Mask = usual & ~self.is_true & self.is_fair & ~self.slots.is_stated(lists.examples)
         near = lists.is_listed & (lists.ranks <= NEAR_MISSES)
         told = len(self.false) / (len(self.false) + TELLING_FALSE_FACTS)
         kinds = (
-            (near * is_false, (1 - told) * (1 - DRAWN_SHARE)),
+            (near * is_false * (1 - chances), (1 - told) * (1 - DRAWN_SHARE)),
             (self._count(self.drawn) * is_false, (1 - told) * DRAWN_SHARE),
             (self._count(self.false) * ~self.is_true, told),
         )

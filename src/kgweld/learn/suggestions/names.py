@@ -1,15 +1,31 @@
 """From what people type to a model's terms, and back to names."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.learn.dataset import numbers
+from kgweld.learn.dataset import TRIPLE, Triples, numbers
 from kgweld.values.text import plain, tidy
 
 MOST_CHOICES, NEAREST = 10, 5
 LONGEST_COMPARED = 200
+
+
+class Wording(NamedTuple):
+    """The text of each entity and of each relation, by number."""
+
+    entities: pl.Series
+    relations: pl.Series
+
+    def columns(self, triples: Triples) -> pl.DataFrame:
+        terms = self.entities, self.relations, self.entities
+        return pl.DataFrame({end: terms[place].gather(triples[:, place]) for place, end in enumerate(TRIPLE)})
+
+    def facts(self, triples: Triples) -> pl.Series:
+        """As rules write them: `capital(France, Paris)`."""
+        return self.columns(triples).select(pl.format("{}({}, {})", "relation", "head", "tail")).to_series()
 
 
 class Names:

@@ -25,23 +25,35 @@ class Odds:
 
     def of(self, signs: Mapping[str, Floats], relations: Ids) -> Floats:
         total = self.intercept + np.append(self.offsets, 0)[np.minimum(relations, len(self.offsets))]
-        return np.asarray(total + sum(weight * signs[name] for name, weight in self.weights.items()))
+        return np.asarray(
+            total + sum(self.weights[name] * own for name, own in signs.items() if name in self.weights)
+        )
 
-    def refitted(self, signs: Mapping[str, Floats], relations: Ids, labels: Mask, importance: Floats) -> Self:
-        """These odds, moved as far as the rows with any `importance` demand."""
-        from kgweld.sparse.logistic import fit_weights
+    def refitted(
+        self,
+        signs: Mapping[str, Floats],
+        relations: Ids,
+        labels: Mask,
+        importance: Floats,
+        *,
+        rising: bool = False,
+    ) -> Self:
+        """These odds, moved as far as the rows with any `importance` demand. If `rising`, no weight falls."""
+        from kgweld.sparse.logistic import fit_linear
 
         rows = np.flatnonzero(importance)
         labels, importance, relations = labels[rows], importance[rows], relations[rows]
         if labels.all() or not labels.any():
             return self
-        features = np.column_stack([sign[rows] for sign in signs.values()]).astype(np.float32)
+        x = np.column_stack([*(sign[rows] for sign in signs.values()), np.ones(len(rows))]).astype(np.float32)
         prior = np.array([*(self.weights.get(name, 0.0) for name in signs), self.intercept])
+        least = prior * rising
         spread = np.append(np.full(len(signs), WEIGHT_SPREAD), INTERCEPT_SPREAD)
-        *weights, intercept = (
-            fit_weights(features, labels, importance, prior, spread, prior).round(DIGITS).tolist()
+        found = least + fit_linear(
+            x, x @ least, labels * 1.0, importance, prior - least, spread, prior - least
         )
-        offsets = _offsets(features @ weights + intercept, relations, labels, importance)
+        *weights, intercept = found.round(DIGITS).tolist()
+        offsets = _offsets(x @ found, relations, labels, importance)
         return type(self)(dict(zip(signs, weights, strict=True)), intercept, tuple(offsets.tolist()))
 
 

@@ -31,6 +31,10 @@ class Found:
     searched: float = 1.0
 
 
+def frame(triples: Triples) -> pl.DataFrame:
+    return pl.DataFrame({end: triples[:, place] for place, end in enumerate(TRIPLE)})
+
+
 def of_slot(forecast: Forecast, anchor: int, relation: int, top: int) -> Found:
     found = forecast.answers(np.array([[anchor, relation]]), max(top, LEADERS), asked=True)
     return Found(_sorted(forecast.slots, *found))
@@ -54,7 +58,7 @@ def between(forecast: Forecast, head: int, tail: int) -> Found:
 
 
 def of_slots(forecast: Forecast, entities: Ids | None, relations: Ids, top: int) -> Found:
-    """Of the directed `relations`, for some entities or for all. No slot gets a second answer if it takes one."""
+    """Of the directed `relations`, for some entities or all. A slot that takes one answer gets no more."""
     slots = forecast.slots
     entities = np.argsort(-slots.degrees, kind="stable") if entities is None else entities
     anchors, asked, room, _ = slots.vacancies(relations, entities)
@@ -93,8 +97,7 @@ def _search(
 
 
 def _sorted(slots: Slots, examples: Triples, chances: Floats) -> pl.DataFrame:
-    facts = pl.DataFrame(slots.as_stated(examples), TRIPLE, orient="row")
-    facts = facts.with_columns(probability=chances.round(DIGITS))
+    facts = frame(slots.as_stated(examples)).with_columns(probability=chances.round(DIGITS))
     return facts.sort(-pl.col("probability"), *TRIPLE).unique(TRIPLE, keep="first", maintain_order=True)
 
 

@@ -54,7 +54,7 @@ class Shortlists:
 
 
 def affordable(predictor: Predictor, validations: float, scores: float) -> int:
-    """A number of queries. A model shows what they cost by the size of its validations, so no clock is read."""
+    """A number of queries. The size of a model's validations shows their cost, so no clock is read."""
     validation = 2 * min(getattr(predictor.settings, "validation", _USUAL_VALIDATION), _USUAL_VALIDATION)
     return int(max(_FEWEST_QUERIES, min(validations * validation, scores / predictor.data.entity_count)))
 
@@ -98,10 +98,15 @@ def shortlist(
     return Shortlists(anchors, relations, leaders, stated, slot, *columns)
 
 
-def _scores(predictor: Predictor, slots: Slots, anchors: Ids, relations: Ids) -> Scores:
-    scores = predictor.scores(anchors, relations)
+def bounded(scores: Scores) -> Scores:
+    """In place. What is not a number counts as the lowest."""
     np.fmax(scores, FLOOR, out=scores)
     np.minimum(scores, -FLOOR, out=scores)
+    return scores
+
+
+def _scores(predictor: Predictor, slots: Slots, anchors: Ids, relations: Ids) -> Scores:
+    scores = bounded(predictor.scores(anchors, relations))
     no_loop = np.flatnonzero(~slots.loops[relations])
     scores[no_loop, anchors[no_loop]] = FLOOR
     return scores

@@ -38,7 +38,7 @@ class Slots:
         # The holders that have just one answer.
         self.singles = self.holders - several
         self.takes_one = several < SEVERAL * self.holders
-        # A fact is best judged from the end that has fewer answers: a person's country, not a country's people.
+        # A fact is judged from the end that has fewer answers: a person's country, not a country's people.
         is_forward = self.holders[: data.relation_count] >= self.holders[data.relation_count :]
         self.usual = np.concatenate([is_forward, ~is_forward])
 
@@ -60,12 +60,14 @@ class Slots:
     def as_stated(self, examples: Triples) -> Triples:
         return self.turned(examples, examples[:, 1] >= self.relation_count)
 
-    def with_drawn_answers(self, examples: Triples, random: np.random.Generator) -> Triples:
-        """Each with the answer of some fact of its relation."""
-        relations = examples[:, 1]
-        answers = self.examples[np.argsort(self.examples[:, 1], kind="stable"), 2]
-        places = (self.facts.cumsum() - self.facts)[relations] + random.integers(self.facts[relations])
-        return np.column_stack([examples[:, :2], answers[places]])
+    def with_drawn_answers(
+        self, examples: Triples, random: np.random.Generator, *, evenly: bool = False
+    ) -> Triples:
+        """Each with some answer of its relation, drawn by how common it is, or `evenly`."""
+        table, inverses = self._by_relation, self.inverse(examples[:, 1])
+        line = np.append(0, np.cumsum(np.ones(table.nnz) if evenly else table.data, dtype=np.int64))
+        points = random.integers(line[table.indptr[inverses]], line[table.indptr[inverses + 1]])
+        return np.column_stack([examples[:, :2], table.indices[np.searchsorted(line, points, "right") - 1]])
 
     def sizes(self, anchors: Ids, relations: Ids) -> Ids:
         """How many answers each slot has."""
@@ -78,6 +80,18 @@ class Slots:
 
     def is_full(self, anchors: Ids, relations: Ids) -> Mask:
         return self.takes_one[relations] & (self.sizes(anchors, relations) > 0)
+
+    def lone_share(self, relations: Ids) -> Floats:
+        """The share of each directed relation's facts that are the only one of their slot."""
+        return np.asarray((self.singles[relations] + 0.5) / (self.facts[relations] + 1))
+
+    def usualness(self, triples: Triples) -> Floats:
+        """The log of how often a fact's ends have other answers, or have none, as these do."""
+        is_stated, total = self.is_stated(triples), np.zeros(len(triples))
+        for own in triples, self.turned(triples):
+            lone = self.lone_share(own[:, 1])
+            total += np.log(np.where(self.sizes(own[:, 0], own[:, 1]) > is_stated, 1 - lone, lone))
+        return total
 
     def is_stated(self, examples: Triples) -> Mask:
         rows, relations = self._links.of(examples[:, 0], examples[:, 2])

@@ -1,0 +1,61 @@
+"""Why a fact is likely, for any model: the surest rule of the graph that gives it, and its path."""
+
+import numpy as np
+import polars as pl
+
+from kgweld.learn.dataset import TRIPLE, Dataset, Ids, Triples
+from kgweld.learn.models.rules import Rules
+from kgweld.learn.rules.mining import mine
+from kgweld.learn.rules.paths import PathRules
+from kgweld.learn.suggestions.names import Wording
+from kgweld.learn.suggestions.slots import Slots
+
+# The anchors on which the rules of a whole graph are counted: enough for a reason, and quick.
+SAMPLES = 10_000
+# A rule that holds less often is no reason.
+LEAST_CONFIDENCE = 0.02
+
+
+class Reasons:
+    """Unless fitted `rules` are given, a relation's are mined from `data` when it is first asked for."""
+
+    def __init__(self, data: Dataset, slots: Slots, wording: Wording, rules: Rules | None = None) -> None:
+        self._slots, self._wording = slots, wording
+        self._is_mined = np.full(2 * data.relation_count, rules is not None)
+        self._rules = rules or Rules.mined(data, relations=np.zeros(0, np.int64), practice=0, samples=SAMPLES)
+        self._parts: list[PathRules] = []
+
+    def of(self, triples: Triples) -> pl.Series:
+        """A sentence for each fact, or null. A stated fact is no part of its own reason."""
+        usual = self._slots.as_usual(triples)
+        reasons = self._sentences(usual)
+        # A rule through a hub, or with a fixed end, may show from one end only.
+        if len(missing := reasons.is_null().arg_true()):
+            return reasons.scatter(missing, self._sentences(self._slots.turned(usual[missing.to_numpy()])))
+        return reasons
+
+    def _sentences(self, examples: Triples) -> pl.Series:
+        self._mine(examples[:, 1])
+        return worded(self._rules.reasons(examples, *self._wording), self._wording)
+
+    def _mine(self, relations: Ids) -> None:
+        rules, own = self._rules, self._rules.settings
+        if len(new := np.unique(relations[~self._is_mined[relations]])):
+            self._parts.append(mine(rules.book, new, own.samples, own.length, own.rules, rules.job))
+            rules.book.adopt(PathRules(*map(np.concatenate, zip(*self._parts, strict=True))))
+            self._is_mined[new] = True
+
+
+def worded(found: pl.DataFrame, wording: Wording) -> pl.Series:
+    """The rows of `Rules.reasons` as sentences."""
+    found = found.with_row_index("row")
+    steps = found.filter(pl.col("path").list.len() > 0).select("row", "path").explode("path").unnest("path")
+    steps = steps.with_columns(fact=wording.facts(steps.select(TRIPLE).to_numpy()))
+    paths = steps.group_by("row").agg(because=pl.col("fact").str.join(" and "))
+    share = pl.format("{} of {} cases", "support", "cases")
+    sentence = pl.coalesce(
+        pl.format("Because {}. The rule {} holds in {}.", "because", "rule", share),
+        pl.format("A common answer: it holds in {}.", share),
+    )
+    joined = found.join(paths, on="row", how="left", maintain_order="left")
+    return joined.select(reason=pl.when(pl.col("confidence") >= LEAST_CONFIDENCE).then(sentence)).to_series()
