@@ -15,13 +15,14 @@ from kgweld.alignment.evidence.base import CONFIDENT
 from kgweld.sparse.arrays import Floats, Ints, Pairs, matrix
 
 # What the model's own belief about a pair counts for, beside an answer. It holds the rest in place.
-OWN_BELIEF = 0.05
-# How far answers may move a weight, as a share of how far a job may.
-FREEDOM = 0.5
+OWN_BELIEF = 0.02
 # Where the model has less doubt than this, an answer that differs is an exception, not a rule to learn.
 LEAST_DOUBT = 0.001
-# If fewer of the answers bear the model out, they were picked as its mistakes and say little of the rest.
-LEAST_CONFIRMED = 0.3
+# Answers that seldom bear the model out were picked as its mistakes, and say little of the other pairs.
+# They begin to count at the first of these shares, and count in full from the second.
+CONFIRMED = 0.1, 0.3
+# Unless new weights explain the answers better by this many nats, the difference may be chance.
+LEAST_GAIN = 2.0
 MOST_ROWS = 5000
 
 
@@ -45,22 +46,23 @@ def learn_from(comparison: Comparison, answers: Answers) -> None:
     p = candidates.probabilities
     doubtful = (p > LEAST_DOUBT) & (p < 1 - LEAST_DOUBT)
     answered = (same | different) & doubtful
-    if not answered.any() or not candidates.measured:
+    if not answered.any():
+        return
+    worth = np.interp(((p > CONFIDENT) == same)[answered].mean(), CONFIRMED, (0, 1))
+    if not worth:
         return
     others = np.flatnonzero(doubtful & ~answered)
     others = others[:: 1 + len(others) // MOST_ROWS]
     rows = np.concatenate([np.flatnonzero(answered), others])
-    confirmed = ((p > CONFIDENT) == same)[same | different].mean()
-    worth = max(OWN_BELIEF, min(1.0, confirmed / LEAST_CONFIRMED) ** 2)
-    comparison.model = comparison.model.corrected(
-        candidates,
-        _leverage(candidates, rows),
-        logit(p[rows]),
-        np.where(answered, same, p)[rows],
-        np.where(answered, worth, OWN_BELIEF)[rows],
-        FREEDOM,
+    before, labels = logit(p[rows]), np.where(answered, same, p)[rows]
+    importance = np.where(answered, worth, OWN_BELIEF)[rows]
+    model, after = comparison.model.corrected(
+        candidates, _leverage(candidates, rows), before, labels, importance
     )
-    comparison.settle()
+    gains = np.logaddexp(0, before) - np.logaddexp(0, after) + labels * (after - before)
+    if gains @ importance > LEAST_GAIN:
+        comparison.model = model
+        comparison.settle()
 
 
 def _leverage(candidates: Candidates, rows: Ints) -> Floats:
@@ -93,4 +95,4 @@ def obey(comparison: Comparison, answers: Answers) -> None:
     held = (Pairs.union(answers.same).find(sure) < 0) & ~candidates.barred[candidates.pairs.find(sure)]
     candidates.fix(sure[held], chances[held])
     candidates.fix(answers.same, np.ones(len(answers.same)))
-    comparison.settle()
+    candidates.settle(candidates.scores)

@@ -65,12 +65,12 @@ class Model:
         odds: Floats,
         labels: Floats,
         importance: Floats,
-        freedom: float,
-    ) -> "Model":
-        """Fit some pairs, whose log-odds are `odds` now and move by `leverage` with the weights."""
+    ) -> tuple["Model", Floats]:
+        """Fit some pairs, whose log-`odds` move by `leverage` with the weights. Also gives their new odds."""
         now = self._vector(candidates)
-        spreads, offsets = freedom * _spreads(candidates), odds - leverage @ now
-        return _model(candidates, fit_linear(leverage, offsets, labels, importance, now, spreads, now))
+        offsets = odds - leverage @ now
+        fitted = fit_linear(leverage, offsets, labels, importance, now, _spreads(candidates), now)
+        return _model(candidates, fitted), offsets + leverage @ fitted
 
     def _vector(self, candidates: Candidates) -> Floats:
         return np.concatenate([*map(self.of, candidates.measured), [self.intercept]])

@@ -8,9 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.alignment import certain
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import counted, percent, shortened
 from kgweld.run.cells import LINK, PLACEHOLDER
+from kgweld.run.decisions import DecisionLog
 from kgweld.run.documents.lookup import extracted_facts
 from kgweld.run.folder import EXTRACTED_FACTS
 from kgweld.run.lookup import Found, RunFolder, reference
@@ -30,6 +32,10 @@ CERTAIN = {
     "seed": "they were given as a seed",
     "copy": "one is an exact copy of the other",
     "banned": "a source says owl:differentFrom",
+    certain.DECIDED_SAME: "it was decided that they are the same",
+    certain.DECIDED_DIFFERENT: "it was decided that they are not the same",
+    certain.RULE_SAME: "they share a key on which the config always merges",
+    certain.RULE_DIFFERS: "their entities differ in a key, and the config never merges such",
     KEY: "they share a key that the ontology declares",
     CONTRADICTION: "as one they would contradict the ontology",
 }
@@ -47,6 +53,8 @@ class Inquiry:
         self.pairs, self.evidence = run.pairs(self.records), run.evidence(self.records)
         self.facts, self.conflicts = run.facts(self.entities), run.conflicts(self.entities)
         self.extracted = extracted_facts(run, self.entities)
+        self._decisions = DecisionLog(run.folder).about(self.records)
+        self._applied = run.manifest.get("decisions", 0)
         self._partings = run.partings(self.records)
         self._pairs = self.pairs.with_columns(left=reference("left_"), right=reference("right_")).to_dicts()
         ends = [pair[side] for pair in self._pairs for side in ("left", "right")]
@@ -62,32 +70,19 @@ class Inquiry:
             sides = [found.records.select(reference()).to_series().to_list() for found in self.asked]
             yield from self._joined(*sides) if len(self.entities) == 1 else self._apart(*sides)
         yield from self._contradictions()
+        if self._decisions:
+            yield "\nDecisions"
+        for decision in self._decisions[-MOST_FACTS:]:
+            waits = "; not applied yet: run kgweld fuse again" if decision.number > self._applied else ""
+            yield f"  {_inline(str(decision), 5 * LONGEST_VALUE)}{waits}"
         shown = self._compared() if len(self.asked) > 1 else self.facts
         for entity in self.entities:
             yield f"\nValues of {self._entity(entity)}"
             yield from self._values(shown.filter(entity=entity), entity)
         if len(self.asked) == 1:
-            yield from self._from_text()
+            yield from from_text(self.extracted)
         if shown.height < self.facts.height:
             yield "\nThese are the properties that both have. Give one id to see them all."
-
-    def _from_text(self) -> Iterator[str]:
-        """Accepted facts first, then known ones, then those that were rejected."""
-        ordered = self.extracted.sort("status", -pl.col("probability"), "source", "document", "sentence")
-        facts = list(ordered.rows_by_key(["subject", "predicate", "object"], named=True).values())
-        if facts:
-            yield "\nFrom text"
-        for rows in facts[:MOST_FACTS]:
-            fact = rows[0]
-            said = ", ".join(_inline(fact[f"{part}_name"]) for part in ("subject", "predicate", "object"))
-            yield f"  {said}  [{fact['status']}, {percent(fact['probability'])}]"
-            for row in rows[:MOST_RIVALS]:
-                sentence = _inline(row["sentence"], 3 * LONGEST_VALUE)
-                yield f'      {row["source"]}: {_inline(row["document"])}, "{sentence}"'
-            if fact["reason"]:
-                yield f"      Why: {fact['reason']}"
-        if facts[MOST_FACTS:]:
-            yield f"  and {len(facts) - MOST_FACTS:,} more, in {EXTRACTED_FACTS}"
 
     def _contradictions(self) -> Iterator[str]:
         for _, rows in islice(self._partings.group_by("contradiction", maintain_order=True), MOST_RIVALS):
@@ -239,6 +234,25 @@ class Inquiry:
     def _record(self, record: str, named: bool) -> str:
         name = self._names.get(self._entity_of[record], record)
         return f"{record} ({_inline(name)})" if named and not record.endswith(name) else record
+
+
+def from_text(extracted: pl.DataFrame) -> Iterator[str]:
+    """Accepted facts first, then known ones, then those that were rejected."""
+    ordered = extracted.sort("status", -pl.col("probability"), "source", "document", "sentence")
+    facts = list(ordered.rows_by_key(["subject", "predicate", "object"], named=True).values())
+    if facts:
+        yield "\nFrom text"
+    for rows in facts[:MOST_FACTS]:
+        fact = rows[0]
+        said = ", ".join(_inline(fact[f"{part}_name"]) for part in ("subject", "predicate", "object"))
+        yield f"  {said}  [{fact['status']}, {percent(fact['probability'])}]"
+        for row in rows[:MOST_RIVALS]:
+            sentence = _inline(row["sentence"], 3 * LONGEST_VALUE)
+            yield f'      {row["source"]}: {_inline(row["document"])}, "{sentence}"'
+        if fact["reason"]:
+            yield f"      Why: {fact['reason']}"
+    if facts[MOST_FACTS:]:
+        yield f"  and {len(facts) - MOST_FACTS:,} more, in {EXTRACTED_FACTS}"
 
 
 def _origin(fact: Row) -> str:

@@ -127,7 +127,7 @@ class Decider:
 
     def _shared_iris(self, decisions: Sequence[Decision]) -> list[Decision]:
         records = names_frame(name for decision in decisions for name in decision.records())
-        alike = records.filter(pl.col("id").is_duplicated())
+        alike = records.filter(pl.col("id").is_duplicated(), pl.col("id").str.contains(":"))
         if alike.is_empty():
             return []
         pairs = self.run.pairs(alike).filter(basis=SAME_IRI)

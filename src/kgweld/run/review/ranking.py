@@ -14,7 +14,7 @@ LEAST_DOUBT = 0.002
 # A record has one partner in a source, as a rule. This is the chance that a second convincing one is true.
 SECOND_PARTNER = 0.1
 # How far the weight of a kind of evidence may be off, and the worth of learning it against mending one pair.
-SPREAD, WORTH_OF_LESSON = 0.2, 0.5
+SPREAD, WORTH_OF_LESSON = 0.2, 3.0
 # The answer about a record often settles its other pairs too.
 ASKED_BEFORE = 0.5
 
