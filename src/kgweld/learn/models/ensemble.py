@@ -23,6 +23,7 @@ QUERY_SECONDS, ENTITY_SECONDS = 3e-3, 1.5e-8
 FEWEST_TRIPLES, REPORTED_TRIPLES = 100, 2000
 # The rivals of a contest: those that each member likes best, and a sample of the rest.
 BEST_RIVALS, OTHER_RIVALS = 32, 16
+SHARED = "dimensions", "epochs"
 
 
 @dataclass(frozen=True)
@@ -78,24 +79,21 @@ class Ensemble(Predictor):
 
     def fit(self) -> Outcome:
         outcomes = [] if self.members else list(self._train_members())
-        examples = directed(self.data.valid[: self.settings.validation], self.data.relation_count)
-        # Both directions of a triple lie together, so any start is a fair sample.
-        examples = examples.reshape(2, -1, 3).swapaxes(0, 1).reshape(-1, 3)
-        known, random = Validation(self.data, 0).known, np.random.default_rng(self.job.seed)
-        parts, job = (
-            list(batches(len(examples), self.data.entity_count)),
-            self.job.part("blend", CONTEST_SHARE),
-        )
+        data, job = self.data, self.job.part("blend", CONTEST_SHARE)
+        held, known = data.valid[: self.settings.validation], Validation(data, 0).known
+        parts, random = list(batches(len(held), 2 * data.entity_count)), np.random.default_rng(job.seed)
         contests: list[Contests] = []
         with step("Blend", len(parts)) as advance:
             for part in parts:
                 if not contests or job.remaining > 0:
-                    contests.append(self._contests(examples[part], known, random))
+                    contests.append(self._contests(directed(held[part], data.relation_count), known, random))
                 advance()
             self.weights = blend(contests, self._even, len(self.weights), self.settings.shrinkage)
-        reported = min(REPORTED_TRIPLES, 1 + sum(len(own.relations) for own in contests) // 8)
+        # Ranking them again must fit in the time that the contests left.
+        used = sum(len(own.relations) for own in contests) / 2
+        reported = min(REPORTED_TRIPLES, max(FEWEST_TRIPLES, round(used * (1 - CONTEST_SHARE))))
         timed_out = len(contests) < len(parts) or any(outcome.timed_out for outcome in outcomes)
-        return Outcome(Validation(self.data, reported).mrr(self.scores), None, timed_out)
+        return Outcome(Validation(data, reported).mrr(self.scores), None, timed_out)
 
     def _train_members(self) -> Iterator[Outcome]:
         own, names = self.settings, self.settings.names
@@ -106,11 +104,7 @@ class Ensemble(Predictor):
             kind = model_class(name)
             earlier = next((member for member in self._earlier if type(member) is kind), None)
             settings = asdict(earlier.settings if earlier else kind.defaults(self.data, job))
-            shared = {
-                key: value
-                for key in ("dimensions", "epochs")
-                if key in settings and (value := getattr(own, key))
-            }
+            shared = {key: getattr(own, key) for key in SHARED if key in settings and getattr(own, key)}
             member = restated(name, self.data, settings | shared, job)
             if earlier:
                 member.inherit(earlier)
