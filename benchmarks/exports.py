@@ -1,6 +1,6 @@
 """How fast a run is exported and a database read, beside the usual tool for each where there is one.
 
-Every time is of a whole process. The cases that end in 10m run only when they are named.
+Every time is of a whole process. The case writers-10m runs only when it is named.
 """
 
 import sqlite3

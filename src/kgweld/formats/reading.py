@@ -14,6 +14,7 @@ import polars as pl
 from kgweld.errors import EmptySourceError, InputError, UsageError
 from kgweld.formats import frames
 from kgweld.formats.databases.address import Address
+from kgweld.formats.databases.reading import keep_databases_apart
 from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, is_sqlite, suffix_of
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
@@ -138,6 +139,7 @@ class _Reader:
                 own = read_tables(file, self.options)
                 files += dict.fromkeys([table.file for table in own] or [file])
                 tables += own
+        keep_databases_apart(tables, path)
         yield from self._table_parts(tables)
         if left_out and files:
             files[0].notes.append(f"Also in the folder, but empty or not data: {', '.join(left_out)}.")

@@ -62,6 +62,13 @@ def test_a_log_is_read_as_of_one_moment_and_nothing_is_written(sqlite, read):
         assert path.read_bytes() == before
 
 
+def test_two_databases_in_a_folder_do_not_share_their_ids(sqlite, read):
+    sqlite(PEOPLE, "data/eu.db")
+    folder = sqlite(PEOPLE, "data/us.db").parent
+    assert read(folder).ids == [f"{name}.db/people/{row}" for name in ("eu", "us") for row in (1, 2)]
+    assert read(folder, options=ReadOptions(entity="people")).ids == ["1", "2"]
+
+
 def test_the_hash_is_of_the_rows_whatever_their_order(sqlite, read):
     script = "CREATE TABLE t (a, b); INSERT INTO t VALUES {}"
     rows = "(1, ''), (2, 'x')", "(2, 'x'), (1, '')", "(1, NULL), (2, 'x')"

@@ -1,9 +1,10 @@
 """A database's tables as cells, with its keys as ids and its foreign keys as references."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -28,7 +29,7 @@ class _Read:
     rows: pl.DataFrame
     headers: dict[str, str]
 
-    def named(self, columns: tuple[str, ...]) -> tuple[str, ...]:
+    def named(self, columns: Sequence[str]) -> tuple[str, ...]:
         return tuple(self.headers[column] for column in columns)
 
 
@@ -67,6 +68,16 @@ def database_tables(
         )
         for name, one in read.items()
     ]
+
+
+def keep_databases_apart(tables: Sequence[Cells], folder: Path) -> None:
+    """Customer 17 of one database in a folder is not customer 17 of another, unless `entity` says so."""
+    if len({table.file.path for table in tables if table.declared}) < 2:
+        return
+    given = {table.file.options.entity for table in tables}
+    for table in tables:
+        if table.declared and table.entity and table.entity not in given:
+            table.entity = f"{table.file.path.relative_to(folder).as_posix()}/{table.entity}"
 
 
 def _snapshot(file: File, server: Address | None) -> AbstractContextManager[tuple[list[Table], Fetch]]:
@@ -135,9 +146,7 @@ def _keyed(rows: pl.DataFrame, columns: tuple[str, ...], number: str) -> pl.Data
 
 
 def _cells(read: _Read, file: File, declared: Declared, entity: str | None) -> Cells:
-    lists = [
-        read.rows[name].str.json_decode(pl.List(pl.String)) for name in read.named((*read.table.arrays,))
-    ]
+    lists = [read.rows[name].str.json_decode(pl.List(pl.String)) for name in read.named(read.table.arrays)]
     table = to_cells(read.rows.with_columns(*lists, pl.lit(None).alias(LINE)), file)
     cells = table.cells
     if declared.is_join:

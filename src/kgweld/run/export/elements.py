@@ -18,18 +18,9 @@ EXACT_DIGITS = 15
 MOST_KEPT = 4_000_000
 
 _INTEGERS = [
-    XSD + name
-    for name in (
-        *("integer", "long", "int", "short", "byte", "nonNegativeInteger", "positiveInteger"),
-        *(
-            "nonPositiveInteger",
-            "negativeInteger",
-            "unsignedLong",
-            "unsignedInt",
-            "unsignedShort",
-            "unsignedByte",
-        ),
-    )
+    *(XSD + name for name in ("integer", "long", "int", "short", "byte")),
+    *(f"{XSD}unsigned{size}" for size in ("Long", "Int", "Short", "Byte")),
+    *(f"{XSD}{sign}Integer" for sign in ("positive", "negative", "nonPositive", "nonNegative")),
 ]
 _VALUE, _DATATYPE = pl.col("value"), pl.col("datatype")
 _READERS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
@@ -69,14 +60,8 @@ class Elements:
             kept = [*kept, batch] if values <= MOST_KEPT else []
         if kept:
             self._read = lambda: iter(kept)
-        rows = (
-            pl.concat(parts)
-            .group_by("name")
-            .sum()
-            .sort("values", "name", descending=[True, False])
-            .rows(named=True)
-        )
-        return {row["name"]: row for row in rows}
+        counts = pl.concat(parts).group_by("name").sum().sort("values", "name", descending=[True, False])
+        return {row["name"]: row for row in counts.rows(named=True)}
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -118,14 +103,12 @@ class Elements:
         """For each batch its number of elements, and by name the `row` and typed `value` of each cell."""
         for cells in self.cells():
             parts = cells.select("row", "column", "value").partition_by("column", as_dict=True)
-            yield (
-                cells["row"].n_unique(),
-                {
-                    column.name: _typed(parts.get((place,), cells.clear()), column)
-                    for place, column in enumerate(self.columns)
-                    if keep(column)
-                },
-            )
+            columns = {
+                column.name: _typed(parts.get((place,), cells.clear()), column)
+                for place, column in enumerate(self.columns)
+                if keep(column)
+            }
+            yield cells["row"].n_unique(), columns
 
 
 def _typed(cells: pl.DataFrame, column: Column) -> pl.DataFrame:
