@@ -49,6 +49,7 @@ def test_explain_and_the_report_give_the_document_and_the_sentence(run):
     told = kgweld.explain(run.output, "Arvola").summary()
     assert 'guide: guide.txt, "Arvola rises to 2500 metres <at dawn>."' in told
     assert "Why: The graph says 2310" in told
+    assert "height, 3010 metres  [accepted" in kgweld.explain(run.output, "Mount Quill").summary()
     page = (run.output / "report.html").read_text().replace("<wbr>", "")
     assert "Fjellhorn rises to 2989 metres." in page and "&lt;at dawn&gt;" in page
 

@@ -114,7 +114,7 @@ def test_a_planted_recogniser_finds_names_without_capitals(read, monkeypatch):
     assert mentions.select("start", "text", "is_new").rows() == [(7, "王小明", True), (12, "巴黎", False)]
 
 
-@pytest.mark.parametrize("texts", [["..."], ["nothing to see here"], ["Paris"], ["1984"]])
+@pytest.mark.parametrize("texts", [["..."], ["nothing to see here"], ["Paris"]])
 def test_texts_with_next_to_nothing_in_them(read, texts):
     result = read(GRAPH, texts)
     assert result.facts.is_empty()

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
-from kgweld.errors import UsageError
+from kgweld.errors import InputError, UsageError
 from kgweld.formats.notebook import Shown
-from kgweld.run.explanation import Inquiry
+from kgweld.run.documents.lookup import facts_of_new_entity
+from kgweld.run.explanation import Inquiry, from_text
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import PathLike
 
@@ -87,7 +88,13 @@ def explain(
     if id is None or fact is not None or rules is not None:
         raise UsageError("Give a run folder and one or two ids, or else sources and a fact to prove.")
     folder = RunFolder(Path(run))
-    inquiry = Inquiry(folder, [folder.find(str(given)) for given in (id, other) if given is not None])
+    try:
+        inquiry = Inquiry(folder, [folder.find(str(given)) for given in (id, other) if given is not None])
+    except InputError:
+        if other is not None or (extracted := facts_of_new_entity(folder, str(id))).is_empty():
+            raise
+        nothing, lines = pl.DataFrame(), ("Only texts name this entity.", *from_text(extracted))
+        return Explanation(None, nothing, nothing, nothing, nothing, extracted, lines)
     joined = None if other is None else len(inquiry.entities) == 1
     return Explanation(
         joined,

@@ -53,8 +53,15 @@ def mixed(first: Keys, *others: Keys | int) -> Hashes:
     """One hash from several, in order."""
     result = first.astype(np.uint64)
     for other in others:
-        result = (result ^ (result >> np.uint64(29))) * _ODD + np.asarray(other).astype(np.uint64)
-    return (result ^ (result >> np.uint64(31))) * _ODD
+        _stir(result)
+        result += np.asarray(other).astype(np.uint64, copy=False)
+    _stir(result)
+    return result
+
+
+def _stir(hashes: Hashes) -> None:
+    hashes ^= hashes >> np.uint64(29)
+    hashes *= _ODD
 
 
 def joinable_hashes(texts: pl.Series) -> tuple[Hashes, Hashes]:

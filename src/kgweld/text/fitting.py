@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 
-from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, matrix
+from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse
 from kgweld.text.arrays import Hashes, logistic, mixed
 
 FEATURE_BITS = 20
@@ -16,12 +17,16 @@ Feature = tuple[Ints | None, Hashes]
 
 
 def hashed(features: Iterable[Feature], count: int) -> Sparse:
-    """A matrix of ones. Features of different places in the list never count as the same."""
+    """A matrix of counts. Features of different places in the list never count as the same."""
     rows, columns = [], []
     for kind, (own, hashes) in enumerate(features):
         rows.append(np.arange(count, dtype=np.int32) if own is None else own.astype(np.int32))
         columns.append((mixed(hashes, kind) >> np.uint64(64 - FEATURE_BITS)).astype(np.int32))
-    return matrix(np.concatenate(rows), np.concatenate(columns), (count, 1 << FEATURE_BITS))
+    places = np.concatenate(rows), np.concatenate(columns)
+    ones = sparse.coo_matrix((np.ones(len(places[0]), np.float32), places), (count, 1 << FEATURE_BITS))
+    # Products add up repeats by themselves, so the rows are spared a sorting.
+    ones.has_canonical_format = True
+    return ones.tocsr()
 
 
 def fit_logistic(features: Sparse, labels: Mask, importance: Floats, prior: Floats, spread: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """A graph as the reader of a text needs it: things with names, relations with words, and facts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -35,6 +35,7 @@ FACTS = pl.Schema(
         "curated": pl.Boolean,
     }
 )
+_EXAMPLES = pl.Schema({"text": pl.String, "node": pl.Int32})
 ISO_DATE = r"^\d{4}-\d\d(?:-\d\d)?"
 _PROPERTIES = [iri for iri in METACLASSES if iri.endswith("Property") and "Annotation" not in iri]
 _UNREAD = [ValueKind.URL, ValueKind.COUNTER, ValueKind.BOOLEAN, ValueKind.POINT]
@@ -58,6 +59,7 @@ class Knowledge:
     facts: `subject`, `relation`, `sort`; `object` for a thing or a string; a value's `text`, `key`, `number`.
     classes: `node`, `class` (an IRI). ends: `relation`, `end` (0 for the domain, 1 for the range), `class`.
     hints: `node`, a `text` whose words tend to stand near its name, and whether that `is_type`.
+    examples: the `text` of each example, with each `node` that it is about.
     """
 
     graph: Graph
@@ -69,6 +71,7 @@ class Knowledge:
     classes: pl.DataFrame
     ends: pl.DataFrame
     hints: pl.DataFrame
+    examples: pl.DataFrame = field(default_factory=_EXAMPLES.to_frame)
 
     @cached_property
     def links(self) -> pl.DataFrame:

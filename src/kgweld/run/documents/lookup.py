@@ -27,3 +27,16 @@ def extracted_facts(run: RunFolder, entities: Collection[str]) -> pl.DataFrame:
         EXTRACTED_FACTS,
         lambda facts: facts.filter(pl.any_horizontal(pl.col("subject", "object").is_in(iris))),
     )
+
+
+def facts_of_new_entity(run: RunFolder, given: str) -> pl.DataFrame:
+    """The facts of an entity that only texts name, by its IRI or its name."""
+    if EXTRACTED_FACTS not in run.manifest["files"]:
+        return FACTS.to_frame()
+    subject, object_ = (
+        (pl.col(end) == given.strip("<>")) | (pl.col(f"{end}_name").str.to_lowercase() == given.lower())
+        for end in ("subject", "object")
+    )
+    is_new = [~pl.col(end).str.starts_with(run.manifest["entity_namespace"]) for end in ("subject", "object")]
+    wanted = (subject & is_new[0]) | (object_ & is_new[1] & pl.col("is_link"))
+    return run.read(EXTRACTED_FACTS, lambda facts: facts.filter(wanted))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, column_counts, matrix, scaled, unit_rows
 from kgweld.text.facts.pairs import Pairs
@@ -52,7 +53,7 @@ class Chooser:
         self._rarity = np.log1p(len(taught) / counts[self._used])
         bags = pooling @ self._features(words, pairs.pair[rows], ends)
         right = _known(pairs, relations)[taught].toarray() > 0
-        inverse = np.linalg.inv(_gram(bags) + _RIDGE * np.eye(len(taught), dtype=np.float32))
+        inverse = _inverse_gram(bags)
         duals = inverse @ right.astype(np.float32)
         self._ridge = bags.T @ duals
         if len(taught) > 1:
@@ -125,5 +126,8 @@ def _known(pairs: Pairs, relations: Relations) -> Sparse:
     )
 
 
-def _gram(rows: Sparse) -> Floats:
-    return np.asarray((rows @ rows.T).toarray(), np.float32)
+def _inverse_gram(rows: Sparse) -> Floats:
+    """In single precision, which NumPy's own inverse would leave."""
+    identity = np.eye(rows.shape[0], dtype=np.float32)
+    gram = (rows @ rows.T).toarray().astype(np.float32, copy=False) + _RIDGE * identity
+    return np.asarray(cho_solve(cho_factor(gram, check_finite=False), identity, check_finite=False))

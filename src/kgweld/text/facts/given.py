@@ -109,9 +109,12 @@ def taught(knowledge: Knowledge, examples: pl.DataFrame, base_iri: str) -> Knowl
         curated=False,
         sort=pl.col("sort").replace(Sort.YEAR, Sort.DATE),
     )
+    about = pl.concat(facts.select(text="sentence", node=end) for end in ("subject", "object")).drop_nulls()
     facts = pl.concat([knowledge.facts, facts.select(FACTS.names()).cast(FACTS)])
     nodes, names, facts = with_strings(nodes, pl.concat([knowledge.names, names]), facts)
-    return replace(knowledge, nodes=nodes, names=names, relations=relations, facts=facts)
+    return replace(
+        knowledge, nodes=nodes, names=names, relations=relations, facts=facts, examples=about.unique()
+    )
 
 
 def given_claims(triples: pl.DataFrame, linker: Linker, base_iri: str) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Ints, Mask
-from kgweld.text.arrays import count_in, ends_of, mixed, spread
+from kgweld.text.arrays import count_in, covered, ends_of, mixed, spread
 from kgweld.text.facts.agreement import stated
 from kgweld.text.knowledge import Knowledge, Sort
 from kgweld.text.prose import words
@@ -15,8 +15,8 @@ from kgweld.text.prose.tokens import Tokens
 
 # How many mentions apart the two may stand, unless the subject is the sentence's first.
 _REACH = 5
-# A sentence is about a thing that it names within this many tokens.
-_OPENING = 6
+# Within so many tokens, a thing is what its sentence is about, and what it starts with.
+_OPENING, _START = 6, 2
 
 
 class Carried(IntEnum):
@@ -40,6 +40,7 @@ class Pairs:
         self.firsts, self.lasts = ends_of(mentions)
         self.sorts = mentions["sort"].to_numpy()
         self.is_nested = mentions["nested"].to_numpy()
+        self._things = np.flatnonzero((self.sorts == Sort.THING) & ~self.is_nested)
         self.nodes = mentions["node"].fill_null(-1).to_numpy()
         self.terms = mentions["term"].hash().to_numpy()
         self.sentences = tokens.sentence[self.firsts]
@@ -98,7 +99,7 @@ class Pairs:
         return np.unique(mixed(self.subject, own), return_inverse=True)[1]
 
     def _within(self) -> tuple[Ints, Ints, Ints, Ints]:
-        things = np.flatnonzero((self.sorts == Sort.THING) & ~self.is_nested)
+        things = self._things
         start, stop = self.bounds[self.sentences[things]], self.bounds[self.sentences[things] + 1]
         leads = np.diff(self.sentences[things], prepend=-1) != 0
         ahead = np.where(leads, stop, np.minimum(things + _REACH + 1, stop))
@@ -106,35 +107,50 @@ class Pairs:
         return things[rows], objects, self.firsts[things[rows]], np.zeros(len(rows), int)
 
     def _across(self) -> tuple[Ints, Ints, Ints, Ints]:
-        tokens, count = self.tokens, len(self.bounds) - 1
-        opening, things = (
-            np.flatnonzero(tokens.opens),
-            np.flatnonzero((self.sorts == Sort.THING) & ~self.is_nested),
-        )
+        tokens, things = self.tokens, self._things
         if not len(things):
             return things, things, things, things
-        pronouns = tokens.among(words.PRONOUNS) & tokens["function"]
-        pronouns[spread(self.firsts, self.lasts + 1)[1]] = False
-        pronoun = np.full(count, len(tokens))
-        np.minimum.at(pronoun, tokens.sentence[pronouns], np.flatnonzero(pronouns))
+        opening, pronoun = np.flatnonzero(tokens.opens), self._pronouns()
         leading = things[np.diff(self.sentences[things], prepend=-1) != 0]
         where, at = self.sentences[leading], self.firsts[leading]
-        passage_of = tokens.passage[self.firsts]
-        starts_passage = np.diff(passage_of[leading], prepend=-1) != 0
+        starts_passage = np.diff(tokens.passage[at], prepend=-1) != 0
         topics = leading[starts_passage | ((at < pronoun[where]) & (at - opening[where] < _OPENING))]
+        # A sentence that starts with a subject of its own can only relate that subject to the topic.
+        own = leading[(at - opening[where] < _START) & (pronoun[where] == len(tokens))]
+        stops = self.bounds[1:].copy()
+        stops[self.sentences[own]] = own + 1
         choices = {Carried.TOPIC: topics, Carried.LATEST: things, Carried.FIRST: leading[starts_passage]}
-        frames = []
-        for carried, among in choices.items():
-            subject = among[np.maximum(np.searchsorted(self.sentences[among], np.arange(count)) - 1, 0)]
-            earlier = (self.sentences[subject] < np.arange(count)) & (
-                passage_of[subject] == tokens.passage[opening]
-            )
-            frame = {"sentence": np.arange(count), "subject": subject, "term": self.terms[subject]}
-            frames.append(pl.DataFrame(frame).with_columns(carried=int(carried)).filter(earlier))
+        found = pl.concat(
+            self._latest(among).with_columns(carried=int(how)) for how, among in choices.items()
+        )
+        found = found.filter(
+            (pl.col("carried") == Carried.TOPIC) | ~pl.col("sentence").is_in(self.sentences[own])
+        )
+        found = found.unique(["sentence", "term"], keep="first", maintain_order=True)
         named = pl.DataFrame({"sentence": self.sentences, "term": self.terms})
-        found = pl.concat(frames).unique(["sentence", "term"], keep="first", maintain_order=True)
         found = found.join(named, on=["sentence", "term"], how="anti", maintain_order="left")
         sentence = found["sentence"].to_numpy()
-        rows, objects = spread(self.bounds[sentence], self.bounds[sentence + 1])
+        rows, objects = spread(self.bounds[sentence], stops[sentence])
         place = np.where(pronoun < len(tokens), pronoun, opening)[sentence]
         return found["subject"].to_numpy()[rows], objects, place[rows], found["carried"].to_numpy()[rows]
+
+    def _pronouns(self) -> Ints:
+        """Each sentence's first pronoun, or the number of tokens."""
+        tokens = self.tokens
+        pronouns = (
+            tokens.among(words.PRONOUNS) & tokens["function"] & ~covered(len(tokens), self.firsts, self.lasts)
+        )
+        first = np.full(len(self.bounds) - 1, len(tokens))
+        np.minimum.at(first, tokens.sentence[pronouns], np.flatnonzero(pronouns))
+        return first
+
+    def _latest(self, mentions: Ints) -> pl.DataFrame:
+        """Each `sentence` with the last of these mentions before it, as `subject` and `term`."""
+        sentence, passage = np.arange(len(self.bounds) - 1), self.tokens.passage
+        subject = mentions[np.maximum(np.searchsorted(self.sentences[mentions], sentence) - 1, 0)]
+        earlier = (self.sentences[subject] < sentence) & (
+            passage[self.firsts[subject]] == passage[self.tokens.opens]
+        )
+        return pl.DataFrame({"sentence": sentence, "subject": subject, "term": self.terms[subject]}).filter(
+            earlier
+        )

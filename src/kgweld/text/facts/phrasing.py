@@ -36,6 +36,7 @@ class Phrasing:
         self._is_mention = covered(len(self._token), item[pairs.firsts], item[pairs.firsts])
         self._is_content = (tokens["is_word"] & ~tokens["function"])[kept] & ~self._is_mention
         self._content = np.flatnonzero(self._is_content)
+        self._before = np.append(0, np.cumsum(self._is_content))
         bounds = np.append(item[tokens.opens], len(self._token))
         self._start, self._stop = bounds[self.sentence], bounds[self.sentence + 1]
         self.carried = pairs.carried[rows]
@@ -97,7 +98,9 @@ class Phrasing:
         before, after = ([self._beside(self._at, side * step) for step in (1, 2, 3)] for side in (-1, 1))
         ahead, behind = ([self._beside(self._from, side * step) for step in (1, 2)] for side in (-1, 1))
         word_before, word_after = (self._stem_of(self._content_by(self._at, side)) for side in (-1, 1))
+        subject_shape, object_shape = self._shape_of(self.subject), self._shape_of(self.object)
         for parts in (
+            (subject_shape,), (object_shape,), (subject_shape, self.opens), (object_shape, before[0]),
             (sort, pairs.is_nested[self.object]), (distance,), (between, self.opens),
             (count, self.opens, object_opens), (in_passage,), (self.pattern,),
             before[:1], before[:2], before, after[:1], after[:2], ahead[:1], ahead, behind[:1], behind,
@@ -121,7 +124,7 @@ class Phrasing:
         yield None, mixed(self.pairs.sorts[self.object])
         rows, items, _ = self._cues
         yield rows, mixed(self._stems[items])
-        start, stop = np.searchsorted(self._content, self._start), np.searchsorted(self._content, self._stop)
+        start, stop = self._before[self._start], self._before[self._stop]
         rows, places = spread(start, np.minimum(stop, start + _MOST_IN_SENTENCE))
         yield rows, mixed(self._stems[self._content[places]])
         yield from self._names()
@@ -174,12 +177,18 @@ class Phrasing:
         last = self.pairs.lasts[mentions]
         return spread(np.maximum(self.pairs.firsts[mentions], last - _MOST_IN_NAME + 1), last + 1)
 
+    def _shape_of(self, mentions: Ints) -> Hashes:
+        """Its length, its case, and whether a content word follows, as one follows an adjective."""
+        tokens, first, last = self.pairs.tokens, self.pairs.firsts[mentions], self.pairs.lasts[mentions]
+        describes = np.roll(tokens["lower"] & ~tokens["function"], -1)[last]
+        return mixed(np.minimum(last - first, 2), tokens["lower"][first], describes)
+
     def _beside(self, items: Ints, step: int) -> Hashes:
         return self._stem_of(self._in_sentence(items + step))
 
     def _content_by(self, items: Ints, step: int) -> Ints:
         """The nth content word before or after each item in its sentence, or -1."""
-        places = np.searchsorted(self._content, items, "right" if step > 0 else "left") + step - (step > 0)
+        places = (self._before[items + 1] - 1 if step > 0 else self._before[np.maximum(items, 0)]) + step
         return self._in_sentence(np.append(self._content, -1)[places.clip(-1, len(self._content))])
 
     def _in_sentence(self, items: Ints) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Floats, Mask
-from kgweld.text.arrays import logistic
+from kgweld.text.arrays import logistic, paired
 from kgweld.text.facts.pairs import Pairs
 from kgweld.text.facts.teaching import FEWEST_TO_TEST
 from kgweld.text.fitting import fit_logistic
@@ -42,25 +42,17 @@ def tally(pairs: Pairs, related: Floats) -> pl.DataFrame:
 
     `lead` sums how far each is ahead of the best other subject for the same object.
     """
-    rows = pl.DataFrame(
-        {
-            "pair": pairs.pair,
-            "sentence": pairs.sentence,
-            "score": related.astype(float),
-            "object": pairs.object,
-            "subject": pairs.terms[pairs.subject],
-        }
-    )
-    score = pl.col("score")
-    rows = rows.group_by("object", "subject").max()
-    top = score.max().over("object")
-    second = pl.when(score < top).then(score).max().over("object").fill_null(0)
-    rows = rows.with_columns(lead=score - pl.when(score < top).then(top).otherwise(second))
-    sums = (
-        rows.group_by("pair", "sentence")
-        .max()
-        .group_by("pair")
-        .agg(count=pl.len(), total=score.sum(), best=score.max(), lead=pl.sum("lead"))
+    best, second = np.zeros((2, pairs.mentions.height))
+    subjects, leaders = pairs.terms[pairs.subject], np.zeros(pairs.mentions.height, np.uint64)
+    np.maximum.at(best, pairs.object, related.astype(float))
+    np.maximum.at(leaders, pairs.object, subjects * (related == best[pairs.object]))
+    leads = subjects == leaders[pairs.object]
+    np.maximum.at(second, pairs.object, np.where(leads, 0, related.astype(float)))
+    lead = related - np.where(leads, second[pairs.object], best[pairs.object])
+    rows = pl.DataFrame({"said": paired(pairs.pair, pairs.sentence), "pair": pairs.pair, "lead": lead})
+    rows = rows.with_columns(score=related.astype(float)).group_by("said").max()
+    sums = rows.group_by("pair").agg(
+        pl.sum("lead"), count=pl.len(), total=pl.sum("score"), best=pl.max("score")
     )
     return pairs.distinct.select(PAIR).hstack(sums.sort("pair").drop("pair"))
 

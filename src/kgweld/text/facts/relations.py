@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, binary, column_counts, matrix, row_sums, scaled
-from kgweld.text.arrays import Index, mixed
+from kgweld.text.arrays import Index, mixed, paired
 from kgweld.text.facts.pairs import Pairs
 from kgweld.text.facts.phrasing import Phrasing
 from kgweld.text.knowledge import Knowledge, Sort
@@ -77,19 +77,18 @@ class Relations:
         """For each row and relation, how much of the relation's name stands near the object."""
         rows, tokens, weights = phrasing.cues()
         words, word = phrasing.pairs.tokens.words, phrasing.pairs.tokens.word[tokens]
-        found = np.concatenate(
-            [self._cues.first(words[length].to_numpy())[word] for length in ("stem", "root")]
+        by_stem, by_root = (
+            self._shares[self._cues.first(words[start].to_numpy())] for start in ("stem", "root")
         )
-        hits = np.flatnonzero(found >= 0)
-        cues = pl.DataFrame(
-            {"row": np.tile(rows, 2)[hits], "cue": found[hits], "weight": np.tile(weights, 2)[hits]}
+        shares = by_stem + by_root
+        hits = (np.diff(shares.indptr) > 0)[word]
+        cues = (
+            pl.DataFrame({"cue": paired(rows[hits], word[hits]), "weight": weights[hits]})
+            .group_by("cue")
+            .max()
         )
-        cues = cues.group_by("row", "cue").max()
-        shape = len(phrasing.rows), self._shares.shape[0]
-        named = (
-            matrix(cues["row"].to_numpy(), cues["cue"].to_numpy(), shape, cues["weight"].to_numpy())
-            @ self._shares
-        )
+        rows, word = np.divmod(cues["cue"].to_numpy(), 1 << 32)
+        named = matrix(rows, word, (len(phrasing.rows), words.height), cues["weight"].to_numpy()) @ shares
         named.data = np.minimum(named.data, 1)
         return named
 
@@ -150,11 +149,14 @@ def _name_words(names: pl.Series) -> tuple[Ints, np.ndarray]:
 
 
 def _cue_words(names: pl.Series) -> tuple[Index, Sparse]:
-    """The stems and roots in relations' names, and the share that each has of each name."""
+    """The stems and roots in relations' names, and the share that each has of each name.
+
+    The last row of the shares is empty, for words that are neither.
+    """
     tokens = Tokens.of(names.str.replace_all(r"\([^)]*\)", ""))
     content = tokens["is_word"] & ~tokens["function"]
     cues, places = np.unique(np.append(tokens["stem"][content], tokens["root"][content]), return_inverse=True)
-    used = matrix(np.tile(tokens.passage[content], 2), places, (len(names), len(cues)))
+    used = matrix(np.tile(tokens.passage[content], 2), places, (len(names), len(cues) + 1))
     weighted = scaled(used, columns=1 / np.sqrt(np.maximum(column_counts(used), 1)))
     return Index(cues), scaled(weighted, rows=1 / np.maximum(row_sums(weighted), 1e-9)).T.tocsr()
 

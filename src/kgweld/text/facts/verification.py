@@ -53,13 +53,13 @@ def verify(
     facts = facts.with_columns(
         pl.col("confidence").round(_DIGITS), is_known=pl.col("fact").is_in(known["fact"].implode())
     )
-    facts = _with_prior(facts, curated, prior)
+    facts = _with_prior(facts, curated, prior, threshold)
     standing, constraints = facts.filter(~pl.col("is_known")), Constraints(knowledge)
     checks: list[tuple[Check, Callable[[pl.DataFrame], pl.DataFrame]]] = [
         (Check.WORDING, lambda left: _unsure(left, threshold)),
         (
             Check.PRIOR,
-            lambda left: left.filter(pl.col("probability") < threshold).select("fact", reason="doubt"),
+            lambda left: _implausible(left, threshold),
         ),
         (Check.ONTOLOGY, lambda left: _foreign(left, relations)),
         (Check.ONTOLOGY, constraints.misfits),
@@ -78,11 +78,13 @@ def verify(
     return judged.with_columns(status=status.otherwise(pl.lit(REJECTED))).drop("is_known", "doubt")
 
 
-def _with_prior(facts: pl.DataFrame, curated: pl.DataFrame, prior: Prior) -> pl.DataFrame:
+def _with_prior(facts: pl.DataFrame, curated: pl.DataFrame, prior: Prior, threshold: float) -> pl.DataFrame:
     def triples(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.select(head="subject", relation="relation", tail="object").cast(pl.String)
 
-    asked = facts.filter(~pl.col("is_known")).drop_nulls(["subject", "relation", "object"])
+    asked = facts.filter(~pl.col("is_known"), pl.col("confidence") >= threshold).drop_nulls(
+        ["subject", "relation", "object"]
+    )
     trusted = curated.drop_nulls("object")
     judged = pl.DataFrame(schema={"fact": pl.UInt32, "evidence": pl.Float64, "doubt": pl.String})
     if asked.height and trusted.height:
@@ -99,6 +101,11 @@ def _with_prior(facts: pl.DataFrame, curated: pl.DataFrame, prior: Prior) -> pl.
 def _unsure(facts: pl.DataFrame, threshold: float) -> pl.DataFrame:
     unsure = facts.filter(pl.col("confidence") < threshold)
     return unsure.select("fact", reason=pl.lit("The texts do not say this clearly enough."))
+
+
+def _implausible(facts: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    reason = pl.col("doubt").fill_null("The texts are not clear enough for a fact that the graph doubts.")
+    return facts.filter(pl.col("probability") < threshold).select("fact", reason=reason)
 
 
 def _foreign(facts: pl.DataFrame, relations: Relations) -> pl.DataFrame:

@@ -15,7 +15,7 @@ _NEIGHBOUR, _SECOND_NEIGHBOUR, _COMPANION, _COUSIN = 3.0, 0.7, 2.0, 1.0
 _NAMED_IN_FULL = 4.0
 _WELL_SPELLED = 1.5
 _FEWEST_MEETINGS = 2
-_MOST_NEIGHBOURS = 8
+_MOST_NEIGHBOURS, _HUB = 8, 200
 
 
 class Company:
@@ -23,7 +23,9 @@ class Company:
         self._neighbours, self._companions = knowledge.neighbours, Index(np.empty(0, np.int64))
         # Sharing a neighbour says most where that neighbour has few others.
         links = knowledge.links.with_columns(degree=knowledge.degrees[knowledge.links["other"].to_numpy()])
-        links = links.filter(pl.col("degree").rank("ordinal").over("node") <= _MOST_NEIGHBOURS)
+        links = links.filter(
+            pl.col("degree").rank("ordinal").over("node") <= _MOST_NEIGHBOURS, pl.col("degree") <= _HUB
+        )
         size = knowledge.nodes.height
         self._adjacent = matrix(links["node"].to_numpy(), links["other"].to_numpy(), (size, size))
 
@@ -49,7 +51,9 @@ class Company:
         neighbours, companions = meetings(self._neighbours.has(pairs)), meetings(self._companions.has(pairs))
         cousins = meetings(row_sums(self._adjacent[nodes].multiply(self._adjacent[company])) > 0)
         gain = np.select([neighbours > 0, companions > 0, cousins > 0], [_NEIGHBOUR, _COMPANION, _COUSIN])
-        gain += _SECOND_NEIGHBOUR * (neighbours > 1) + _NAMED_IN_FULL * _named_in_full(spans, sure, tokens)
+        gain += _SECOND_NEIGHBOUR * (neighbours > 1)
+        # After the full name, it is no chance that a part of it comes up.
+        gain += (_NAMED_IN_FULL + spans["chance"].to_numpy()) * _named_in_full(spans, sure, tokens)
         return gain, neighbours > 0
 
 

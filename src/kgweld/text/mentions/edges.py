@@ -94,6 +94,10 @@ class Edges:
     def names(self, shapes: Shapes, taken: Mask) -> tuple[Ints, Ints]:
         """The first and last tokens of the names that grow from capitals, and stop at `taken` tokens."""
         tokens, size = shapes.tokens, len(shapes.tokens)
+        # A name does not reach back to the "Though" that opens its sentence.
+        taken = taken | (
+            tokens.opens & tokens["function"] & ~tokens.among(words.ARTICLES) & ~np.roll(shapes.joins, -1)
+        )
         may_join = ~taken & ~np.roll(taken, 1) & ~tokens.opens
         inside, joins, tried = shapes.is_seed & ~taken, np.zeros(size, bool), np.zeros(size, bool)
         for _ in range(_MOST_TOKENS):

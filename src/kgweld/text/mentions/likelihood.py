@@ -32,7 +32,9 @@ def with_likelihood(spans: pl.DataFrame, tokens: Tokens, lexicon: Lexicon, usage
     spelled_out = pl.col("exact") & (pl.col("kind") == Form.WHOLE)
     is_whole = spelled_out | ((pl.col("coverage") > _ALL) & (pl.col("gaps") > 0))
     score = _spelling() + _case() + _setting()
-    scored = spans.select("first", "last", "size", "node", "surface", "exact", score=score, is_whole=is_whole)
+    scored = spans.select(
+        "first", "last", "size", "node", "surface", "exact", "coverage", score=score, is_whole=is_whole
+    )
     scored = scored.sort("first", "last", "node", "score", descending=[False, False, False, True])
     return scored.unique(["first", "last", "node"], keep="first", maintain_order=True)
 

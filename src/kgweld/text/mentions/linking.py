@@ -27,6 +27,9 @@ _LOOSE_EXAMPLE = -3.5
 _NEGLIGIBLE, _LEAST_CHOSEN = -3.0, -0.5
 # Between spans that overlap, being surer than this counts for nothing, and each further word for this.
 _SURE_ENOUGH, _LONGER = 3.0, 1.5
+# An example is sure to name its ends, by at least this much of their names.
+_GIVEN, _LEAST_GIVEN = 6.0, 0.5
+_FEW_NAMES = 2000
 _DIGITS = 6
 
 
@@ -38,7 +41,13 @@ class Linker:
         self._context, self._company = Context(knowledge, encoder), Company(knowledge)
         self._is_thing = (knowledge.nodes["sort"] == Sort.THING).to_numpy()
         self._fame = _FAME * np.log1p(knowledge.degrees)
-        self._sample = sample, self._spans(sample)
+        # An example is a passage of no document.
+        passages = sample.passages.with_row_index("passage").filter(pl.col("document").is_null())
+        about = passages.join(knowledge.examples, on="text")
+        self._sample = (
+            sample,
+            self._spans(sample, Index(paired(about["passage"].to_numpy(), about["node"].to_numpy()))),
+        )
         self._study(*self._sample)
 
     def link(
@@ -61,17 +70,29 @@ class Linker:
         )
         return chosen, spans.filter("exact", "is_whole", "is_thing").select("first", "last", "node")
 
-    def _spans(self, tokens: Tokens) -> pl.DataFrame:
+    def _spans(self, tokens: Tokens, given: Index | None = None) -> pl.DataFrame:
+        """given: has `paired(passage, node)` for the nodes that a passage is known to name."""
         spans = with_likelihood(spot(tokens, self.lexicon), tokens, self.lexicon, self.usage)
-        spans = spans.filter(pl.col("score") > _HOPELESS)
-        nodes = spans["node"].to_numpy()
-        prior = np.where(self._is_thing[nodes], self._fame[nodes], _STRING)
-        prior += (
-            _LOOSE_EXAMPLE * (~spans["exact"] & ~self.knowledge.nodes["curated"].gather(nodes)).to_numpy()
+        places = paired(tokens.passage[spans["first"].to_numpy()], spans["node"].to_numpy())
+        is_given = (pl.col("coverage") >= _LEAST_GIVEN) & pl.Series(given.has(places)) if given else False
+        spans = spans.with_columns(is_given=is_given).filter(
+            pl.col("is_given") | (pl.col("score") > _HOPELESS)
         )
+        nodes = spans["node"].to_numpy()
+        is_loose_example = (~spans["exact"] & ~self.knowledge.nodes["curated"].gather(nodes)).to_numpy()
+        prior = (
+            np.where(self._is_thing[nodes], self._fame[nodes], _STRING) + _LOOSE_EXAMPLE * is_loose_example
+        )
+        # The more names there are, the more surely some share a word with any span, or nearly do.
+        crowd = (
+            pl.max_horizontal(self.lexicon.forms.height / _FEW_NAMES, 1)
+            * (~pl.col("exact")).sum().over("first", "last").sqrt()
+        )
+        spans = spans.with_columns(chance=pl.when("exact").then(0).otherwise(crowd.log() / pl.col("size")))
+        score = pl.col("score") - pl.col("chance") + prior + self._context.words(spans, tokens)
         return spans.with_columns(
-            spelling="score",
-            score=pl.col("score") + prior + self._context.words(spans, tokens),
+            spelling=pl.when("is_given").then(_GIVEN * pl.col("coverage")).otherwise("score"),
+            score=pl.when("is_given").then(_GIVEN).otherwise(score),
             is_thing=self._is_thing[nodes],
         )
 
@@ -91,12 +112,9 @@ class Linker:
         )
 
     def _in_company(self, spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
-        """Add to each score what the other mentions say. Two rounds, since one link bears out another."""
-        scored = spans
-        for _ in range(2):
-            gain, backed = self._company(spans, _chosen(scored).filter(pl.col("probability") > _SURE), tokens)
-            scored = spans.with_columns(score=pl.col("score") + gain, backed=backed)
-        return scored
+        """Add to each score what the mentions that are sure without their company say."""
+        gain, backed = self._company(spans, _chosen(spans).filter(pl.col("probability") > _SURE), tokens)
+        return spans.with_columns(score=pl.col("score") + gain, backed=pl.col("is_given") | backed)
 
 
 def _chosen(spans: pl.DataFrame) -> pl.DataFrame:

@@ -59,7 +59,9 @@ class Tokens:
         return self._columns[name]
 
     def among(self, keys: list[str]) -> Mask:
-        return np.asarray(self.words["key"].is_in(keys).to_numpy()[self.word])
+        if (name := " ".join(["among", *keys])) not in self._columns:
+            self._columns[name] = self.words["key"].is_in(keys).to_numpy()[self.word]
+        return self._columns[name]
 
     @cached_property
     def hashes(self) -> tuple[Hashes, Hashes]:
