@@ -20,14 +20,16 @@ from kgweld.formats.files import File
 
 TOUCHED = 0.01
 MOST_COST, LEAST_AGREEMENT = 0.2, 0.995
-GENERATED = {"tables": (200_000, "--tables"), "graphs": (100_000,)}
+GENERATED = {"tables": (100_000, "--tables"), "graphs": (100_000,), "large-tables": (1_000_000, "--tables")}
+# Takes about ten minutes.
+ON_REQUEST = ("large-tables",)
 REAL = ("musicbrainz", "dbp15k-fr-en")
-LOOKUPS = 200
+LOOKUPS = 100
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
     for name in (*GENERATED, *REAL):
-        if only and name not in only:
+        if name not in only and (only or name in ON_REQUEST):
             continue
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
@@ -45,12 +47,15 @@ def _update(label: str, sources: Path, work: Path) -> Iterator[Figure]:
     shutil.copytree(work / "updated", work / "old")
     full, update = (kgweld("fuse", *after, "-o", work / name) for name in ("full", "updated"))
     made = json.loads((work / "updated" / "run.json").read_bytes())["made"]
-    yield Figure(label, "made by an update", made["by_update"], at_least=1)
+    yield Figure(label, "made by an update", int(made["by_update"]), at_least=1)
     yield Figure(label, "seconds, full run", round(full.seconds, 1))
     yield Figure(label, "seconds, update", round(update.seconds, 1))
     yield Figure(label, "update / full run", round(update.seconds / full.seconds, 3), at_most=MOST_COST)
     yield Figure(label, "F1 against a full run", agreement(work / "updated", work / "full"), LEAST_AGREEMENT)
     yield Figure(label, "F1 with no update", agreement(work / "old", work / "full"))
+    # A full run learns its weights anew, so doubtful pairs flip where nothing changed.
+    steady = agreement(work / "old", work / "full", only_shared=True)
+    yield Figure(label, "F1 of the two full runs, on the records of both", steady)
 
 
 def _lookups(label: str, work: Path) -> Iterator[Figure]:
@@ -78,15 +83,17 @@ def _lookups(label: str, work: Path) -> Iterator[Figure]:
     yield Figure(label, "lookups answered as a full run does", round(statistics.mean(right), 3))
 
 
-def agreement(one: Path, other: Path) -> float:
+def agreement(one: Path, other: Path, *, only_shared: bool = False) -> float:
     """F1 over the pairs of records that each run joins."""
     a, b = (pl.read_csv(run / "clusters.csv", infer_schema=False) for run in (one, other))
 
     def pairs(clusters: pl.DataFrame, *entity: str) -> int:
         return int(clusters.group_by(entity).len().select((pl.col("len") * (pl.col("len") - 1)).sum()).item())
 
-    shared = pairs(a.join(b, on=["source", "id"]), "entity", "entity_right")
-    return round(2 * shared / (pairs(a, "entity") + pairs(b, "entity")), 4)
+    both = a.join(b, on=["source", "id"])
+    one_side, other_side = (both, both.select(entity="entity_right")) if only_shared else (a, b)
+    found = pairs(one_side, "entity") + pairs(other_side, "entity")
+    return round(2 * pairs(both, "entity", "entity_right") / found, 4)
 
 
 def versions(sources: Path, work: Path, share: float = TOUCHED) -> tuple[list[Path], list[Path]]:

@@ -22,6 +22,6 @@ def test_the_configs_in_the_docs_are_read(write):
 def test_the_python_in_the_docs_runs(tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    for page in "qualitative.md", "querying.md", "commands.md", "run-folder.md":
+    for page in "updating.md", "qualitative.md", "querying.md", "commands.md", "run-folder.md":
         exec("\n".join(blocks(page, "python")), {})
     assert capsys.readouterr().out.endswith("True\n")

@@ -144,6 +144,8 @@ class Fused(Convertible, Aligned):
             ),
         ]
         lines += self._reasoned_lines()
+        if decisions := self._tables.run.settings.decisions.standing:
+            lines.append(f"Followed {counted(len(decisions), 'decision')} from the log.")
         if extracted := self._tables.run.extracted:
             lines += extracted.lines()
         if self._tables.run.lineage:

@@ -18,26 +18,41 @@ from kgweld.run.output import PathLike
 from kgweld.run.settings import Settings
 
 _GATES = {field.name for field in fields(Gates)}
-# Each may be a path, though a target may also be a source's name, and a model a hub's.
-_PLACES = ("target_schema", "rules", "shapes", "text_model")
 
 
 # No repr: a source may be a URL with a password.
 @dataclass(frozen=True, repr=False)
 class Job:
-    """`options` overrule the `config`, except where they are None."""
+    """`options` overrule the `config`, except where they are None.
+
+    The paths in both start from the folder `base`, if that is not the current one.
+    """
 
     sources: Sources
     seeds: SourceLike | None
     known: SourceLike | None
     config: PathLike | None
     options: Mapping[str, Any]
+    base: str | None = None
 
     def settings(self) -> Settings:
         given = self._given()
         gates = {name: given.pop(name) for name in _GATES & set(given)}
         settings = gather_settings(self.config, **given)
-        return replace(settings, gates=replace(settings.gates, **gates))
+        limits = replace(settings.gates, **gates)
+        # A target may also be a source's name, and a model a hub's.
+        return replace(
+            settings,
+            rules=self._found(settings.rules),
+            target_schema=self._found(settings.target_schema),
+            text_model=self._found(settings.text_model),
+            gates=replace(limits, shapes=self._found(limits.shapes)),
+        )
+
+    def _found(self, place: str | None) -> str | None:
+        if place and self.base and self.base != str(Path.cwd()) and Path(self.base, place).exists():
+            return str(Path(self.base, place))
+        return place
 
     def _given(self) -> dict[str, Any]:
         given = {name: value for name, value in self.options.items() if value is not None}
@@ -52,17 +67,11 @@ class Job:
         files = {"seeds": self.seeds, "known": self.known, "config": self.config}
         if None in sources.values() or not all(file is None or is_path(file) for file in files.values()):
             return None
-        options = self._given()
-        places = {
-            name: Path(options[name])
-            for name in _PLACES
-            if options.get(name) and options[name] not in sources
-        }
         return {
             "sources": sources,
             **{name: file and str(as_address(file) or Path(file).absolute()) for name, file in files.items()},
-            "options": options
-            | {name: str(path.absolute()) for name, path in places.items() if path.exists()},
+            "options": self._given(),
+            "base": self.base or str(Path.cwd()),
         }
 
     @classmethod

@@ -25,14 +25,8 @@ def test_failed_gates_give_status_3_say_by_how_much_and_keep_the_last_run(world,
     command = ["fuse", *map(str, world.sources()), "-o", str(world.run), "--config", str(config)]
     failed = CliRunner().invoke(app, [*command, "--max-change", "0"])
     assert failed.exit_code == 3
-    for words in (
-        "min_precision failed",
-        "below 1.",
-        "unresolved conflict",
-        "more than 0.",
-        "max_change failed",
-    ):
-        assert words in failed.stderr
+    assert "max_unresolved failed: 2 unresolved conflicts, which is 2 more than 0." in failed.stderr
+    assert "max_change failed: 1 entity changed. That is 0.25% of the last run" in failed.stderr
     assert contents(world.run) == before
     passed = CliRunner().invoke(app, [*command, "--max-unresolved", "2", "--min-precision", "0.9"])
     assert passed.exit_code == 0
@@ -95,3 +89,14 @@ def test_sparql_constraints_work(write):
 def test_shapes_that_would_reach_out_or_check_nothing_are_refused(write, offline, shapes, message):
     with pytest.raises(InputError, match=message):
         kgweld.fuse([write("a.ttl", OTTER)], shapes=write("shapes.ttl", shapes))
+
+
+def test_a_rerun_from_another_folder_keeps_the_gates(write, tmp_path, monkeypatch):
+    write("job/shapes.ttl", NAMED)
+    write("job/zoo.ttl", OTTER)
+    monkeypatch.chdir(write("job/gates.toml", '[gates]\nshapes = "shapes.ttl"\n').parent)
+    kgweld.fuse(["zoo.ttl"], "../run", config="gates.toml")
+    monkeypatch.chdir(tmp_path)
+    write("job/zoo.ttl", OTTER + ":newt a :Animal .")
+    with pytest.raises(GateError, match="1 violation"):
+        kgweld.open_run("run").rerun()

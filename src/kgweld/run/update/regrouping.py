@@ -129,7 +129,9 @@ class Regrouping:
     def align(self, index: Index) -> Regrouped:
         placer, first = self._placer(index), self._first
         sureness = logit(self._before.clip(0.5, SUREST).to_numpy())
-        challenged = placer.challenged(first.group, first.asking, np.where(first.touched, np.nan, sureness))
+        # Only a record that has no entity to go back to is worth a second search.
+        homeless = first.asking[np.isnan(sureness[first.asking])]
+        challenged = placer.challenged(first.group, homeless, np.where(first.touched, np.nan, sureness))
         pieces = self._pieces(self._loose | challenged)
         leanings = Leanings(
             np.where(pieces.touched & ~self._released, self._former, -1),
