@@ -34,14 +34,17 @@ def match_sides(
 ) -> Comparison:
     comparison = Comparison(left, right, known, forbidden)
     spreading = _match(comparison, encoder)
-    if len(answers.same) > comparison.matched:
-        # The answers know more than the sources gave away, so it is they that the search should start from.
-        comparison = Comparison(left, right, Pairs.union(known, answers.same), forbidden)
+    if not answers:
+        return comparison
+    # Answers that know more than the sources gave away are what the search should start from.
+    start_again = len(answers.same) > comparison.matched
+    learn_from(comparison, answers)
+    obey(comparison, answers)
+    if start_again:
+        comparison = Comparison(left, right, comparison.candidates.known, forbidden)
         comparison.candidates.bar(answers.different)
         _match(comparison, encoder)
-    elif answers:
-        learn_from(comparison, answers)
-        obey(comparison, answers)
+    else:
         _spread(comparison, spreading)
     return comparison
 

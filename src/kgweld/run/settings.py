@@ -11,6 +11,7 @@ from kgweld.formats import ReadOptions
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.run.decisions.model import Decisions
 from kgweld.run.decisions.rules import AlwaysMerge, NeverMerge
+from kgweld.run.documents.options import TextOptions
 from kgweld.run.gates.limits import Gates
 from kgweld.run.weighing import Weighing
 from kgweld.schema import FixedGroup
@@ -18,7 +19,7 @@ from kgweld.values import ValueOptions
 
 MIN_PROBABILITY = 0.5
 # The tables of the config that each fill the field of the same name.
-SECTIONS: dict[str, type] = {"conflicts": Weighing, "gates": Gates}
+SECTIONS: dict[str, type] = {"conflicts": Weighing, "gates": Gates, "text": TextOptions}
 # And the arrays of tables that do.
 ARRAYS: dict[str, type] = {"never_merge": NeverMerge, "always_merge": AlwaysMerge}
 
@@ -56,6 +57,7 @@ class Settings:
     match: Mapping[str, Any] = field(default_factory=dict)
     conflicts: Weighing = field(default_factory=Weighing)
     gates: Gates = field(default_factory=Gates)
+    text: TextOptions = field(default_factory=TextOptions)
     never_merge: tuple[NeverMerge, ...] = ()
     always_merge: tuple[AlwaysMerge, ...] = ()
     decisions: Decisions = field(default_factory=Decisions)

@@ -193,3 +193,15 @@ def test_decisions_seed_graphs_that_share_no_text(tmp_path, together):
     result = kgweld.fuse(sources, run, seeds=seeds)
     assert together(result, *pairs[0], pairs[60][1]) and not together(result, *pairs[70])
     assert sum(together(result, *pair) for pair in pairs) > 110
+
+
+def test_same_adds_a_second_record_of_a_source_beside_a_sure_match(tmp_path, together):
+    firm = {"name": "Acme Anvil Works", "town": "Tucson", "phone": "555-0142"}
+    other = {"name": "Zinc Holdings", "town": "Oslo", "phone": "22 11 90"}
+    sources = {
+        "a": pl.DataFrame([{"id": "p", **firm}]),
+        "b": pl.DataFrame([{"id": "q", **firm}, {"id": "r", **other}]),
+    }
+    assert together(kgweld.fuse(sources, tmp_path / "run"), "a:p", "b:q")
+    kgweld.decide(tmp_path / "run", same=("a:p", "b:r"))
+    assert together(kgweld.fuse(sources, tmp_path / "run"), "a:p", "b:q", "b:r")

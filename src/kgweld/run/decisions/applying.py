@@ -12,7 +12,7 @@ from kgweld.errors import InputError
 from kgweld.graph import Graph
 from kgweld.report.wording import counted
 from kgweld.run.decisions.consistency import Groups
-from kgweld.run.decisions.entries import Contents, Entry, as_entry, renamed
+from kgweld.run.decisions.entries import Contents, Entry, renamed, reworded
 from kgweld.run.decisions.facts import decided_facts
 from kgweld.run.decisions.log import DecisionLog
 from kgweld.run.decisions.model import (
@@ -144,6 +144,7 @@ def _without_the_removed(log: Contents, folder: Path, records: pl.DataFrame) -> 
     named = {name for decision in decisions for name in decision.records() if not is_erased(name.id)}
     gone = named - with_entities(named, records).keys()
     words = _words_of(gone, folder)
+    entries = {entry.get("number"): entry for entry in log.entries}
     changed: dict[int, Entry] = {}
     secrets: dict[int, set[str] | None] = {}
     for decision in decisions:
@@ -159,7 +160,7 @@ def _without_the_removed(log: Contents, folder: Path, records: pl.DataFrame) -> 
                 note=_masked(decision.note, secrets[decision.number]),
             )
         if decision != log.decisions[decision.number]:
-            changed[decision.number] = as_entry(decision)
+            changed[decision.number] = reworded(entries[decision.number], decision)
     for entry in log.entries:
         if entry.get("undo") in secrets and isinstance(entry.get("note"), str):
             changed[entry["number"]] = entry | {"note": _masked(entry["note"], secrets[entry["undo"]])}

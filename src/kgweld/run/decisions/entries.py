@@ -105,6 +105,12 @@ def as_entry(decision: Decision) -> Entry:
     return {"number": decision.number, "decision": decision.kind, **sides, **said}
 
 
+def reworded(entry: Entry, decision: Decision) -> Entry:
+    """The entry for `decision`, with its sources named as in the old `entry`, which renames may follow."""
+    new = as_entry(decision)
+    return new | {side: new[side] | {"source": entry[side]["source"]} for side in _sides_of(decision.kind)}
+
+
 def _decision(entry: Entry) -> Decision:
     if (kind := entry["decision"]) not in KINDS:
         raise ValueError(f"its decision must be one of {', '.join(KINDS)}")
