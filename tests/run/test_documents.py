@@ -10,6 +10,7 @@ import kgweld
 from kgweld.run.documents.sources import set_texts_aside
 from kgweld.run.settings import Settings
 
+BASE = "https://example.org/kgweld"
 PEAKS = ["Arvola", "Brennik", "Corvatsch", "Dornkogel", "Eskarra", "Fjellhorn"]
 HEIGHTS = [2310, 1874, 3451, 2766, 1203, 2989]
 
@@ -25,7 +26,13 @@ def run(tmp_path_factory):
     said = [f"{peak} rises to {height} metres." for peak, height in zip(PEAKS, HEIGHTS, strict=True)]
     said += ["Arvola rises to 2500 metres <at dawn>.", "Mount Quill rises to 3010 metres."]
     (folder / "guide.txt").write_text("\n\n".join(said))
-    return kgweld.fuse([folder / "survey.csv", folder / "guide.txt"], folder / "run")
+    (folder / "given.csv").write_text(
+        "subject,predicate,object,sentence\nMount Quill,colour,grey,It is grey.\n"
+    )
+    (folder / "given.toml").write_text(f"[text]\ntriples = '{folder / 'given.csv'}'\n")
+    return kgweld.fuse(
+        [folder / "survey.csv", folder / "guide.txt"], folder / "run", config=folder / "given.toml"
+    )
 
 
 def test_facts_from_text_have_their_own_graph_and_overrule_nothing(run):
@@ -38,7 +45,10 @@ def test_facts_from_text_have_their_own_graph_and_overrule_nothing(run):
     assert '"2310"' in graph and not any(f'"{number}"' in graph for number in (2500, 2989))
     assert set(run.clusters["source"]) == {"survey"}
     assert run.extracted.equals(pl.read_parquet(run.output / "extracted.parquet"))
-    assert run.extracted.filter(status="rejected").select("object", "check").rows() == [("2500", "conflict")]
+    assert run.extracted.filter(status="rejected").select("object", "check").rows() == [
+        ("2500", "conflict"),
+        (f"{BASE}/new/grey", "ontology"),
+    ]
     assert [file["source"] for file in json.loads((run.output / "run.json").read_text())["inputs"]] == [
         "survey",
         "guide",
@@ -57,7 +67,7 @@ def test_explain_and_the_report_give_the_document_and_the_sentence(run):
 def test_annotate_takes_a_run_folder(run):
     mentions = kgweld.annotate(run.output, pl.DataFrame({"text": ["We climbed Brennik."]})).mentions
     (entity,) = run.entities.filter(known_as="Brennik")["entity"]
-    assert mentions["entity"].to_list() == [f"https://example.org/kgweld/entity/{entity}"]
+    assert mentions["entity"].to_list() == [f"{BASE}/entity/{entity}"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import kgweld
-import kgweld.api.annotating
+import kgweld.run.documents.reading
 
 EX = "http://example.org/"
 GRAPH = """
@@ -97,7 +97,7 @@ def test_a_planted_encoder_tells_namesakes_apart(read, monkeypatch):
             [[1, 0] if "planet" in text or "orbit" in text else [0, 1] for text in texts], np.float32
         )
 
-    monkeypatch.setattr(kgweld.api.annotating, "load_encoder", lambda name: encode)
+    monkeypatch.setattr(kgweld.run.documents.reading, "load_encoder", lambda name: encode)
     result = read(GRAPH, ["A probe will orbit Mercury.", "Fish can hold Mercury."], text_model="planted")
     assert [linked(result, place)["Mercury"] for place in (0, 1)] == ["mercury_planet", "mercury_metal"]
 
@@ -109,7 +109,7 @@ def test_a_planted_recogniser_finds_names_without_capitals(read, monkeypatch):
             for text in texts
         ]
 
-    monkeypatch.setattr(kgweld.api.annotating, "load_recogniser", lambda name: recognise)
+    monkeypatch.setattr(kgweld.run.documents.reading, "load_recogniser", lambda name: recognise)
     mentions = read(GRAPH, ["今天下雨。昨天王小明去了巴黎。"], entity_model="planted").mentions
     assert mentions.select("start", "text", "is_new").rows() == [(7, "王小明", True), (12, "巴黎", False)]
 

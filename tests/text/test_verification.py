@@ -2,7 +2,7 @@
 
 import polars as pl
 
-import kgweld.api.annotating
+import kgweld.run.documents.reading
 
 GRAPH = """
 :Person owl:disjointWith :Town . :City rdfs:subClassOf :Town .
@@ -72,6 +72,6 @@ def test_the_prior_turns_down_a_doubtful_fact_but_not_a_sure_one(read, monkeypat
     def prior(trusted):
         return lambda asked: asked.with_columns(evidence=-3.0, reason=pl.lit("Unlike any other."))
 
-    monkeypatch.setattr(kgweld.api.annotating, "graph_prior", prior)
+    monkeypatch.setattr(kgweld.run.documents.reading, "graph_prior", prior)
     found = verdicts(read, ["Bob knows Dee 0.6", "Bob knows Eve 0.99"])
     assert found == {"Bob knows Dee": ("prior", "Unlike any other."), "Bob knows Eve": ("accepted", None)}

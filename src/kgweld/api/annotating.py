@@ -1,7 +1,7 @@
 """`annotate`: link texts to a graph, and draw facts from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,16 +11,13 @@ from kgweld.formats import SourceLike
 from kgweld.formats.notebook import Shown
 from kgweld.run.config_reader import gather_settings
 from kgweld.run.dataset import Dataset
-from kgweld.run.documents.reading import corpus_of, graph_prior, told
+from kgweld.run.documents.reading import corpus_of, reading_of, told
 from kgweld.run.documents.sources import without_sources
 from kgweld.run.linking import read_graph
 from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.settings import Settings
-from kgweld.text import load_encoder
 from kgweld.text.annotations import Annotations
-from kgweld.text.annotator import Reading, annotate_corpus
-from kgweld.text.facts.given import Extractor, read_triples
-from kgweld.text.mentions.recogniser import load_recogniser
+from kgweld.text.annotator import annotate_corpus
+from kgweld.text.facts.given import Extractor
 
 
 @dataclass(frozen=True)
@@ -93,26 +90,18 @@ def annotate(
         reasons: also write why each rejected fact was rejected.
     """
     settings = gather_settings(config, base_iri=base_iri, text_model=text_model, skip_bad_rows=skip_bad_rows)
-    # A config's own threshold is for joining records.
-    threshold = Settings().overridden(min_probability=min_probability).min_probability
+    given = {"min_probability": min_probability, "entity_model": entity_model}
+    text = replace(settings.text, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+    settings = settings.overridden(text=text)
     corpus = corpus_of(texts, settings)
     if output is not None:
-        check_output(output, graph, texts, examples, triples, config)
+        check_output(output, graph, texts, examples, triples, config, text.examples, text.triples)
     dataset = Dataset(graph)
     if dataset.run and base_iri is None:
         settings = settings.overridden(
             base_iri=dataset.run.manifest["entity_namespace"].removesuffix("entity/")
         )
-    reading = Reading(
-        graph_prior,
-        settings.base_iri,
-        threshold,
-        examples=None if examples is None else read_triples(examples, "examples"),
-        triples=None if triples is None else read_triples(triples, "triples"),
-        extractor=extractor,
-        encoder=load_encoder(settings.text_model) if settings.text_model else None,
-        recogniser=load_recogniser(entity_model) if entity_model else None,
-    )
+    reading = reading_of(settings, examples, triples, extractor)
     read = dataset.graph if dataset.run else read_graph([graph], without_sources(settings, corpus.sources))
     found = annotate_corpus(read, corpus, reading)
     if output is not None:

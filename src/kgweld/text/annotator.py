@@ -1,5 +1,6 @@
 """Reading a corpus against a graph: learn from a sample, stream every passage, then verify."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ import polars as pl
 
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
 from kgweld.text.annotations import Annotations, Shelf
 from kgweld.text.arrays import ends_of
@@ -28,14 +28,16 @@ from kgweld.text.prose.tokens import Tokens
 SAMPLE_CHARACTERS = 2_000_000
 _DIGITS = 4
 
+log = logging.getLogger("kgweld")
+
 
 @dataclass(frozen=True)
 class Reading:
     """How to read. `examples` and `triples` are as `read_triples` gives them."""
 
     prior: Prior
-    base_iri: str = DEFAULT_BASE
-    min_probability: float = 0.5
+    base_iri: str
+    min_probability: float
     examples: pl.DataFrame | None = None
     triples: pl.DataFrame | None = None
     extractor: Extractor | None = None
@@ -71,6 +73,14 @@ def annotate_corpus(graph: Graph, corpus: Corpus, reading: Reading) -> Annotatio
         if reading.triples is not None:
             given = reader.given(reading.triples.with_columns(source=pl.lit("triples")))
             shelf.put(mentions=mentions.clear(), claims=given, given=given)
+    for _, file in corpus.files:
+        if file.skipped:
+            log.warning(
+                "%s: lines set aside: %d, the first at line %d.",
+                file.label,
+                len(file.skipped),
+                file.skipped[0][0],
+            )
     with step("Verifying facts"):
         facts = _distinct_facts(reader.extractor, shelf)
         verdicts = verify(

@@ -13,14 +13,13 @@ from kgweld.graph import Graph, Source
 from kgweld.graph.building import assemble
 from kgweld.graph.parts import POSITIONS, batch_of, part_of
 from kgweld.graph.vocabulary import LABEL, XSD
-from kgweld.run.documents.reading import graph_prior, told
+from kgweld.run.documents.reading import reading_of, told
 from kgweld.run.folder import EXTRACTED, EXTRACTED_FACTS, MENTIONS
 from kgweld.run.merge import Merged
 from kgweld.run.settings import Settings
 from kgweld.run.triples import fused_triples
-from kgweld.text import load_encoder
 from kgweld.text.annotations import Annotations
-from kgweld.text.annotator import Reading, annotate_corpus
+from kgweld.text.annotator import annotate_corpus
 from kgweld.text.facts.verification import ACCEPTED, Check
 from kgweld.text.prose.corpus import Corpus
 
@@ -100,9 +99,9 @@ class Extracted:
 
 
 def extract(corpus: Corpus, merged: Merged, settings: Settings) -> Extracted:
-    encoder = load_encoder(settings.text_model) if settings.text_model else None
-    reading = Reading(graph_prior, settings.base_iri, encoder=encoder)
-    return Extracted(corpus, annotate_corpus(_fused_graph(merged, settings.base_iri), corpus, reading))
+    return Extracted(
+        corpus, annotate_corpus(_fused_graph(merged, settings.base_iri), corpus, reading_of(settings))
+    )
 
 
 def _fused_graph(merged: Merged, base_iri: str) -> Graph:

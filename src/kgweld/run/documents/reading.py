@@ -7,6 +7,10 @@ import polars as pl
 from kgweld.formats import SourceLike
 from kgweld.report.wording import counted
 from kgweld.run.settings import Settings
+from kgweld.text import load_encoder
+from kgweld.text.annotator import Reading
+from kgweld.text.facts.given import Extractor, read_triples
+from kgweld.text.mentions.recogniser import load_recogniser
 from kgweld.text.prose.corpus import Corpus
 
 
@@ -14,6 +18,30 @@ def corpus_of(
     texts: Sequence[SourceLike] | Mapping[str, SourceLike] | SourceLike, settings: Settings
 ) -> Corpus:
     return Corpus(texts, settings.reading, skip_bad_rows=settings.skip_bad_rows)
+
+
+def reading_of(
+    settings: Settings,
+    examples: SourceLike | None = None,
+    triples: SourceLike | None = None,
+    extractor: Extractor | None = None,
+) -> Reading:
+    """`examples` and `triples` stand in place of those of the settings."""
+    text = settings.text
+    examples, triples = (
+        text.examples if examples is None else examples,
+        text.triples if triples is None else triples,
+    )
+    return Reading(
+        graph_prior,
+        settings.base_iri,
+        text.min_probability,
+        examples=None if examples is None else read_triples(examples, "examples"),
+        triples=None if triples is None else read_triples(triples, "triples"),
+        extractor=extractor,
+        encoder=load_encoder(settings.text_model) if settings.text_model else None,
+        recogniser=load_recogniser(text.entity_model) if text.entity_model else None,
+    )
 
 
 def graph_prior(trusted: pl.DataFrame) -> Callable[[pl.DataFrame], pl.DataFrame]:

@@ -13,7 +13,7 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.formats import ReadOptions, read_table
 from kgweld.formats.detection import suffix_of
-from kgweld.formats.files import File, detect_encoding, is_utf8
+from kgweld.formats.files import File, detect_encoding, is_utf8, unix_lines
 from kgweld.formats.json_records import read_json_lines
 from kgweld.formats.sources import SourceLike, files_in, name_sources
 from kgweld.text.prose import markup
@@ -29,7 +29,7 @@ BLOCK_BYTES = 4 << 20
 
 LINES = (".jsonl", ".ndjson")
 PROSE = (".txt", ".text", *markup.BY_SUFFIX)
-_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".json")
 _FORMS = 'Give plain text, Markdown, HTML, or JSON Lines such as {"id": "a", "text": "..."}.'
 # Where to cut a long document, best first.
 _CUTS = (rf"\n\s*\n|{markup.BREAK}", r"[.!?]\s+(?=\w\w)|[。！？]", r"\s")
@@ -114,12 +114,10 @@ def _some(passages: Iterator[Passage], place: str) -> Iterator[Passage]:
 
 def _read(file: File, name: str) -> Iterator[Passage]:
     suffix = suffix_of(file)
-    if suffix in _TABLES:
+    if suffix in _TABLES or (suffix in LINES and file.opening().startswith("[")):
         return _of_table(read_table(file.path), file.label)
     if suffix in LINES or (suffix not in PROSE and re.match(r'\{\s*"', file.opening())):
         return _of_lines(file, name)
-    if suffix == ".json":
-        return _of_table(read_table(file.path), file.label)
     return _cut(name, map(markup.BY_SUFFIX.get(suffix, str), decoded(file)))
 
 
@@ -139,7 +137,7 @@ def decoded(file: File) -> Iterator[str]:
 
 def _of_lines(file: File, name: str) -> Iterator[Passage]:
     before = 0
-    for block in decoded(file):
+    for block in map(unix_lines, decoded(file)):
         # The padding keeps the numbers of the lines.
         for item in read_json_lines(file, "\n" * before + block):
             fields = (
