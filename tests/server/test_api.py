@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import polars as pl
@@ -157,3 +159,53 @@ def test_the_python_in_the_docs_runs(runs, tmp_path, monkeypatch, capsys):
         {},
     )
     assert "Everest" in capsys.readouterr().out
+
+
+def test_facts_from_text_come_with_their_sentences_and_stay_apart(serve, tmp_path):
+    examples = ROOT / "examples"
+    kgweld.fuse([examples / "mountains" / "atlas.ttl", examples / "climbs.md"], tmp_path / "run")
+    client = serve("run")
+    fact = (
+        pl.read_parquet(tmp_path / "run" / "extracted.parquet")
+        .filter(pl.col("subject").str.contains("/entity/"))
+        .row(0, named=True)
+    )
+    shown = client.get(f"/api/entities/{fact['subject']}").json()
+    assert (fact["document"], fact["sentence"]) in [
+        (one["document"], one["sentence"]) for one in shown["from_text"]
+    ]
+    assert fact["sentence"] in html.unescape(client.get(f"/entity/{shown['id']}").text)
+    assert "graph/extracted" in client.get("/query").text
+
+
+def test_a_model_is_found_once_it_is_there_and_shows_only_what_the_run_still_has(
+    serve, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("kgweld.api.predicted.Predicted._load", lambda *_: model)
+    client = serve("rivers")
+    assert "kgweld train" in client.get("/predictions").text
+    assert client.get("/api/predictions").status_code == 400
+    rhine, sea = (
+        client.get(f"/api/entities/https://example.org/atlas/{name}").json()
+        for name in ("rhine", "black-sea")
+    )
+    facts = pl.DataFrame(
+        {"head_id": [rhine["iri"] + "0", rhine["iri"]], "head": ["Removed", "Rhine"]}
+    ).with_columns(
+        probability=0.5,
+        **{
+            key: pl.lit(text)
+            for key, text in {
+                "relation": "flowsInto",
+                "tail": "",
+                "tail_id": sea["iri"],
+                "reason": "Planted.",
+            }.items()
+        },
+    )
+    model = SimpleNamespace(suggest=lambda top: facts, about=lambda iri, top: facts.filter(head_id=iri))
+    (tmp_path / "run" / "model").mkdir()
+    for parameters in {}, {"entity": rhine["id"]}:
+        (fact,) = client.get("/api/predictions", params=parameters).json()["items"]
+        assert (fact["head"]["id"], fact["tail"]["name"]) == (rhine["id"], "Black Sea")
+        assert "Planted." in client.get("/predictions", params=parameters).text

@@ -17,7 +17,7 @@ class Rerun(Listener):
 
     @property
     def stage(self) -> str:
-        return ": ".join(self._open[:2]) or "Starting"
+        return next(iter(self._open), "Starting" if not self._done else "")
 
     @property
     def share(self) -> float:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kgweld.api.predicting import Suggester
 
 MODEL = "model"
-MOST = 200
+MOST, LEAST_PROBABILITY = 200, 0.01
 REMEMBERED = 256
 
 
@@ -89,8 +89,9 @@ class Predicted:
         def work() -> pl.DataFrame:
             with self._lock:
                 model = self._model(version)
-            if iri:
-                return model.about(iri, top=MOST)
-            return model.audit(top=MOST) if suspect else model.suggest(top=MOST)
+            if suspect and not iri:
+                return model.audit(top=MOST)
+            missing = model.about(iri, top=MOST) if iri else model.suggest(top=MOST)
+            return missing.filter(pl.col("probability") >= LEAST_PROBABILITY)
 
         return in_background(work)

@@ -1,5 +1,6 @@
 """The routes put together, and errors turned into answers."""
 
+import uuid
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def make_app(bench: Workbench, access: Access) -> ASGIApp:
     # FastAPI's own pages of documentation load their scripts from elsewhere.
     app = FastAPI(title="kgweld", version=version("kgweld"), docs_url=None, redoc_url=None)
     app.state.bench, app.state.access, app.state.workers = bench, access, sparql.limiter()
+    app.state.name = uuid.uuid4().hex
     for module in reading, deciding:
         app.include_router(module.router, prefix="/api")
     for module in sparql, reconcile, pages:

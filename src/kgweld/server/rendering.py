@@ -24,7 +24,13 @@ def page(request: Request, name: str, /, status: int = 200, **shown: object) -> 
         return address(request.url.path, **{**request.query_params, "offset": None, **changes})
 
     template = _environment().get_template(f"pages/{name}.html")
-    text = template.render(page=name, view=bench.view, progress=bench.progress(), here=here, **shown)
+    shared = {
+        "page": name,
+        "view": bench.view,
+        "progress": bench.progress(),
+        "server": request.app.state.name,
+    }
+    text = template.render(shared, here=here, **shown)
     return HTMLResponse(text, status)
 
 

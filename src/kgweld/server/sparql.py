@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ import pyoxigraph as ox
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import RedirectResponse, Response
 
+from kgweld.api.workbench import Workbench
 from kgweld.run.answers import Answer
 from kgweld.run.endpoint.pool import WORKERS
 from kgweld.run.endpoint.worker import as_document
@@ -51,8 +52,9 @@ def limiter() -> anyio.CapacityLimiter:
 
 async def ask(request: Request, query: Query, shape: Callable[[Answer], T]) -> T:
     asked, state = time.monotonic(), request.app.state
+    bench: Workbench = state.bench
     return await anyio.to_thread.run_sync(
-        lambda: state.bench.view.endpoint.answer(query, shape, asked), limiter=state.workers
+        lambda: bench.view.endpoint.answer(query, shape, asked), limiter=state.workers
     )
 
 
@@ -81,7 +83,7 @@ async def sparql(request: Request) -> Response:
     return Response(content, headers=headers, media_type=(TABLES | GRAPHS)[format][0])
 
 
-def _preferred(accept: str, formats: dict[str, Sequence[str]]) -> str:
+def _preferred(accept: str, formats: Mapping[str, Sequence[str]]) -> str:
     """The format of the highest quality; of equals, the one listed first."""
     qualities: dict[str, float] = {}
     for offer in accept.lower().split(","):

@@ -39,6 +39,12 @@ async function refresh(address = location.href) {
   watch();
 }
 
+// A pair must not change by itself, just as its reader presses a key.
+async function refreshBar() {
+  const [page] = await fetchPage(location.href);
+  one(".applying")?.replaceWith(one(".applying", page) ?? "");
+}
+
 let toastTimer;
 function toast(text, { undoable = false, failed = false } = {}) {
   const box = one("#toast");
@@ -63,10 +69,11 @@ async function busy(work) {
   }
 }
 
-// The numbers of this tab's decisions, for U.
+// The numbers of this tab's decisions, for U. Another run may be served at this address later.
+const SERVER = document.body.dataset.server;
 const mine = {
-  get: () => JSON.parse(sessionStorage.getItem("decisions") ?? "[]"),
-  set: (numbers) => sessionStorage.setItem("decisions", JSON.stringify(numbers)),
+  get: () => JSON.parse(sessionStorage.getItem(SERVER) ?? "[]"),
+  set: (numbers) => sessionStorage.setItem(SERVER, JSON.stringify(numbers)),
 };
 
 async function decide(change) {
@@ -117,7 +124,7 @@ async function watch() {
       }
       await pause(POLL_MS);
     }
-    await busy(refresh);
+    await busy(one(".asking") ? refreshBar : refresh);
     if (!progress.error) toast(`Applied. ${progress.summary?.split("\n")[0] ?? ""}`);
   } catch (error) {
     toast(error.message, { failed: true });
