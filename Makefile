@@ -10,7 +10,7 @@ demo: $(VENV)/core
 	$(BIN)/kgweld fuse examples/mountains/* -o out/demo
 
 test: $(VENV)/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: $(VENV)/dev
 	$(BIN)/ruff check .

@@ -15,11 +15,16 @@ from harness import Figure, kgweld, python
 
 # How far below its published figure a simple model may be.
 ALLOWANCE = 0.02
-PUBLISHED = {
-    "transe": (0.313, 0.228),
-    "distmult": (0.343, 0.452),
-    "rotate": (0.333, 0.478),
-    "conve": (0.339, 0.442),
+# The published MRR, and settings that take a minute or two of one core.
+SIMPLE = {
+    ("transe", "fb15k-237"): (0.313, "dimensions=64 negatives=256 epochs=8"),
+    ("transe", "wn18rr"): (0.228, "dimensions=128 negatives=256 epochs=20"),
+    ("distmult", "fb15k-237"): (0.343, "dimensions=128 negatives=512 epochs=14"),
+    ("distmult", "wn18rr"): (0.452, "dimensions=256 negatives=256 epochs=18"),
+    ("rotate", "fb15k-237"): (0.333, "dimensions=128 negatives=512 epochs=8"),
+    ("rotate", "wn18rr"): (0.478, "dimensions=256 negatives=512 epochs=24"),
+    ("conve", "fb15k-237"): (0.339, "dimensions=64 negatives=512 epochs=10"),
+    ("conve", "wn18rr"): (0.442, "dimensions=128 negatives=256 epochs=18"),
 }
 
 
@@ -42,9 +47,12 @@ CASES = {
     "kinship": Case("kinship", ("--device", "cpu"), 0.88),
     "umls": Case("umls", ("--device", "cpu"), None),
     **{
-        f"{model}-{graph}": Case(graph, ("--model", model, "--device", "cpu"), round(mrr - ALLOWANCE, 3))
-        for model, figures in PUBLISHED.items()
-        for graph, mrr in zip(("fb15k-237", "wn18rr"), figures, strict=True)
+        f"{model}-{graph}": Case(
+            graph,
+            ("--model", model, "--device", "cpu", *(f"--set={change}" for change in changes.split())),
+            round(mrr - ALLOWANCE, 3),
+        )
+        for (model, graph), (mrr, changes) in SIMPLE.items()
     },
 }
 GPU_CASES = {"gpu-fb15k-237-60s": limited("fb15k-237", 60, 0.385, "cuda")}

@@ -124,7 +124,8 @@ def test_a_table_teaches_its_categories_and_gives_its_names():
 def test_a_run_teaches_its_fused_links_and_may_hold_the_model(tmp_path):
     (tmp_path / "g.ttl").write_text(
         "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
-        ':a :flowsInto :b ; rdfs:label "Aare" . :b rdfs:label "Rhein"@de, "Rhine"@en .'
+        ':a :flowsInto :b ; rdfs:label "Aare" . :flowsInto rdfs:domain :River .\n'
+        ':River a rdfs:Class . :b rdfs:label "Rhein"@de, "Rhine"@en .'
     )
     kgweld.fuse(["g.ttl"], "run")
     kgweld.train("run", "run/model", **QUICK)

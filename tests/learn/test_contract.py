@@ -12,7 +12,7 @@ from kgweld.learn.job import Job
 from kgweld.learn.splitting import split
 
 # Small enough to be quick. Each model takes those of these that it has.
-QUICK = {"dimensions": 16, "epochs": 8, "every": 4}
+QUICK = {"dimensions": 16, "epochs": 8, "every": 4, "members": "rules,complex", "edges": 32}
 
 
 def quick(name, **changes):
@@ -74,6 +74,10 @@ def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, pa
     again = kgweld.train(other, model=name, settings=quick(name), device="cpu").trained
     np.testing.assert_equal(again.predictor.state(), model.trained.predictor.state())
     assert again.calibration == model.trained.calibration
+
+
+def test_it_predicts(model):
+    assert kgweld.predict(model, head="person1", relation="knows", top=3).facts.height == 3
 
 
 def test_every_entity_has_an_embedding(model):

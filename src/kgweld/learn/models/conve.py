@@ -22,7 +22,7 @@ MIRRORED_EVERY = 2
 @dataclass(frozen=True)
 class Settings(Descent):
     filters: int = 4
-    dropout: float = 0.1
+    dropout: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +54,7 @@ class ConvE(Distance):
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
-        settings = Settings(dimensions=128, rate=0.3, network_rate=3e-4, penalty=cubic_penalty(data) / 4)
+        settings = Settings(dimensions=128, rate=0.4, network_rate=2e-4, penalty=cubic_penalty(data) / 2)
         return budgeted(settings, data, replace(job, seconds=(job.seconds or USUAL_SECONDS) / SLOWNESS))
 
     def query(self, anchors: Tensor, relations: Tensor) -> Tensor:

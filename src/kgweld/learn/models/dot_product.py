@@ -56,11 +56,12 @@ class DotProduct(Network):
         queries = self.query(anchors, relations)
         drawn = rivals.log_partition(queries, *self.candidate(others), apart=batch[:, ::2])
         # The anchor is often the strongest wrong answer, and a draw would seldom hold it.
-        itself = self._paired(queries, anchors) + (anchor_ids == answer_ids) * EXCLUDED
-        margins = torch.logaddexp(drawn, itself) - self._paired(queries, answers)
+        itself = self.paired(queries, anchors) + (anchor_ids == answer_ids) * EXCLUDED
+        margins = torch.logaddexp(drawn, itself) - self.paired(queries, answers)
         return nn.functional.softplus(margins).mean() + self.regulariser(anchors, relations, answers)
 
-    def _paired(self, queries: Tensor, entities: Tensor) -> Tensor:
+    def paired(self, queries: Tensor, entities: Tensor) -> Tensor:
+        """The score of each query with the entity in its row."""
         vectors, biases = self.candidate(entities)
         scores = (queries * vectors).sum(1)
         return scores if biases is None else scores + biases

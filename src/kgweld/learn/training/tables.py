@@ -18,7 +18,7 @@ class Table(nn.Module):
         super().__init__()
         if rows * width > MOST_CELLS:
             raise UsageError(
-                f"{rows:,} vectors of {width:,} numbers would take {rows * width * 4 / 1e9:,.0f} GB of memory. "
+                f"{rows:,} vectors of {width:,} numbers need {rows * width * 4 / 1e9:,.0f} GB of memory. "
                 "Lower the setting `dimensions`."
             )
         self.weight = nn.Parameter(torch.randn(rows, width).mul_(scale))

@@ -8,7 +8,8 @@ from kgweld.errors import InputError
 from kgweld.formats import SourceLike, read_table
 from kgweld.formats.tables import LINE
 from kgweld.graph import Graph, Kind
-from kgweld.graph.vocabulary import DIFFERENT_FROM, RDF, SAME_AS, local_name
+from kgweld.graph.records import METACLASSES
+from kgweld.graph.vocabulary import DIFFERENT_FROM, OWL, RDF, SAME_AS, local_name
 from kgweld.learn.trained import NO_NAMES
 from kgweld.run.dataset import Dataset
 from kgweld.run.folder import ENTITIES
@@ -55,7 +56,7 @@ def read_names(source: SourceLike) -> pl.DataFrame:
 
 
 def _described(graph: Graph) -> pl.DataFrame:
-    """The statements about things. What is said of an edge, or of identity, would only give facts away."""
+    """The statements about things. Those of edges or of identity give facts away, and axioms are none."""
     kinds, statements = (
         graph.terms["kind"],
         graph.statements.select("subject", "predicate", "object").unique(),
@@ -63,14 +64,24 @@ def _described(graph: Graph) -> pl.DataFrame:
     predicates = statements["predicate"].unique()
     headers = dict(zip(predicates, map(local_name, graph.terms["text"][predicates]), strict=True))
     edges = statements.filter(pl.col("predicate").eq_missing(graph.iri(RDF + "subject")))["subject"]
-    identities = [term for iri in (SAME_AS, DIFFERENT_FROM) if (term := graph.iri(iri)) is not None]
     return statements.with_columns(
         is_value=kinds[statements["object"]] == Kind.LITERAL,
         property=pl.col("predicate").replace_strict(headers, return_dtype=pl.String),
     ).filter(
         kinds[statements["subject"]] != Kind.EDGE,
         ~pl.col("subject").is_in(edges.implode()),
-        ~pl.col("predicate").is_in(identities),
+        ~pl.col("subject").is_in(predicates.implode()),
+        ~pl.col("predicate").is_in(_terms(graph, SAME_AS, DIFFERENT_FROM)),
+        ~pl.col("object").is_in(_terms(graph, *METACLASSES, OWL + "NamedIndividual", OWL + "Ontology")),
+    )
+
+
+def _terms(graph: Graph, *iris: str) -> pl.Series:
+    return (
+        ((graph.terms["kind"] == Kind.IRI) & graph.terms["text"].is_in(iris))
+        .arg_true()
+        .cast(pl.Int32)
+        .implode()
     )
 
 

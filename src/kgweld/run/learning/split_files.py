@@ -16,7 +16,12 @@ from kgweld.learn.splitting import Splits, hold_out
 
 _ROLES = {"train": "train", "valid": "valid", "validation": "valid", "dev": "valid", "test": "test"}
 _FILE = re.compile(rf"(\w+)\.(?:tsv|txt|csv|parquet)(?:{'|'.join(map(re.escape, COMPRESSIONS))})?")
-_HEADERS = [*((head, relation, tail) for head, tail in ENDS for relation in PREDICATES), *INITIALS]
+# The first is how `predict` writes facts, beside their names.
+_HEADERS = [
+    ("head_id", "relation_id", "tail_id"),
+    *((head, relation, tail) for head, tail in ENDS for relation in PREDICATES),
+    *INITIALS,
+]
 _SHAPE = "Give a head, a relation and a tail on each line."
 
 
