@@ -162,12 +162,11 @@ def newcomers(data: Path) -> Iterator[Figure]:
         np.random.default_rng(0).permutation(len(entities))[: round(NEWCOMER_SHARE * len(entities))]
     ]
     is_new = pl.col("head").is_in(new.implode()) | pl.col("tail").is_in(new.implode())
-    old = train(data, facts.filter(~is_new))
+    old = train(data, facts.filter(~is_new), settings={"epochs": 6})
     for name, options in {
         "from the old model, 1 epoch": {"start": old, "settings": {"epochs": 1}},
-        "from the old model, 3 epochs": {"start": old, "settings": {"epochs": 3}},
-        "from nothing, 3 epochs": {"settings": {"epochs": 3}},
-        "from nothing, 12 epochs": {},
+        "from nothing, 1 epoch": {"settings": {"epochs": 1}},
+        "from nothing, 6 epochs": {"settings": {"epochs": 6}},
     }.items():
         started = time.perf_counter()
         model = train(data, facts, **options)

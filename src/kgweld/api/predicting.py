@@ -7,7 +7,6 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.api.embedding import Embeddings, embeddings
 from kgweld.api.training import ModelLike, open_model
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
@@ -20,11 +19,7 @@ from kgweld.report.wording import counted, percent
 from kgweld.run.learning.split_files import read_triples
 from kgweld.run.output import PathLike, check_output, replacing
 
-__all__ = ["Embeddings", "Predicted", "Suggester", "embeddings", "predict"]
-
 TOP, MOST_TOP = 10, 1_000_000
-# Fewer validation facts than this give rough probabilities.
-ENOUGH_FACTS = 100
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _MEANINGS = {
     "missing": "Each probability is that the fact is true, though nothing says that any is missing.",
@@ -173,9 +168,9 @@ def _adviser(model: ModelLike, false: SourceLike | None, device: str) -> Adviser
     adviser = Adviser(open_model(model, device), denied)
     if not (count := adviser.calibration.facts):
         _log.warning(
-            "The model had no validation facts, so its probabilities are guesses. Go by their order."
+            "The model had too few validation facts, so its probabilities are guesses. Go by their order."
         )
-    elif count < ENOUGH_FACTS:
+    elif adviser.calibration.is_rough:
         _log.warning("The probabilities rest on only %d validation facts, so they are rough.", count)
     return adviser
 

@@ -137,6 +137,8 @@ def test_an_audit_puts_planted_errors_first(suggester, world):
 def test_without_validation_the_probabilities_are_called_guesses(counter, world, caplog):
     found = kgweld.predict(counter(world.stated[:150]), head="person3", relation="likes")
     assert "guesses" in caplog.text
+    liked = kgweld.predict(counter(world.stated[:150]), relation="likes", top=1000).facts["tail"]
+    assert len(liked) and liked.str.starts_with("dish").all()
     assert found.facts["probability"].is_between(0, 1, "none").all()
 
 

@@ -28,7 +28,7 @@ SUSPECTS, SUSPECTS_PER_WANTED, UNSCREENED_SUSPECTS = 6_000, 4, 50_000
 # Rules and shape see much that the model sees, so they count in part.
 RULE_WEIGHT, SHAPE_WEIGHT = 0.7, 0.4
 # The model scores at most so many validations' queries, and so many entities in all.
-MOST_VALIDATIONS, MOST_SCORES = 50, 3e9
+MOST_VALIDATIONS, MOST_SCORES = 20, 3e9
 # In log-odds, for a score that lags by the model's temperature at one end; and the most that counts.
 LAG_WEIGHT, MOST_LAG, MOST_LEAD = 0.6, 6.0, 1.0
 # An answer that no other fact has is worth a word if fewer than this share of the relation's are so.

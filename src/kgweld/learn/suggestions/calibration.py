@@ -21,7 +21,7 @@ from kgweld.learn.suggestions.signs import Scale, Signs
 from kgweld.learn.suggestions.slots import Slots
 from kgweld.sparse.arrays import Floats, Mask
 
-MOST_SCORES, FEWEST_FACTS = 4e7, 5
+MOST_SCORES, FEWEST_FACTS, ENOUGH_FACTS = 4e7, 5, 100
 # Plausible false facts are the model's near misses, and for this share any answer that the relation has.
 NEAR_MISSES, DRAWN_SHARE = 10, 0.2
 # So many facts that are known to be false count as much as all the made-up ones.
@@ -53,6 +53,10 @@ class Calibration:
     claim: Odds = _CLAIM_GUESS
     knows_linked: bool = False
 
+    @property
+    def is_rough(self) -> bool:
+        return self.facts < ENOUGH_FACTS
+
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
         try:
@@ -64,7 +68,7 @@ class Calibration:
             ) from None
 
     def weighed(self, lists: Shortlists, slots: Slots, *, asked: bool = True) -> Signs:
-        """Each candidate's signs, its log-odds as the `answer`, and the log-chance that its slot is `open`."""
+        """Each candidate's signs, its log-odds as the `answer`, and the log-chance of an `open` slot."""
         signs = self.scale.of_answers(lists, slots)
         room = logit(slots.prospects(lists.anchors, lists.relations)[0]) + asked * np.log(ASKING)
         is_open = log_expit(room + self.open.of(self.scale.of_slots(lists), 0 * lists.relations))

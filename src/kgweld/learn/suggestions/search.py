@@ -9,7 +9,7 @@ from kgweld.learn.dataset import TRIPLE, Ids, Triples
 from kgweld.learn.suggestions.forecast import Forecast
 from kgweld.learn.suggestions.shortlists import LEADERS, affordable
 from kgweld.learn.suggestions.slots import Slots
-from kgweld.sparse.arrays import Floats, ranks
+from kgweld.sparse.arrays import Floats, Mask, ranks
 
 # A search costs at most so many validations and scores, unless more facts are wanted than that has queries.
 MOST_VALIDATIONS, MOST_SCORES, MOST_CANDIDATES = 3, 1.5e8, 50_000
@@ -17,6 +17,8 @@ MOST_VALIDATIONS, MOST_SCORES, MOST_CANDIDATES = 3, 1.5e8, 50_000
 PILOT_SHARE = 0.25
 # An entity with this many facts is half as well understood as any.
 HALF_KNOWN = 3
+# An entity is of the right kind if this share of those like it are answers to the relation.
+RIGHT_KIND = 0.25
 DIGITS = 6
 
 
@@ -68,9 +70,18 @@ def of_slots(forecast: Forecast, entities: Ids | None, relations: Ids, top: int)
     budget = _budget(forecast, top)
     width = min(max(top, LEADERS), max(MOST_CANDIDATES, 4 * top) // max(1, min(budget, len(queries))))
     examples, chances = _search(forecast, queries, promise, budget, width)
-    fits = ~slots.is_full(examples[:, 2], slots.inverse(examples[:, 1]))
+    fits = _may_answer(forecast, examples[:, 2], slots.inverse(examples[:, 1]))
     facts = _without_seconds(slots, _sorted(slots, examples[fits], chances[fits]))
     return Found(facts, min(1, budget / max(len(queries), 1)))
+
+
+def _may_answer(forecast: Forecast, answers: Ids, inverses: Ids) -> Mask:
+    """A rough calibration has not learned to doubt an answer of the wrong kind, so such are left out."""
+    slots = forecast.slots
+    fits = ~slots.is_full(answers, inverses)
+    if forecast.calibration.is_rough and len(answers):
+        fits &= (slots.sizes(answers, inverses) > 0) | (slots.prospects(answers, inverses)[0] >= RIGHT_KIND)
+    return fits
 
 
 def _budget(forecast: Forecast, top: int) -> int:

@@ -71,6 +71,7 @@ def shortlist(
     anchors, relations = codes & 0xFFFFFFFF, codes >> 32
     rows, extras = Answers(np.unique(wanted, axis=0)).of(anchors, relations)
     bounds = np.searchsorted(rows, np.arange(len(codes) + 1))
+    extra_scores = np.zeros(len(rows), np.float32)
     leaders, stated = np.full((len(codes), LEADERS), FLOOR), np.full(len(codes), np.nan)
     ties = lru_cache(1)(lambda relation: np.arange(slots.entity_count) - (slots.popularity(relation) << 32))
     found = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0, bool))]
@@ -79,7 +80,6 @@ def shortlist(
         for part in parts:
             scores = _scores(predictor, slots, anchors[part], relations[part])
             own = slice(bounds[part.start], bounds[part.stop])
-            extra_scores = np.zeros(len(rows), np.float32)
             extra_scores[own] = scores[rows[own] - part.start, extras[own]]
             stated[part] = _take_out_stated(scores, slots, anchors[part], relations[part])
             for number, row in enumerate(scores, part.start):
