@@ -34,6 +34,8 @@ class Fused(Convertible, Aligned):
     made: Made = field(repr=False)
     _stored: Stored | None = field(repr=False)
 
+    _shown = Convertible._shown
+
     @cached_property
     def _finished(self) -> Finished:
         return self._stored or InMemory(self._tables)
