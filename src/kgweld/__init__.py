@@ -7,11 +7,11 @@ from kgweld.errors import GateError, InputError, KgweldError, UsageError
 
 if TYPE_CHECKING:
     from kgweld.api.aligning import Aligned, align
-    from kgweld.api.annotating import annotate
+    from kgweld.api.annotating import Annotated, annotate
     from kgweld.api.catalogue import Methods, methods
     from kgweld.api.composing import Matcher, Parallel, Sequential
     from kgweld.api.constraints import Constrained
-    from kgweld.api.deciding import decide
+    from kgweld.api.deciding import Decided, decide
     from kgweld.api.diffing import Diff, diff
     from kgweld.api.embedding import Embeddings, embeddings
     from kgweld.api.evaluating import evaluate
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from kgweld.api.querying import Answered, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
-    from kgweld.api.reviewing import review
+    from kgweld.api.reviewing import Reviewed, review
     from kgweld.api.training import Model, train
     from kgweld.conflicts import Policy
     from kgweld.evaluation import Evaluation
@@ -35,8 +35,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Aligned",
+    "Annotated",
     "Answered",
     "Constrained",
+    "Decided",
     "Diff",
     "Embeddings",
     "Evaluation",
@@ -56,6 +58,7 @@ __all__ = [
     "Predicted",
     "Proof",
     "Reasoner",
+    "Reviewed",
     "Sequential",
     "Suggester",
     "UsageError",
@@ -94,14 +97,14 @@ _HOMES = {
     "api.querying": ("Answered", "query"),
     "api.reasoning": ("Proof", "Reasoner", "reason"),
     "api.resolving": ("resolve",),
-    "api.annotating": ("annotate",),
-    "api.deciding": ("decide",),
+    "api.annotating": ("Annotated", "annotate"),
+    "api.deciding": ("Decided", "decide"),
     "api.diffing": ("Diff", "diff"),
     "api.exporting": ("Exported", "export"),
     "api.opening": ("OpenedRun", "open_run"),
     "api.predicting": ("Predicted", "Suggester", "predict"),
     "api.embedding": ("Embeddings", "embeddings"),
-    "api.reviewing": ("review",),
+    "api.reviewing": ("Reviewed", "review"),
     "server": ("serve",),
     "api.training": ("Model", "train"),
     "conflicts": ("Policy",),

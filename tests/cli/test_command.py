@@ -35,7 +35,10 @@ def test_help_lists_the_verbs_and_loads_nothing_heavy():
     verbs = [
         line.split()[0] for line in done.stdout.partition("Commands:\n")[2].partition("\n\n")[0].splitlines()
     ]
-    assert verbs == ["fuse", "align", "match", "resolve", "reason", "evaluate", "explain", "query", "methods"]
+    assert " ".join(verbs) == (
+        "fuse align match resolve reason train predict annotate evaluate serve review decide explain query "
+        "export diff methods"
+    )
     assert all(callable(getattr(kgweld, verb)) for verb in verbs)
     assert not {"polars", "numpy", "rich"} & {
         line.split("|")[-1].strip() for line in done.stderr.splitlines()
