@@ -1,6 +1,7 @@
 """Planted tasks: each is solved by a model's own mechanism, and not without it."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -47,21 +48,28 @@ def shuffles():
 @pytest.mark.parametrize(
     ("name", "changes", "ablated_name", "ablation"),
     [
-        ("transr", {}, "transe", {}),
         ("convkb", {"filters": 8, "start": 0.1, "network_rate": 0.02, "decoder_decay": 0}, "transe", {}),
         ("three-branch", {"dropout": 0}, "three-branch", {"dropout": 0, "links": False}),
     ],
 )
 def test_shuffles_need_head_and_relation_to_interact(build, shuffles, name, changes, ablated_name, ablation):
-    whole = fitted(build, name, shuffles, epochs=150, **changes)
-    ablated = fitted(build, ablated_name, shuffles, epochs=150, **ablation)
+    whole = fitted(build, name, shuffles, epochs=100, **changes)
+    ablated = fitted(build, ablated_name, shuffles, epochs=100, **ablation)
     assert mrr(whole, shuffles.examples) > 0.9
     assert mrr(ablated, shuffles.examples) < 0.7
 
 
+def test_transr_gives_each_relation_its_own_sense_of_alike(build):
+    things = list(product(range(3), repeat=3))
+    data = graph((a, f"same{k}", b) for a in things for b in things for k in range(3) if a[k] == b[k])
+    whole, ablated = (fitted(build, name, data, epochs=8) for name in ("transr", "transe"))
+    assert mrr(whole, data.examples) > 0.95
+    assert mrr(ablated, data.examples) < 0.7
+
+
 def test_inverse_relations_teach_the_pseudo_siamese_network_to_find_heads(build, shuffles):
-    whole = fitted(build, "pseudo-siamese", shuffles, epochs=150, dropout=0)
-    ablated = build("pseudo-siamese", shuffles, **QUICK, epochs=150, dropout=0)
+    whole = fitted(build, "pseudo-siamese", shuffles, epochs=100, dropout=0)
+    ablated = build("pseudo-siamese", shuffles, **QUICK, epochs=100, dropout=0)
     stage = replace(next(ablated.stages()), examples=shuffles.train, groups=None)
     ablated.stages = lambda: iter([stage])
     ablated.fit()
@@ -101,8 +109,8 @@ def test_encoders_answer_from_an_entitys_neighbours(build, name):
     is_person = torch.tensor(data.entities.str.starts_with("p").to_numpy())
 
     def found(most_edges):
-        stages = {} if name == "rgcn" else {"start": 0.1, "encoding": 1, "epochs": 25}
-        model = build(name, data, **QUICK | {"epochs": 50, "network_rate": 0.02} | stages)
+        stages = {} if name == "rgcn" else {"start": 0.1, "encoding": 1, "epochs": 6}
+        model = build(name, data, **QUICK | {"epochs": 12, "batch": 64, "network_rate": 0.03} | stages)
         model.entities.weight.data[is_person] = 0
         model.entities.register_forward_hook(lambda _, ids, vectors: vectors * ~is_person[ids[0], None])
         model.encoder.neighbours.register_forward_hook(
@@ -124,9 +132,9 @@ def test_only_hybrid_attention_finds_the_neighbour_that_matches():
 
     def matched(interaction):
         torch.manual_seed(0)
-        layer = TripleAttention(1, 4, interaction=interaction)
-        optimiser = torch.optim.Adam(layer.parameters(), 0.05)
-        for _ in range(150):
+        layer = TripleAttention(1, 8, interaction=interaction)
+        optimiser = torch.optim.Adam(layer.parameters(), 0.1)
+        for _ in range(250):
             optimiser.zero_grad()
             (-layer.attention(around)[owners == ends, 0].log().mean()).backward()
             optimiser.step()

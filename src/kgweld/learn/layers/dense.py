@@ -1,4 +1,4 @@
-"""A small dense network that starts near the identity."""
+"""A small dense network around a skip connection."""
 
 from torch import Tensor, nn
 

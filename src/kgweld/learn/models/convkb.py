@@ -23,7 +23,7 @@ START_SHARE = 0.1
 FEW_ENTITIES = 1000
 # The dense layer has further to go than an encoder's weights, which share its rate.
 DENSE_GAIN = 4.0
-# The first is TransE's. Together they can form a product of all three columns, which no translation can.
+# TransE's, and then the other patterns of signs. Further kernels start at random.
 FIRST_KERNELS = (1.0, 1.0, -1.0), (1.0, -1.0, -1.0), (1.0, 1.0, 1.0), (1.0, -1.0, 1.0)
 
 
@@ -61,10 +61,8 @@ class Decoder(nn.Module):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        kernels = torch.cat([torch.tensor(FIRST_KERNELS), torch.randn(settings.filters, 3)])[
-            : settings.filters
-        ]
-        self.kernels = nn.Parameter(kernels.T[..., None].contiguous())
+        kernels = torch.cat([torch.tensor(FIRST_KERNELS), torch.randn(settings.filters, 3)])
+        self.kernels = nn.Parameter(kernels.T[:, : settings.filters, None].contiguous())
         self.biases = nn.Parameter(torch.zeros(settings.filters, 1))
         self.dense = nn.Parameter(torch.zeros(settings.filters * settings.dimensions))
         self.dropout = nn.Dropout(settings.decoder_dropout)
@@ -75,9 +73,8 @@ class Decoder(nn.Module):
         """The scores of each query with every candidate, and then with its row in each of `own`."""
         dense = self.dropout(self.dense) * DENSE_GAIN
         by_head, by_relation, by_tail = nn.functional.normalize(self.kernels, dim=0)
-        asked = (
-            self.biases.addcmul(heads[:, None], by_head).addcmul(relations[:, None], by_relation).flatten(1)
-        )
+        asked = self.biases.addcmul(heads[:, None], by_head)
+        asked = asked.addcmul(relations[:, None], by_relation).flatten(1)
 
         def offered(tails: Tensor) -> Tensor:
             return (tails[:, None] * by_tail).flatten(1)
@@ -164,7 +161,7 @@ class ConvKB(Pairwise):
             heads, moves, tails, [self.as_tail(anchors), self.as_tail(answers)]
         )
         drawn = torch.addmm(drawn + biases, queries, tails.T)
-        return Contest(drawn, itself + self._paired(queries, anchors), true + self._paired(queries, answers))
+        return Contest(drawn, itself + self.paired(queries, anchors), true + self.paired(queries, answers))
 
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         scores = super().forward(anchors, relations)

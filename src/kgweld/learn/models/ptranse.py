@@ -29,7 +29,8 @@ class PTransE(TransE):
     """A two-hop path translates by r₁ + r₂, which is drawn toward the relation that it runs beside.
 
     A triple scores by TransE plus the fit of the paths between its ends, weighted by their reliability.
-    Ours: the fit is σ(b − s·‖r₁ + r₂ − r‖²) with b and s learned, where the paper has a margin.
+    Ours: the fit is σ(b − s·‖r₁ + r₂ − r‖²) with b and s learned. Training it against paths that stray takes
+    the place of the paper's margin, and of its counted confidence in each path.
     """
 
     is_static = False
@@ -48,14 +49,20 @@ class PTransE(TransE):
         return loss + self._path_loss(batch) if self.settings.path_weight else loss
 
     def _path_loss(self, batch: Tensor) -> Tensor:
-        """A path is to fit its triple's relation, and not that of another triple."""
-        paths = self.walks.beside(batch, 2, PATHS)
-        moves = self.relations(paths.relations).sum(1)
-        true, other = batch[paths.owners, 1], batch[paths.owners - 1, 1]
-        fit, misfit = (self._logits((moves - self.relations(own)).square().sum(1)) for own in (true, other))
-        losses = nn.functional.softplus(-fit) + nn.functional.softplus(misfit) * (true != other)
+        """A path is to fit the relation that it runs beside, and one that strays from the answer is not."""
+        walks, (anchors, relations, answers) = self.walks, batch.unbind(1)
+        paths = walks.beside(batch, 2, PATHS)
         totals = segments.sums(paths.reliability, paths.owners, len(batch))
-        return losses @ (paths.reliability / totals[paths.owners]) / len(batch)
+        misfits = nn.functional.softplus(-self._path_logits(paths.relations, relations[paths.owners]))
+        first = walks.sample(anchors, 1)[1]
+        second = walks.sample(walks.ends[first], 1)[1]
+        strays = self._path_logits(walks.relations[torch.stack([first, second], 1)], relations)
+        is_stray = (walks.ends[second] != answers) & (walks.ends[second] != anchors)
+        loss = misfits @ (paths.reliability / totals[paths.owners]) / len(batch)
+        return loss + (nn.functional.softplus(strays) * is_stray).mean()
+
+    def _path_logits(self, paths: Tensor, relations: Tensor) -> Tensor:
+        return self._logits((self.relations(paths).sum(1) - self.relations(relations)).square().sum(1))
 
     def _logits(self, squared_distances: Tensor) -> Tensor:
         return self.bias - self.log_scale.exp() * squared_distances

@@ -46,7 +46,7 @@ class TransR(Pairwise):
         queries = self.query(heads, relations)
         lengths = (others @ matrices).square().sum(2).index_select(0, places)
         drawn = torch.addmm(lengths, blocks.times(queries, own.mT), others.T, beta=-0.5)
-        return Contest(drawn, self._paired(queries, heads), self._paired(queries, tails))
+        return Contest(drawn, self.paired(queries, heads), self.paired(queries, tails))
 
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         entities = self.entities.weight
