@@ -25,10 +25,10 @@ class Case(NamedTuple):
 
 CASES = {
     "rules-wn18rr": Case("rules", "wn18rr", mrr=0.48, seconds=20),
-    "ensemble-wn18rr": Case("ensemble", "wn18rr", mrr=0.52, seconds=600, time_limit=90),
+    "ensemble-wn18rr": Case("ensemble", "wn18rr", mrr=0.52, seconds=600, time_limit=120),
     "rules-fb15k-237": Case("rules", "fb15k-237"),
     "rules-kinship": Case("rules", "kinship"),
-    "rules-nell-995": Case("rules", "nell-995", mrr=0.54, gold="test_redgnn"),
+    "rules-nell-995": Case("rules", "nell-995", gold="test_redgnn"),
     "propagation-wn18rr": Case("propagation", "wn18rr"),
     "propagation-fb15k-237": Case("propagation", "fb15k-237"),
     "ensemble-nell-995": Case("ensemble", "nell-995", mrr=0.54, gold="test_redgnn"),

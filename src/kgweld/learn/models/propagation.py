@@ -128,7 +128,7 @@ class Propagation(Network):
         scores: Tensor = self.fits(relations) @ self.vectors().T
         budget = self.settings.edges * self.settings.widening
         size = max(self.settings.batch, MOST_NUMBERS // (budget * self.settings.dimensions))
-        for part in torch.arange(len(anchors), device=anchors.device).split(size):
+        for part in torch.split(torch.arange(len(anchors), device=anchors.device), size):
             queries = Queries(anchors[part], relations[part], torch.full_like(part, -1), part < 0)
             rows, entities, states = self._propagate(queries, budget, self.profiles(queries.anchors))
             places = part[rows], entities

@@ -38,7 +38,7 @@ class Profiles(nn.Module):
         if self._all is None:
             entities = torch.arange(len(self.starts) - 1, device=self.starts.device)
             with torch.no_grad():
-                parts = entities.split(ENTITIES_AT_ONCE)
+                parts = torch.split(entities, ENTITIES_AT_ONCE)
                 self._all = torch.cat([self._encoded(*self._groups(own), len(own)) for own in parts])
         return self._all
 

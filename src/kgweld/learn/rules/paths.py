@@ -64,7 +64,7 @@ class PathRules(NamedTuple):
         typical = (self.cases * slope).sum(1, keepdims=True) / np.maximum(self.cases.sum(1, keepdims=True), 1)
         expected = np.clip(overall * slope / np.maximum(typical, slope[-1]), 1e-9, np.maximum(overall, 0.5))
         levels = (support[:, :-1] + LEANING) / (cases[:, :-1] + LEANING / expected)
-        return np.c_[levels, overall].astype(np.float32)
+        return np.hstack([levels, overall], dtype=np.float32)
 
 
 class Tree(NamedTuple):
