@@ -10,7 +10,8 @@ import polars as pl
 from kgweld.errors import InputError, UsageError
 from kgweld.formats.notebook import Shown
 from kgweld.run.documents.lookup import facts_of_new_entity
-from kgweld.run.explanation import Inquiry, from_text
+from kgweld.run.documents.telling import from_text
+from kgweld.run.explanation import Inquiry
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import PathLike
 

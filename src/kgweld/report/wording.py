@@ -1,5 +1,7 @@
 """Numbers in words, the same on the page and in the shell."""
 
+LONGEST_VALUE = 100
+
 
 def counted(count: int, one: str, several: str = "") -> str:
     """Such as `1 entity` or `2,048 entities`."""
@@ -21,3 +23,7 @@ def estimate(share: float) -> str:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[:longest] + "…"
+
+
+def inline(text: str, longest: int = LONGEST_VALUE) -> str:
+    return shortened(" ".join(text.split()), longest)

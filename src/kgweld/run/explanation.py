@@ -10,19 +10,17 @@ import polars as pl
 
 from kgweld.alignment import certain
 from kgweld.graph.vocabulary import local_name
-from kgweld.report.wording import counted, percent, shortened
+from kgweld.report.wording import LONGEST_VALUE, counted, inline, percent
 from kgweld.run.cells import LINK, PLACEHOLDER
 from kgweld.run.decisions import DecisionLog
 from kgweld.run.documents.lookup import extracted_facts
-from kgweld.run.folder import EXTRACTED_FACTS
+from kgweld.run.documents.telling import from_text
 from kgweld.run.lookup import Found, RunFolder, reference
 from kgweld.run.ontology import CONTRADICTION, FORBIDDEN, KEY
 
 MOST_PAIRS = 10
 MOST_RIVALS = 3
 MOST_VALUES = 12
-MOST_FACTS = 30
-LONGEST_VALUE = 100
 # In log-odds; less than this changes no decision.
 LEAST_WEIGHT = 0.05
 
@@ -74,7 +72,7 @@ class Inquiry:
             yield "\nDecisions"
         for decision in self._decisions[-MOST_FACTS:]:
             waits = "; not applied yet: run kgweld fuse again" if decision.number > self._applied else ""
-            yield f"  {_inline(str(decision), 5 * LONGEST_VALUE)}{waits}"
+            yield f"  {inline(str(decision), 5 * LONGEST_VALUE)}{waits}"
         shown = self._compared() if len(self.asked) > 1 else self.facts
         for entity in self.entities:
             yield f"\nValues of {self._entity(entity)}"
@@ -86,10 +84,10 @@ class Inquiry:
 
     def _contradictions(self) -> Iterator[str]:
         for _, rows in islice(self._partings.group_by("contradiction", maintain_order=True), MOST_RIVALS):
-            problem = _inline(rows["problem"][0], 3 * LONGEST_VALUE)
+            problem = inline(rows["problem"][0], 3 * LONGEST_VALUE)
             yield f"\nA merge was undone, since it cannot be that {problem}."
             for row in rows.head(MOST_VALUES).iter_rows(named=True):
-                yield f"  {_inline(row['said'])}  [{row['source']}: {_place(row)}]"
+                yield f"  {inline(row['said'])}  [{row['source']}: {_place(row)}]"
 
     def _compared(self) -> pl.DataFrame:
         """The facts of the properties that both sides have, or all if there are none."""
@@ -201,7 +199,7 @@ class Inquiry:
         if facts.is_empty():
             yield "  none: it is only pointed at"
         for name, rows in facts.rows_by_key("property_name", named=True).items():
-            yield f"  {_inline(name)}"
+            yield f"  {inline(name)}"
             by_value: dict[tuple[str, str | None, str], list[Row]] = {}
             for row in rows:
                 by_value.setdefault((row["value"], row["language"], row["status"]), []).append(row)
@@ -220,7 +218,7 @@ class Inquiry:
 
     def _value(self, said: list[Row]) -> str:
         row = said[0]
-        value = self._entity(row["value"]) if row["kind"] == LINK else _inline(row["value"])
+        value = self._entity(row["value"]) if row["kind"] == LINK else inline(row["value"])
         verdict = (
             "says there is no value"
             if row["kind"] == PLACEHOLDER
@@ -229,39 +227,20 @@ class Inquiry:
         return f"{value}{'@' + row['language'] if row['language'] else ''}  [{verdict}]"
 
     def _entity(self, entity: str) -> str:
-        return f"{_inline(self._names[entity])} ({entity})" if self._names.get(entity) else entity
+        return f"{inline(self._names[entity])} ({entity})" if self._names.get(entity) else entity
 
     def _record(self, record: str, named: bool) -> str:
         name = self._names.get(self._entity_of[record], record)
-        return f"{record} ({_inline(name)})" if named and not record.endswith(name) else record
-
-
-def from_text(extracted: pl.DataFrame) -> Iterator[str]:
-    """Accepted facts first, then known ones, then those that were rejected."""
-    ordered = extracted.sort("status", -pl.col("probability"), "source", "document", "sentence")
-    facts = list(ordered.rows_by_key(["subject", "predicate", "object"], named=True).values())
-    if facts:
-        yield "\nFrom text"
-    for rows in facts[:MOST_FACTS]:
-        fact = rows[0]
-        said = ", ".join(_inline(fact[f"{part}_name"]) for part in ("subject", "predicate", "object"))
-        yield f"  {said}  [{fact['status']}, {percent(fact['probability'])}]"
-        for row in rows[:MOST_RIVALS]:
-            sentence = _inline(row["sentence"], 3 * LONGEST_VALUE)
-            yield f'      {row["source"]}: {_inline(row["document"])}, "{sentence}"'
-        if fact["reason"]:
-            yield f"      Why: {fact['reason']}"
-    if facts[MOST_FACTS:]:
-        yield f"  and {len(facts) - MOST_FACTS:,} more, in {EXTRACTED_FACTS}"
+        return f"{record} ({inline(name)})" if named and not record.endswith(name) else record
 
 
 def _origin(fact: Row) -> str:
     written = (
         ""
         if fact["source_value"] == fact["value"] or fact["kind"] == LINK
-        else f' = "{_inline(fact["source_value"])}"'
+        else f' = "{inline(fact["source_value"])}"'
     )
-    return f"{fact['source']}: {_place(fact)}, {_inline(_end(fact['source_property']))}{written}"
+    return f"{fact['source']}: {_place(fact)}, {inline(_end(fact['source_property']))}{written}"
 
 
 def _place(row: Row) -> str:
@@ -270,7 +249,3 @@ def _place(row: Row) -> str:
 
 def _end(name: str) -> str:
     return local_name(name) if "://" in name else name
-
-
-def _inline(text: str, longest: int = LONGEST_VALUE) -> str:
-    return shortened(" ".join(text.split()), longest)

@@ -114,7 +114,7 @@ class Linker:
     def _in_company(self, spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
         """Add to each score what the mentions that are sure without their company say."""
         gain, backed = self._company(spans, _chosen(spans).filter(pl.col("probability") > _SURE), tokens)
-        return spans.with_columns(score=pl.col("score") + gain, backed=pl.col("is_given") | backed)
+        return spans.with_columns(score=pl.col("score") + gain, backed=spans["is_given"].to_numpy() | backed)
 
 
 def _chosen(spans: pl.DataFrame) -> pl.DataFrame:
