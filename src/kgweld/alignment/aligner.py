@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from kgweld.alignment import duplicates
 from kgweld.alignment.bans import Bans
-from kgweld.alignment.candidates import SURE
 from kgweld.alignment.certain import DECIDED_SAME, RULE_DIFFERS, components
 from kgweld.alignment.clustering import join_duplicates, join_sides
 from kgweld.alignment.confidence import belonging, estimates
@@ -191,11 +190,11 @@ class _Job:
             pairs = pl.concat(part.pairs for part in found)
             self.groups = join_sides(pairs, self.groups, side, self.bans, self.least)
             if len(self.decided):
-                self._keep_sure_matches(pairs)
+                self._keep_matches(pairs)
 
-    def _keep_sure_matches(self, pairs: pl.DataFrame) -> None:
-        """A decision can give an entity two records of one source. It should not cost it a sure match."""
+    def _keep_matches(self, pairs: pl.DataFrame) -> None:
+        """A decision can give an entity two records of one source. Its other matches still hold."""
         decided = pl.Series(np.isin(self.groups, self.groups[self.decided["left"].to_numpy()]))
         touched = decided.gather(pairs["left"]) | decided.gather(pairs["right"])
-        sure = pairs.filter(touched, pl.col("probability") > SURE)
-        self.groups = join_duplicates(sure, self.groups, self.bans, self.least, 1)
+        held = pairs.filter(touched, pl.col("probability") > self.least)
+        self.groups = join_duplicates(held, self.groups, self.bans, self.least, 1)

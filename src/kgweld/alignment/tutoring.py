@@ -10,9 +10,10 @@ import numpy as np
 from scipy.special import logit
 
 from kgweld.alignment.candidates import SURE, Candidates
+from kgweld.alignment.clustering import LEAST_PROBABILITY
 from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT
-from kgweld.sparse.arrays import Floats, Ints, Pairs, matrix
+from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, matrix
 
 # What the model's own belief about a pair counts for, beside an answer. It holds the rest in place.
 OWN_BELIEF = 0.02
@@ -28,7 +29,7 @@ MOST_ROWS = 5000
 
 @dataclass(frozen=True)
 class Answers:
-    """Pairs of nodes that were decided."""
+    """Pairs of nodes that were decided, each sorted."""
 
     same: Pairs
     different: Pairs
@@ -40,9 +41,7 @@ class Answers:
 def learn_from(comparison: Comparison, answers: Answers) -> None:
     """Fit the weights to the answers."""
     candidates = comparison.candidates
-    same, different = (
-        Pairs.union(part).find(candidates.pairs) >= 0 for part in (answers.same, answers.different)
-    )
+    same, different = (part.find(candidates.pairs) >= 0 for part in (answers.same, answers.different))
     p = candidates.probabilities
     doubtful = (p > LEAST_DOUBT) & (p < 1 - LEAST_DOUBT)
     answered = (same | different) & doubtful
@@ -84,15 +83,17 @@ def _leverage(candidates: Candidates, rows: Ints) -> Floats:
 
 
 def obey(comparison: Comparison, answers: Answers) -> None:
-    """Make the answers hold. A record that is given a partner keeps one that it had for sure."""
+    """Make the answers hold. A record that is given a partner loses only a doubtful one that it rivalled."""
     candidates = comparison.candidates
-    left, right = candidates.outside(answers.same)
-    touched = ~(left[candidates.pairs.left] & right[candidates.pairs.right])
-    sure = candidates.pairs[touched & (candidates.probabilities > SURE)]
-    chances = candidates.probabilities[candidates.pairs.find(sure)]
     candidates.add(answers.same, [])
     candidates.bar(answers.different)
-    held = (Pairs.union(answers.same).find(sure) < 0) & ~candidates.barred[candidates.pairs.find(sure)]
-    candidates.fix(sure[held], chances[held])
-    candidates.fix(answers.same, np.ones(len(answers.same)))
+    p, decided = candidates.probabilities, answers.same.find(candidates.pairs) >= 0
+
+    def touching(chosen: Mask) -> Mask:
+        left, right = candidates.outside(candidates.pairs[chosen])
+        return ~(left[candidates.pairs.left] & right[candidates.pairs.right])
+
+    rivalled = touching(decided & (p > LEAST_PROBABILITY))
+    held = touching(decided) & ~candidates.barred & (p > np.where(rivalled, SURE, CONFIDENT))
+    candidates.fix(candidates.pairs[held | decided], np.where(decided, 1, p)[held | decided])
     candidates.settle(candidates.scores)

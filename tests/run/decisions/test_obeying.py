@@ -195,11 +195,12 @@ def test_decisions_seed_graphs_that_share_no_text(tmp_path, together):
     assert sum(together(result, *pair) for pair in pairs) > 110
 
 
-def test_same_adds_a_second_record_of_a_source_beside_a_sure_match(tmp_path, together):
+def test_same_adds_a_second_record_of_a_source_beside_its_match(tmp_path, together):
     firm = {"name": "Acme Anvil Works", "town": "Tucson", "phone": "555-0142"}
+    third = {"name": "Blue Heron Mills", "town": "Leeds", "phone": "0113 77"}
     other = {"name": "Zinc Holdings", "town": "Oslo", "phone": "22 11 90"}
     sources = {
-        "a": pl.DataFrame([{"id": "p", **firm}]),
+        "a": pl.DataFrame([{"id": "p", **firm}, {"id": "s", **third}]),
         "b": pl.DataFrame([{"id": "q", **firm}, {"id": "r", **other}]),
     }
     assert together(kgweld.fuse(sources, tmp_path / "run"), "a:p", "b:q")
