@@ -21,6 +21,7 @@ from kgweld.run.ontology import CONTRADICTION, FORBIDDEN, KEY
 MOST_PAIRS = 10
 MOST_RIVALS = 3
 MOST_VALUES = 12
+MOST_DECISIONS = 30
 # In log-odds; less than this changes no decision.
 LEAST_WEIGHT = 0.05
 
@@ -70,7 +71,7 @@ class Inquiry:
         yield from self._contradictions()
         if self._decisions:
             yield "\nDecisions"
-        for decision in self._decisions[-MOST_FACTS:]:
+        for decision in self._decisions[-MOST_DECISIONS:]:
             waits = "; not applied yet: run kgweld fuse again" if decision.number > self._applied else ""
             yield f"  {inline(str(decision), 5 * LONGEST_VALUE)}{waits}"
         shown = self._compared() if len(self.asked) > 1 else self.facts
