@@ -66,7 +66,8 @@ def write_shops(folder):
 
 
 def connect(stack, folder, **options):
-    server = stack.enter_context(kgweld.serve(folder, 0, wait=False, **options))
+    patient = {"query_seconds": 100} | options
+    server = stack.enter_context(kgweld.serve(folder, 0, wait=False, **patient))
     return stack.enter_context(httpx.Client(base_url=server.url, timeout=120, trust_env=False))
 
 

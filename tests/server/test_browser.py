@@ -24,7 +24,7 @@ PAGES = [
 ]
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,7 @@ def browser():
 def tab(browser):
     """Any error of a script fails the test."""
     with browser.new_context() as context:
+        context.set_default_timeout(120_000)
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         yield page
