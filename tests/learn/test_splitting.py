@@ -3,8 +3,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgweld.learn.dataset import TRIPLE
-from kgweld.learn.splitting import split
+from kgweld.learn.dataset import NO_FACTS, TRIPLE
+from kgweld.learn.splitting import Splits, split
 
 
 def redundant(seed):
@@ -44,9 +44,16 @@ def test_what_an_earlier_model_learned_is_never_held_out():
     facts = redundant(0)
     learned = facts.head(900)
     assert pairs(split(facts).test) & pairs(learned)
-    later = split(facts, learned)
+    later = split(facts, Splits(learned, NO_FACTS, NO_FACTS, given=False))
     assert later.test.height
     assert not pairs(pl.concat([later.valid, later.test])) & pairs(learned)
+
+
+def test_a_grown_graph_keeps_the_earlier_splits_and_adds_to_them():
+    earlier = split(redundant(0))
+    later = split(pl.concat([redundant(0), redundant(1)]), earlier)
+    for name in ("train", "valid", "test"):
+        assert pairs(getattr(earlier, name)) < pairs(getattr(later, name))
 
 
 def test_a_small_graph_keeps_all_its_facts():

@@ -1,10 +1,13 @@
 """`evaluate` for a model."""
 
+from dataclasses import replace
+
 from kgweld.api.training import ModelLike, open_model
 from kgweld.errors import UsageError
 from kgweld.evaluation import Evaluation
 from kgweld.evaluation.ranks import score_ranks
 from kgweld.formats import SourceLike
+from kgweld.learn.dataset import TRIPLE
 from kgweld.progress import step
 from kgweld.run.learning.split_files import read_triples
 
@@ -22,4 +25,9 @@ def evaluate_model(
     if facts.is_empty():
         raise UsageError("This model has no test split. Give the triples to rank with --gold FILE.")
     with step("Rank"):
-        return score_ranks(trained.ranks(facts))
+        found = score_ranks(trained.ranks(facts))
+    learned = trained.data.named(trained.data.train).join(facts, on=TRIPLE, how="semi").height
+    note = (
+        f"{learned:,} of them are training facts, which the model has learned, so the figures are too high."
+    )
+    return replace(found, lines=(*found.lines, note)) if learned else found

@@ -16,12 +16,12 @@ from kgweld.formats import SourceLike
 from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import is_path
 from kgweld.learn.catalogue import DEFAULT_MODEL, model_class, restated
-from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset
+from kgweld.learn.dataset import TRIPLE, Dataset
 from kgweld.learn.job import DEVICES, Job
 from kgweld.learn.models.ensemble import Ensemble
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import with_changes
-from kgweld.learn.splitting import Splits, split
+from kgweld.learn.splitting import NO_SPLITS, Splits, split
 from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import NO_NAMES, Trained
 from kgweld.progress import step
@@ -113,24 +113,27 @@ def train(
     inputs = input_paths(data, names, members)
     if folder:
         MODEL.check(folder, [path for path in inputs if not path.is_dir() or not _holds_its_own(path)])
+    checkpoints, plan = folder and Checkpoints(folder), None
+    if checkpoints and resume:
+        plan, (start, members) = checkpoints.plan(), checkpoints.given()
     earlier = None if start is None else open_model(start, device)
     blended = [open_model(member, device) for member in members]
-    if blended:
+    if blended and not resume:
         model, settings = "ensemble", {**(settings or {}), "members": ",".join(own.name for own in blended)}
     with step("Read"):
         splits, named = _read(data, earlier)
         named = named if names is None else pl.concat([read_names(names), named])
         dataset = Dataset.of(splits.train, splits.valid)
-    checkpoints = folder and Checkpoints(folder)
+    if plan:
+        _check_resumed(plan, model, seed, dataset)
+    else:
+        plan = _planned(dataset, job, model, preset, settings or {}, earlier)
+    job = replace(job, seed=plan.seed, checkpoints=checkpoints and checkpoints.folder)
+    # Whatever can be refused is refused before the checkpoints of an unfinished run are given up.
+    predictor = _started(plan, dataset, job, earlier, blended)
     with checkpoints.claimed() if checkpoints else nullcontext():
-        if checkpoints and resume:
-            plan = _resumed(checkpoints.plan(), model, seed, dataset)
-        else:
-            plan = _planned(dataset, job, model, preset, settings or {}, earlier)
-            if checkpoints:
-                checkpoints.start(plan)
-        job = replace(job, seed=plan.seed, checkpoints=checkpoints and checkpoints.folder)
-        predictor = _started(plan, dataset, job, earlier, blended)
+        if checkpoints and not resume:
+            checkpoints.start(plan, earlier, blended)
         outcome = predictor.fit()
         held = splits.valid, splits.test, splits.given
         trained = Trained(plan.model, predictor, *held, named, outcome, calibrate(predictor))
@@ -160,12 +163,18 @@ def _holds_its_own(folder: Path) -> bool:
 
 
 def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFrame]:
-    learned = earlier.data.named(earlier.data.train) if earlier else NO_FACTS
+    before = NO_SPLITS
+    if earlier:
+        before = Splits(earlier.data.named(earlier.data.train), earlier.valid, earlier.test, earlier.given)
     parts = split_files(Path(data)) if is_path(data) and Path(data).is_dir() else data
     if isinstance(parts, Mapping) and parts:
-        splits = read_splits(parts, learned)
-        if seen := splits.test.join(learned, on=TRIPLE).join(splits.train, on=TRIPLE, how="anti").height:
-            raise UsageError(f"The model to start from has learned {seen:,} of the test triples. Train anew.")
+        splits = read_splits(parts, before)
+        dropped = before.train.join(splits.train, on=TRIPLE, how="anti")
+        for role, held in ("test", splits.test), ("validation", splits.valid):
+            if seen := dropped.join(held, on=TRIPLE, how="semi").height:
+                raise UsageError(
+                    f"The model to start from has learned {seen:,} of the {role} triples. Train anew."
+                )
         return splits, NO_NAMES
     facts, names = source_facts(data)
     if facts.is_empty():
@@ -174,7 +183,7 @@ def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFra
             file=data if is_path(data) else None,
             remedy="Give a graph, triples, or a table with categories or with the ids of other rows.",
         )
-    return split(facts, learned), names
+    return split(facts, before), names
 
 
 def _planned(
@@ -196,14 +205,13 @@ def _planned(
     return Plan(name, asdict(settings), job.seed, data.fingerprint)
 
 
-def _resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> Plan:
+def _check_resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> None:
     if model not in (None, plan.model) or seed not in (None, plan.seed):
         raise UsageError(
             f"The unfinished training is of {plan.model} with seed {plan.seed}. Leave out --resume."
         )
     if plan.graph != data.fingerprint:
         raise UsageError("The graph has changed since training began. Use --start in place of --resume.")
-    return plan
 
 
 def _started(

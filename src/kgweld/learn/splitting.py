@@ -25,25 +25,35 @@ class Splits:
     given: bool
 
 
-def split(facts: pl.DataFrame, learned: pl.DataFrame = NO_FACTS) -> Splits:
-    """The same graph always gets the same splits, so that models trained on it can be compared."""
-    rest, test = hold_out(facts, learned)
-    return Splits(*hold_out(rest, learned), test, given=False)
+NO_SPLITS = Splits(NO_FACTS, NO_FACTS, NO_FACTS, given=False)
 
 
-def hold_out(facts: pl.DataFrame, learned: pl.DataFrame = NO_FACTS) -> tuple[pl.DataFrame, pl.DataFrame]:
+def split(facts: pl.DataFrame, earlier: Splits = NO_SPLITS) -> Splits:
+    """The same graph always gets the same splits, so that models trained on it can be compared.
+
+    A fact keeps the split that it had for an `earlier` model, and only new facts are drawn from.
+    """
+    rest, test = hold_out(facts, pl.concat([earlier.train, earlier.valid]), earlier.test)
+    return Splits(*hold_out(rest, earlier.train, earlier.valid), test, given=False)
+
+
+def hold_out(
+    facts: pl.DataFrame, staying: pl.DataFrame = NO_FACTS, going: pl.DataFrame = NO_FACTS
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts that stay, and a random few that go.
 
     All facts between two entities stay or go together, so no inverse or duplicate gives a held-out fact
-    away. Every entity and relation keeps a fact, and the pairs that a model has `learned` stay.
+    away. Every entity and relation keeps a fact. The pairs of `staying` stay, and those of `going` go.
     """
     facts = _with_pairs(facts.select(TRIPLE).unique()).sort(*_PAIR, *TRIPLE)
     if facts.height < FEWEST_FACTS:
         return facts[TRIPLE], NO_FACTS
     pairs = facts.select(_PAIR).unique(maintain_order=True)
-    free = pairs.join(_with_pairs(learned), on=_PAIR, how="anti", maintain_order="left")
+    pairs = pairs.join(_with_pairs(staying), on=_PAIR, how="anti", maintain_order="left")
+    free = pairs.join(_with_pairs(going), on=_PAIR, how="anti", maintain_order="left")
     count = round(min(HELD_SHARE, MOST_HELD / facts.height) * free.height)
     drawn = free[np.random.default_rng(0).choice(free.height, count, replace=False)]
+    drawn = pl.concat([drawn, pairs.join(free, on=_PAIR, how="anti")])
     rest = facts.join(drawn, on=_PAIR, how="anti")
     entities, relations = pl.concat([rest["head"], rest["tail"]]).implode(), rest["relation"].implode()
     is_spare = pl.col("low").is_in(entities) & pl.col("high").is_in(entities)

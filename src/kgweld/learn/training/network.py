@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import UsageError
 from kgweld.learn.dataset import Dataset, Ids, Scores
 from kgweld.learn.job import Job, Outcome
 from kgweld.learn.predictor import Arrays, Predictor
@@ -85,12 +86,26 @@ class Network(Predictor, nn.Module):
     def inherit(self, earlier: Predictor) -> None:
         assert isinstance(earlier, Network)
         state = earlier.state_dict()
-        for name, table in self.named_modules(remove_duplicate=False):
-            if isinstance(table, Table):
-                rows = self.tensor(earlier_rows(table, self.data, earlier.data))
-                old = state[f"{name}.weight"].to(rows.device)
-                state[f"{name}.weight"] = torch.where(rows[:, None] < 0, table.weight.detach(), old[rows])
+        if self._shapes() != earlier._shapes():
+            raise UsageError(
+                "With these settings the model has another shape than the one to start from. "
+                "Keep its dimensions, layers and the like, or leave out --start."
+            )
+        for name, table in self._tables().items():
+            rows = self.tensor(earlier_rows(table, self.data, earlier.data))
+            old = state[name].to(rows.device)
+            state[name] = torch.where(rows[:, None] < 0, table.weight.detach(), old[rows])
         self.load_state_dict(state)
+
+    def _tables(self) -> dict[str, Table]:
+        """By the names of their weights."""
+        parts = self.named_modules(remove_duplicate=False)
+        return {f"{name}.weight": part for name, part in parts if isinstance(part, Table)}
+
+    def _shapes(self) -> dict[str, torch.Size]:
+        """Of all weights, less the rows of tables, which go by the graph."""
+        tables, state = self._tables(), self.state_dict()
+        return {name: own.shape[1:] if name in tables else own.shape for name, own in state.items()}
 
 
 def _any_cut(outcomes: Sequence[Outcome]) -> bool:

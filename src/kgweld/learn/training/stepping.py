@@ -1,8 +1,11 @@
 """Running steps on a device. A GPU multiplies in bf16, fuses the loss, and replays a step as one graph."""
 
+import math
 import shutil
+import sysconfig
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -14,8 +17,8 @@ from kgweld.learn.training.stages import Stage
 Step = Callable[[Tensor], None]
 
 WARM_UP_STEPS = 3
-# Compiling takes longer than a stage of fewer steps would.
-FEWEST_COMPILED_STEPS = 10_000
+# Compiling cannot be cut short, and would not pay in a stage of fewer steps or seconds.
+FEWEST_COMPILED_STEPS, FEWEST_COMPILED_SECONDS = 10_000, 240
 
 
 def find_device(name: str) -> str:
@@ -24,10 +27,11 @@ def find_device(name: str) -> str:
     return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
-def stepper(stage: Stage, optimiser: Optimiser, device: str, steps: int) -> Step:
+def stepper(stage: Stage, optimiser: Optimiser, device: str, steps: int, seconds: float = math.inf) -> Step:
     replays = device == "cuda" and stage.is_static
     halves = replays and torch.cuda.is_bf16_supported(including_emulation=False)
-    fuses = replays and steps >= FEWEST_COMPILED_STEPS and find_spec("triton") and shutil.which("cc")
+    # Triton refuses some of the GPUs that are too old for bf16.
+    fuses = halves and steps >= FEWEST_COMPILED_STEPS and seconds >= FEWEST_COMPILED_SECONDS and _compiles()
     loss = torch.compile(stage.loss, dynamic=False) if fuses else stage.loss
 
     def step(batch: Tensor) -> None:
@@ -37,6 +41,12 @@ def stepper(stage: Stage, optimiser: Optimiser, device: str, steps: int) -> Step
         optimiser.step()
 
     return _Replayed(step) if replays else step
+
+
+def _compiles() -> bool:
+    """Triton builds its launchers in C, against Python's headers."""
+    has_headers = Path(sysconfig.get_path("include"), "Python.h").exists()
+    return bool(has_headers and find_spec("triton") and (shutil.which("gcc") or shutil.which("clang")))
 
 
 class _Replayed:
@@ -56,7 +66,8 @@ class _Replayed:
             return
         if self._taken == WARM_UP_STEPS + 1:
             self._batch = batch.clone()
-            with torch.cuda.graph(self._graph):
+            # Autograd ties a weight's gradient to the stream on which the weight was first used.
+            with torch.cuda.graph(self._graph, stream=self._stream):
                 self._step(self._batch)
         self._batch.copy_(batch)
         self._graph.replay()

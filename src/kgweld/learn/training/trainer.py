@@ -72,7 +72,8 @@ class Trainer:
 
     def _descend(self, advance: Callable[[], None]) -> None:
         progress, job = self._progress, self._job
-        take_step = stepper(self._stage, self._optimiser, job.device, self._total - progress.steps)
+        steps = self._total - progress.steps
+        take_step = stepper(self._stage, self._optimiser, job.device, steps, job.remaining)
         started = saved = time.monotonic()
         ticks = 0
         self._model.train()

@@ -1,8 +1,8 @@
-"""The plan of an unfinished training run, kept beside its checkpoints."""
+"""The plan of an unfinished training run, and the models that it was given, beside its checkpoints."""
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from kgweld.errors import InputError
+from kgweld.learn.trained import Trained
 from kgweld.run.drafts import WORKSHOP
+from kgweld.run.learning.folder import write_model
 from kgweld.run.output import replacing, reporting_os_errors
 
-_PLAN = "plan.json"
+_PLAN, _START, _MEMBERS = "plan.json", "start", "members"
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,18 @@ class Checkpoints:
                 remedy="Leave out --resume.",
             ) from None
 
-    def start(self, plan: Plan) -> None:
+    def given(self) -> tuple[Path | None, list[Path]]:
+        """The copies of the model that training started from, and of the members that it blends."""
+        start, members = self.folder / _START, self.folder.glob(f"{_MEMBERS}/[0-9]*")
+        return start if start.is_dir() else None, sorted(members, key=lambda member: int(member.name))
+
+    def start(self, plan: Plan, earlier: Trained | None, members: Sequence[Trained]) -> None:
+        """Models are copied, since they may be in memory only, or in the folder that is being replaced."""
         self.clear()
+        if earlier:
+            write_model(earlier, self.folder / _START)
+        for number, member in enumerate(members):
+            write_model(member, self.folder / _MEMBERS / str(number))
         with replacing(self.folder / _PLAN) as draft:
             draft.write_text(json.dumps(asdict(plan)), "utf-8")
 

@@ -12,10 +12,10 @@ from kgweld.formats.files import COMPRESSIONS
 from kgweld.formats.sources import is_path
 from kgweld.formats.triple_tables import ENDS, INITIALS, PREDICATES
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
-from kgweld.learn.splitting import Splits, hold_out
+from kgweld.learn.splitting import NO_SPLITS, Splits, hold_out
 
 _ROLES = {"train": "train", "valid": "valid", "validation": "valid", "dev": "valid", "test": "test"}
-_FILE = re.compile(rf"(\w+)\.(?:tsv|txt|csv|parquet)(?:{'|'.join(map(re.escape, COMPRESSIONS))})?")
+_ENDING = re.compile(rf"(?:tsv|txt|csv|parquet)(?:{'|'.join(map(re.escape, COMPRESSIONS))})?")
 # The first is how `predict` writes facts, beside their names.
 _HEADERS = [
     ("head_id", "relation_id", "tail_id"),
@@ -28,24 +28,38 @@ _SHAPE = "Give a head, a relation and a tail on each line."
 def split_files(folder: Path) -> dict[str, Path]:
     """The file of each split, if the folder has a training file."""
     found: dict[str, Path] = {}
+    unread: dict[str, Path] = {}
     for file in sorted(folder.iterdir()):
-        named = _FILE.fullmatch(file.name.lower())
-        if (role := named and _ROLES.get(named[1])) and found.setdefault(role, file) != file:
+        stem, _, ending = file.name.lower().partition(".")
+        if not (role := _ROLES.get(stem)) or not ending:
+            continue
+        if not _ENDING.fullmatch(ending):
+            unread[role] = file
+        elif found.setdefault(role, file) != file:
             raise InputError(
                 f"both {found[role].name} and {file.name} could be the {role} split.",
                 file=folder,
                 remedy="Move one of them away.",
             )
+    roles = unread | found
+    if "train" in roles and len(roles) > 1 and (missed := sorted(unread.keys() - found.keys())):
+        # Read as one source, the folder would put its test facts into training.
+        raise InputError(
+            f"this looks like the {missed[0]} split, but is in no format that splits are read from.",
+            file=unread[missed[0]],
+            remedy="Save the splits as .tsv, .csv or .parquet, or give the training file alone.",
+        )
     return found if "train" in found else {}
 
 
-def read_splits(parts: Mapping[str, SourceLike], learned: pl.DataFrame = NO_FACTS) -> Splits:
+def read_splits(parts: Mapping[str, SourceLike], earlier: Splits = NO_SPLITS) -> Splits:
     """Without a validation split, one is held out of the training split."""
     if "train" not in parts or not set(parts) <= set(_ROLES):
         raise UsageError('Splits are named "train", "valid" and "test", and "train" is needed.')
     facts = {_ROLES[name]: read_triples(source) for name, source in parts.items()}
-    train, valid = (facts["train"], facts["valid"]) if "valid" in facts else hold_out(facts["train"], learned)
-    return Splits(train, valid, facts.get("test", NO_FACTS), given=True)
+    if "valid" not in facts:
+        facts["train"], facts["valid"] = hold_out(facts["train"], earlier.train, earlier.valid)
+    return Splits(facts["train"], facts["valid"], facts.get("test", NO_FACTS), given=True)
 
 
 def read_triples(source: SourceLike) -> pl.DataFrame:
