@@ -61,7 +61,7 @@ def decide(
     """Add to the log that every later `fuse` into the folder `run` obeys, all or none. With nothing, list it.
 
     A record is `SOURCE:ID`, a source and an id, or anything else that `explain` takes. An entity stands for
-    all its records. Each argument is a list of decisions, or one that is all text.
+    all its records. Each argument is a list of decisions, or one that holds no tuple.
 
     Args:
         same: two or more records that are one thing.
@@ -81,7 +81,7 @@ def decide(
     asked = [
         *(d for things in _each(same, "same") for d in decider.among(SAME, things)),
         *(d for things in _each(different, "different") for d in decider.among(DIFFERENT, things)),
-        *(decider.value(entity, name, str(value)) for entity, name, value in _each(values, "values", 3)),
+        *(decider.value(entity, name, value) for entity, name, value in _each(values, "values", 3)),
         *(decider.wrong_mapping(*two) for two in _each(wrong_mappings, "wrong_mappings", 2)),
         *answered.decisions,
     ]
@@ -100,13 +100,13 @@ def decide(
 
 
 def _each(given: Sequence[Any], name: str, size: int | None = None) -> Sequence[Sequence[Any]]:
-    groups = [given] if len(given) and all(isinstance(item, str) for item in given) else given
+    groups = [given] if len(given) and not any(isinstance(item, list | tuple) for item in given) else given
     for group in groups:
         if not isinstance(group, list | tuple) or len(group) < 2 or size not in (None, len(group)):
             raise UsageError(
                 f"Each decision in `{name}` is a tuple of {size or 'two or more'}, not {group!r}."
             )
-    return groups
+    return [[item if isinstance(item, list | tuple) else str(item) for item in group] for group in groups]
 
 
 def _login() -> str | None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
 from kgweld.api.fused import Fused
 from kgweld.formats import SourceLike
-from kgweld.run.decisions.applying import read_decisions
 from kgweld.run.export.finished import Stored
 from kgweld.run.folder import check_folder, holding
 from kgweld.run.gates.checks import Gatekeeper
@@ -85,9 +83,6 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
     written, stored, kept = folder, None, list[Path]()
     with holding(folder) if folder else nullcontext():
         inputs = read_inputs(job.sources, job.seeds, settings, known=job.known, sample=dry_run)
-        if folder and not inputs.sampled:
-            decisions = read_decisions(folder, inputs.graph)
-            inputs = replace(inputs, settings=replace(inputs.settings, decisions=decisions))
         renewal = renew(inputs, None if inputs.sampled else folder, full=full or dry_run)
         tables, run = renewal.tables, renewal.tables.run
         # Compared now, while the last run is still there.

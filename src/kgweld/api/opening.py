@@ -1,7 +1,7 @@
 """`open_run`: a finished run, read from its folder."""
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -133,6 +133,8 @@ def open_run(run: PathLike) -> OpenedRun:
 
 
 def _rows(records: Any) -> list["Record"]:
+    if isinstance(records, str | Mapping):
+        raise UsageError("lookup_many takes a list of records, or a frame. For one record, use lookup.")
     if isinstance(records, pl.DataFrame):
         return list(records.to_dicts())
     is_pandas = hasattr(records, "itertuples")

@@ -1,10 +1,11 @@
 """The next run of a folder: an update where that is safe, else a full run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kgweld.report.wording import counted
+from kgweld.run.decisions.applying import read_decisions
 from kgweld.run.identity.tracing import trace
 from kgweld.run.pipeline import Inputs, fuse_inputs
 from kgweld.run.previous import Previous
@@ -43,11 +44,14 @@ class Renewal:
 
 
 def renew(inputs: Inputs, folder: Path | None, *, full: bool) -> Renewal:
-    """Fuse the inputs, keeping the ids of the run in `folder` if it has one."""
+    """Fuse the inputs, with the ids and the decisions that `folder` has."""
     lineage, reason = None, "there was no earlier run"
     if folder and (previous := Previous.at(folder)):
         with inputs.clock.stage("compare"):
             lineage, reason = trace(previous, inputs.graph), "it was asked for"
+    if folder:
+        decisions = read_decisions(folder, inputs.graph, lineage)
+        inputs = replace(inputs, settings=replace(inputs.settings, decisions=decisions))
     if lineage and not full:
         try:
             spliced, state, edits = update(inputs, lineage)

@@ -42,8 +42,7 @@ def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
     with drafting(folder) as draft:
         with run.clock.stage("write"):
             _write_files(writers, draft.path)
-        merged = None if renewal.made.by_update else renewal.tables.merged
-        decided = settle_decisions(folder, run.settings.decisions, renewal.tables.records, merged)
+        decided = settle_decisions(folder, run, renewal.tables.records)
         return draft.publish(_manifest(renewal, job, config) | decided, spare=config)
 
 

@@ -169,6 +169,38 @@ def test_decisions_follow_a_renamed_source_but_not_a_stranger_with_its_ids(peaks
     assert not together(peaks.fuse(), "huts:3", "huts:4")
 
 
+@pytest.mark.parametrize(
+    ("rows", "old", "new"),
+    [
+        # A namesake makes the second column the key.
+        ("Otter,Weir,shy\nHeron,Mill,shy\nNewt,Pond,small\n", "small\n", "small\nNewt,Ford,rare\n"),
+        # No column is a key, so the id is a hash of the row.
+        ("Otter,Weir,shy\nHeron,Mill,grey\nNewt,Weir,rare\nNewt,Mill,rare\n", "Otter,Weir", "Otter,Pond"),
+    ],
+)
+def test_decisions_follow_a_row_whose_id_changes(write, tmp_path, rows, old, new):
+    def fuse(text):
+        return kgweld.fuse([write("seen.csv", f"kind,place,note\n{text}")], run).facts
+
+    def of(facts, column):
+        return [facts.filter(source_value=kind)[column].item() for kind in ("Otter", "Heron")]
+
+    run = tmp_path / "run"
+    ids = of(fuse(rows), "id")
+    kgweld.decide(run, same=[[("seen", id_) for id_ in ids]], note="Otter and Heron")
+    for _ in range(2):
+        facts = fuse(rows.replace(old, new))
+        assert of(facts, "id") != ids and len(set(of(facts, "entity"))) == 1
+        logged = kgweld.decide(run).decisions["left_id", "right_id", "note", "state"]
+        assert logged.rows() == [(*of(facts, "id"), "Otter and Heron", "applied")]
+
+
+def test_ids_and_values_may_be_numbers(peaks):
+    [same] = peaks.decide(same=[(3, 4)]).added
+    assert same.claim() == "survey:3 is the same as survey:4"
+    assert peaks.decide(values=("Matterhorn", "elevation", 4478)).added
+
+
 def test_decisions_seed_graphs_that_share_no_text(tmp_path, together):
     rng, run = random.Random(0), tmp_path / "run"
     edges = [(rng.randrange(120), rng.randrange(4), rng.randrange(120)) for _ in range(600)]

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import kgweld
-from kgweld import InputError
+from kgweld.errors import InputError, UsageError
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +32,15 @@ def test_a_name_alone_is_enough(run, people):
     assert run.lookup_many([]).columns == ["record", *run.lookup(name).columns]
     with pytest.raises(InputError, match='Did you mean "street"'):
         run.lookup({"stret": "High Road"})
+
+
+def test_a_column_of_names_may_have_gaps_but_one_record_is_no_list(run, people):
+    name = people[3]["name"]
+    for column in pl.Series([None, " ", name]), pd.Series([None, " ", name]):
+        assert run.lookup_many(column, limit=1)["record", "name"].rows() == [(2, name)]
+    for record in name, {"name": name}:
+        with pytest.raises(UsageError, match="use lookup"):
+            run.lookup_many(record)
 
 
 def test_namesakes_are_told_apart_by_values_links_and_classes(write, tmp_path):

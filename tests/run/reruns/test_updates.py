@@ -121,6 +121,16 @@ def test_decisions_are_obeyed_and_undone_by_updates(world):
     assert world.entity("crm", 24) == world.entity("shop", 24) == world.entity("web", 24)
 
 
+def test_an_update_knows_when_a_decided_value_goes_and_returns(world):
+    def state(born):
+        world.rows["shop"][27]["born"] = born
+        assert world.fuse().made.by_update
+        return kgweld.decide(world.run).decisions["state"].item()
+
+    kgweld.decide(world.run, values=("shop:s27", "born", "1850"))
+    assert [*map(state, ("1850", "1850", "1851", "1850"))] == ["applied", "applied", "dormant", "applied"]
+
+
 def test_a_newcomer_displaces_a_look_alike(world):
     crm, person = world.rows["crm"], world.people[7]
     crm[430] = {**person, "name": person["name"].split()[0] + " Other", "born": "1999"}

@@ -24,60 +24,37 @@ from kgweld.run.decisions.model import (
     is_erased,
     names_frame,
 )
+from kgweld.run.decisions.moves import renamed_sources, with_new_ids
 from kgweld.run.decisions.naming import with_entities
 from kgweld.run.entities import named_records
 from kgweld.run.folder import FACTS, read_manifest
+from kgweld.run.identity.tracing import Lineage
 from kgweld.run.lookup import RunFolder
-from kgweld.run.merge import Merged
+from kgweld.run.pipeline import Run
 
-# A source that is gone lives on in a new one that repeats this share of a sample of its values, id by id.
-SAMPLE, REPEATED = 5000, 0.5
 MOST_LISTED = 10
 _log = logging.getLogger("kgweld")
 _WORD = re.compile(r"\w+")
 
 
-def read_decisions(folder: Path, graph: Graph) -> Decisions:
+def read_decisions(folder: Path, graph: Graph, lineage: Lineage | None) -> Decisions:
     """What the log in `folder` says of these sources."""
     log = DecisionLog(folder)
     contents = log.read()
     if not contents.decisions:
         return Decisions()
-    named = {name.source for decision in contents.decisions.values() for name in decision.names()}
-    renames = _renames(folder, graph, named - {source.name for source in graph.sources})
-    standing = _restored([renamed(d, renames) for d in contents.standing()], named_records(graph))
+    renames = renamed_sources(contents.standing(), lineage, graph)
+    standing = with_new_ids([renamed(d, renames) for d in contents.standing()], lineage, graph)
+    standing = _restored(standing, named_records(graph))
     Groups(standing).refuse_contradictions(log.file)
-    return Decisions(tuple(standing), contents.last(), tuple(renames.items()))
+    return Decisions(tuple(standing), contents.last())
 
 
-def _renames(folder: Path, graph: Graph, gone: Collection[str]) -> dict[str, str]:
-    if not gone or not (manifest := read_manifest(folder)):
-        return {}
-    before = {file["source"] for file in manifest["inputs"]}
-    new = {number: source.name for number, source in enumerate(graph.sources) if source.name not in before}
-    renames = {}
-    for old in sorted(before.intersection(gone)):
-        said = _old_values(folder, pl.col("source") == old, SAMPLE).filter(pl.col("value") != pl.col("id"))
-        records = graph.records.filter(
-            pl.col("source").is_in(list(new)), pl.col("id").is_in(said["id"].implode())
-        )
-        now = graph.statements.join(records, left_on=["source", "subject"], right_on=["source", "term"])
-        now = now.select("source", "id", value=graph.terms["text"].gather(now["object"])).unique()
-        repeats = (
-            now.join(said["id", "value"], on=["id", "value"]).group_by("source").len().sort("len", "source")
-        )
-        if len(repeats) and repeats["len"][-1] > REPEATED * len(said):
-            renames[old] = new.pop(repeats["source"][-1])
-    return renames
-
-
-def _old_values(folder: Path, condition: pl.Expr, most: int | None = None) -> pl.DataFrame:
+def _old_values(folder: Path, condition: pl.Expr) -> pl.DataFrame:
     """`source`, `id` and `value` from the run that is being replaced, if it can still be read."""
     columns = "source", "id", pl.col("source_value").alias("value")
     try:
-        return RunFolder(folder).read(
-            FACTS, lambda f: f.filter(condition).slice(0, most).select(columns).unique()
-        )
+        return RunFolder(folder).read(FACTS, lambda f: f.filter(condition).select(columns).unique())
     except InputError:
         return pl.DataFrame(schema=dict.fromkeys(("source", "id", "value"), pl.String))
 
@@ -93,26 +70,20 @@ def _restored(decisions: Collection[Decision], records: pl.DataFrame) -> list[De
     return [decision.with_names(lambda name: back.get(name, name)) for decision in decisions]
 
 
-def settle_decisions(
-    folder: Path, decisions: Decisions, records: pl.DataFrame, merged: Merged | None
-) -> dict[str, object]:
+def settle_decisions(folder: Path, run: Run, records: pl.DataFrame) -> dict[str, object]:
     """Bring the log into line with a run that is about to replace the old. Gives its part of the manifest.
 
-    `records` has the `source` and `id` of all that run's records. An update has no `merged` facts to give.
+    `records` has the `source` and `id` of all that run's records.
     """
-    log, waiting = DecisionLog(folder), set((read_manifest(folder) or {}).get("dormant_decisions", ()))
-    if decisions.renamed:
-        log.rename(decisions.renamed)
-    for old, new in decisions.renamed:
+    log, decisions = DecisionLog(folder), run.settings.decisions
+    if renames := renamed_sources(log.read().decisions.values(), run.lineage, run.graph):
+        log.rename(list(renames.items()))
+    for old, new in renames.items():
         _log.warning("the source %s is now %s, and its decisions follow it.", old, new)
     if log.file.exists():
-        log.reword(lambda contents: _without_the_removed(contents, folder, records))
-    idle = (
-        waiting
-        if merged is None
-        else {d.number for d in decisions.standing} - {*decided_facts(merged, decisions)}
-    )
-    dormant = _dormant(decisions, records, idle)
+        log.reword(lambda contents: _up_to_date(contents, folder, run, records))
+    dormant = _dormant(decisions, records, decided_facts(run.verdicts.merged, decisions))
+    waiting = set((read_manifest(folder) or {}).get("dormant_decisions", ()))
     if fresh := [f"#{number}" for number in dormant if number not in waiting]:
         listed = ", ".join(fresh[:MOST_LISTED]) + ", …" * (len(fresh) > MOST_LISTED)
         _log.warning(
@@ -123,13 +94,13 @@ def settle_decisions(
     return {"decisions": decisions.last, "dormant_decisions": dormant}
 
 
-def _dormant(decisions: Decisions, records: pl.DataFrame, idle: Collection[int]) -> list[int]:
-    """The numbers of the decisions that have nothing to act on. Of those about values, the `idle` do not."""
+def _dormant(decisions: Decisions, records: pl.DataFrame, upheld: Collection[int]) -> list[int]:
+    """The numbers of the decisions that have nothing to act on. One about a value must be `upheld`."""
     present = with_entities({name for d in decisions.standing for name in d.records()}, records)
     sources = set(records["source"].unique()) if decisions.of(WRONG_MAPPING) else set()
 
     def acts(decision: Decision) -> bool:
-        if decision.value is not None and decision.number in idle:
+        if decision.value is not None and decision.number not in upheld:
             return False
         return all(
             name in present if decision.records() else name.source in sources for name in decision.names()
@@ -138,9 +109,9 @@ def _dormant(decisions: Decisions, records: pl.DataFrame, idle: Collection[int])
     return [decision.number for decision in decisions.standing if not acts(decision)]
 
 
-def _without_the_removed(log: Contents, folder: Path, records: pl.DataFrame) -> dict[int, Entry]:
-    """New entries for those that hold a removed record's id or values. Undone ones are no exception."""
-    decisions = _restored(log.decisions.values(), records)
+def _up_to_date(log: Contents, folder: Path, run: Run, records: pl.DataFrame) -> dict[int, Entry]:
+    """New entries for those that hold a former id, or a removed record's id or values. Undone ones too."""
+    decisions = _restored(with_new_ids(log.decisions.values(), run.lineage, run.graph), records)
     named = {name for decision in decisions for name in decision.records() if not is_erased(name.id)}
     gone = named - with_entities(named, records).keys()
     words = _words_of(gone, folder)

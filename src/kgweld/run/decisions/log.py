@@ -91,7 +91,7 @@ class DecisionLog:
             self._add(log, [{"renamed": old, "to": new} for old, new in renames])
 
     def reword(self, changes: Callable[[Contents], Mapping[int, Entry]]) -> None:
-        """Replace the entries of some numbers. Only erasing what was removed, and restoring it, does so."""
+        """Replace the entries of some numbers. Only a record that goes, returns or changes its id does so."""
         with self._locked() as log:
             if changed := changes(log):
                 self._replace([changed.get(entry.get("number", 0), entry) for entry in log.entries])

@@ -89,15 +89,10 @@ class Decision:
 
 @dataclass(frozen=True)
 class Decisions:
-    """The log as a run found it.
-
-    last: the number of its last entry.
-    renamed: the old and new name of each source that has just been renamed. `standing` has the new ones.
-    """
+    """The log as a run found it. `last` is the number of its last entry."""
 
     standing: tuple[Decision, ...] = ()
     last: int = 0
-    renamed: tuple[tuple[str, str], ...] = ()
 
     def of(self, *kinds: str) -> list[Decision]:
         return [decision for decision in self.standing if decision.kind in kinds]

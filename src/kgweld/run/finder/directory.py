@@ -113,10 +113,8 @@ class Directory:
         )
 
     def _cells(self, record: Record) -> list[tuple[int, str]]:
-        if isinstance(record, str):
-            return [(NAME, record)]
         cells = []
-        for key, given in record.items():
+        for key, given in record.items() if hasattr(record, "items") else [("known_as", record)]:
             if (attribute := self._attributes.get(str(key).lower())) is None:
                 known = [key for key in self._attributes if "://" not in key]
                 raise InputError(
