@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from kgweld.api.training import Model, train
     from kgweld.conflicts import Policy
     from kgweld.evaluation import Evaluation
+    from kgweld.run.decisions.consistency import ContradictionError
     from kgweld.server import serve
 
     __version__: str
@@ -38,6 +39,7 @@ __all__ = [
     "Annotated",
     "Answered",
     "Constrained",
+    "ContradictionError",
     "Decided",
     "Diff",
     "Embeddings",
@@ -105,6 +107,7 @@ _HOMES = {
     "api.predicting": ("Predicted", "Suggester", "predict"),
     "api.embedding": ("Embeddings", "embeddings"),
     "api.reviewing": ("Reviewed", "review"),
+    "run.decisions.consistency": ("ContradictionError",),
     "server": ("serve",),
     "api.training": ("Model", "train"),
     "conflicts": ("Policy",),

@@ -1,8 +1,9 @@
 """`evaluate` for a model."""
 
 from dataclasses import replace
+from typing import Any
 
-from kgweld.api.training import ModelLike, open_model
+from kgweld.api.training import open_model
 from kgweld.errors import UsageError
 from kgweld.evaluation import Evaluation
 from kgweld.evaluation.ranks import score_ranks
@@ -12,9 +13,7 @@ from kgweld.progress import step
 from kgweld.run.learning.split_files import read_triples
 
 
-def evaluate_model(
-    model: ModelLike, gold: SourceLike | None, labels: SourceLike | None, device: str
-) -> Evaluation:
+def evaluate_model(model: Any, gold: SourceLike | None, labels: SourceLike | None, device: str) -> Evaluation:
     """Rank the model's test split, or the triples of `gold`."""
     trained = open_model(model, device)
     if labels is not None:

@@ -128,7 +128,7 @@ def train(
         _check_resumed(plan, model, seed, dataset)
     else:
         plan = _planned(dataset, job, model, preset, settings or {}, earlier)
-    job = replace(job, seed=plan.seed, checkpoints=checkpoints and checkpoints.folder)
+    job = replace(job, seed=plan.seed, checkpoints=checkpoints.folder if checkpoints else None)
     # Whatever can be refused is refused before the checkpoints of an unfinished run are given up.
     predictor = _started(plan, dataset, job, earlier, blended)
     with checkpoints.claimed() if checkpoints else nullcontext():

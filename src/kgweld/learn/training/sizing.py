@@ -20,6 +20,7 @@ FEWEST_ROUND_STEPS = 200
 # Dimensions and negatives, in the order in which they pay.
 SIZES = (64, 256), (128, 512), (256, 512), (256, 1024), (512, 1024)
 USUAL_SECONDS, FEWEST_EPOCHS, MOST_EPOCHS = 120, 20, 200
+PATIENT_EPOCHS = 8
 MOST_GROUPS, GROUP_EXAMPLES, GROUP_RELATIONS = 8, 20_000, 8
 # Training holds an entity table four times: live, averaged, best, and once more while they change places.
 TABLE_CELLS, GPU_TABLE_CELLS = 1 << 27, 1 << 28
@@ -57,17 +58,14 @@ def budgeted(settings: Settings, data: Dataset, job: Job) -> Settings:
     epochs = round(seconds / _epoch_seconds(data, width, negatives))
     # With few rivals left to chance, or few batches to each group, groups only make the steps lopsided.
     groups = min(MOST_GROUPS, data.entity_count // negatives // 2, len(data.examples) // GROUP_EXAMPLES)
-    return sized(
-        replace(
-            settings,
-            dimensions=width,
-            negatives=negatives,
-            groups=max(1, min(groups, data.relation_count // GROUP_RELATIONS)),
-            batch=1024,
-            epochs=min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS),
-        ),
+    groups = max(1, min(groups, data.relation_count // GROUP_RELATIONS))
+    epochs = min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS)
+    fitted = sized(
+        replace(settings, dimensions=width, negatives=negatives, groups=groups, batch=1024, epochs=epochs),
         data,
     )
+    # Late gains are smaller than the noise between two validations, so it waits some epochs for them.
+    return replace(fitted, patience=max(fitted.patience, round(PATIENT_EPOCHS / fitted.every)))
 
 
 def cubic_penalty(data: Dataset) -> float:

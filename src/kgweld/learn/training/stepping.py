@@ -54,7 +54,7 @@ class _Replayed:
 
     def __init__(self, step: Step) -> None:
         self._step, self._taken = step, 0
-        self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()  # type: ignore[no-untyped-call]
+        self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
 
     def __call__(self, batch: Tensor) -> None:
         self._taken += 1

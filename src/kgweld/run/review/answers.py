@@ -111,7 +111,8 @@ class _Reader:
         if kind == VALUE:
             return self.decider.value(*parts) if yes else None
         names = [Name(*parts[:2]), Name(*parts[2:])] if parts else []
-        left, right = names or [self.shown.get(row[side]) or row[side] for side in ("left", "right")]
+        typed = [self.shown.get(row[side]) or row[side] for side in ("left", "right")]
+        left, right = names or typed
         if kind == MAPPING:
             return None if yes else self.decider.wrong_mapping(left, right)
         for name, side in zip(names, ("left", "right"), strict=False):
