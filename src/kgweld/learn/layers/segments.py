@@ -28,7 +28,7 @@ def weighted_sums(vectors: Tensor, rows: Tensor, weights: Tensor, owners: Tensor
     """
     if not vectors.is_cpu:
         return bagged_sums(vectors, rows, weights, owners, count)
-    found: Tensor = _WeightedSums.apply(vectors.contiguous(), rows, weights.contiguous(), owners, count)  # type: ignore[no-untyped-call]
+    found: Tensor = _WeightedSums.apply(vectors.contiguous(), rows, weights.contiguous(), owners, count)
     return found
 
 
