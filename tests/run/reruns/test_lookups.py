@@ -43,6 +43,12 @@ def test_a_column_of_names_may_have_gaps_but_one_record_is_no_list(run, people):
             run.lookup_many(record)
 
 
+def test_a_run_without_entities_finds_nothing(write, tmp_path):
+    axiom = "<http://x/A> <http://www.w3.org/2000/01/rdf-schema#subClassOf> <http://x/B> .\n"
+    kgweld.fuse([write("classes.nt", axiom)], tmp_path / "run")
+    assert kgweld.open_run(tmp_path / "run").lookup("Ada").is_empty()
+
+
 def test_namesakes_are_told_apart_by_values_links_and_classes(write, tmp_path):
     places = write(
         "places.ttl",

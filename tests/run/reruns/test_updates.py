@@ -131,6 +131,22 @@ def test_an_update_knows_when_a_decided_value_goes_and_returns(world):
     assert [*map(state, ("1850", "1850", "1851", "1850"))] == ["applied", "applied", "dormant", "applied"]
 
 
+def test_a_decided_name_reaches_the_entities_that_link_to_it(world):
+    web = world.rows["web"]
+    fan, star = next(
+        (n, other)
+        for n, row in web.items()
+        for other in row["friends"]
+        if all(other in rows for rows in world.rows.values())
+    )
+    name = world.rows["shop"][star]["name"] = web[star]["name"] + "ski"
+    world.fuse()
+    kgweld.decide(world.run, values=(f"shop:s{star}", "name", name))
+    result = world.fuse()
+    assert result.made.by_update
+    assert name in result.entities.filter(entity=world.entity("web", fan))["knows"].item()
+
+
 def test_a_newcomer_displaces_a_look_alike(world):
     crm, person = world.rows["crm"], world.people[7]
     crm[430] = {**person, "name": person["name"].split()[0] + " Other", "born": "1999"}

@@ -33,7 +33,7 @@ class Grouping:
 
     @cached_property
     def _source_count(self) -> int:
-        return int(self.source.max()) + 1
+        return int(self.source.max(initial=0)) + 1
 
     @cached_property
     def exclusive(self) -> Mask:

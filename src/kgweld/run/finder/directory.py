@@ -59,7 +59,7 @@ class Directory:
         self._index = Index(said, texts, group, main_attributes(said, source))
         self._grouping = Grouping(group, source)
         # A new record may come from anywhere, so it is no matter which sources an entity has.
-        self._exclusive = np.zeros(source.max() + 1, bool)
+        self._exclusive = np.zeros(source.max(initial=0) + 1, bool)
         lessons = take_out(self._index, self._grouping, self._exclusive, self._thinned)
         lessons.candidates.features[:, SAME_SOURCE] = 0
         self._weights = fit(lessons.with_strangers(STRANGERS))

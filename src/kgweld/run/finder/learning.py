@@ -45,7 +45,7 @@ def sample_records(grouping: Grouping) -> tuple[Ints, Mask, Floats]:
         records.append(chosen)
         importance.append(np.full(len(chosen), len(kind) / max(len(chosen), 1)))
     weights, chosen = np.concatenate(importance), np.concatenate(records)
-    return chosen, joined[chosen], weights / weights.mean()
+    return chosen, joined[chosen], weights / weights.mean() if len(weights) else weights
 
 
 def take_out(

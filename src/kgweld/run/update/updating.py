@@ -52,9 +52,12 @@ def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
     with clock.stage("align"):
         regrouped = regrouping.align(indexing.result())
         entities = identify(graph, regrouped.alignment, lineage)
-    renamed = regrouped.remade | edits.reworded
     # Decided values are fused each time, which is also how the run knows those that have gone dormant.
-    stirred = edits.stirred | edits.marked(*_of_decided_values(inputs, statements, memory, lineage))
+    upholding = _of_decided_values(inputs, statements, memory, lineage)
+    renamed, stirred = regrouped.remade | edits.reworded, edits.stirred | edits.marked(*upholding)
+    if decided:
+        # The value may be a name.
+        renamed = renamed | edits.marked(upholding["record"])
     if statements.vocabulary != memory.notes["vocabulary"]:
         with clock.stage("schema"):
             memory, ends = remap(inputs, statements, regrouped.alignment, memory)
