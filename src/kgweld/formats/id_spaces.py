@@ -83,7 +83,10 @@ def find_spaces(tables: Sequence[Cells]) -> list[Space]:
     """Give every row an id, and group the tables whose ids mean the same."""
     keyed = [Keyed(t, key, row_ids(t, key)) for t, key in zip(tables, choose_keys(tables), strict=True)]
     spaces: list[Space] = []
-    for table in sorted(keyed, key=lambda k: k.table.nested is not None):
+    # The first table of a space names it, and a database's keys say best which that should be.
+    for table in sorted(
+        keyed, key=lambda k: (k.table.nested is not None, not (k.table.declared and k.entity))
+    ):
         space = next((s for s in spaces if _belongs(table, s, keyed)), None)
         if space is None:
             spaces.append(space := Space(name=_free_name(table, spaces)))
@@ -108,6 +111,9 @@ def _same_things(table: Keyed, other: Keyed, everything: Sequence[Keyed]) -> boo
     """True or False where the two tables show whether they share their ids, else None."""
     if not (table.key and other.key):
         return None
+    declared = [one.table.declared for one in (table, other) if one.table.declared]
+    if len(declared) == 2 and table.table.file.path != other.table.file.path:
+        return False
     common = table.ids.join(other.ids, on="id")
     same_name = words(table.key) == words(other.key)
     if common.is_empty():
@@ -128,9 +134,11 @@ def _same_things(table: Keyed, other: Keyed, everything: Sequence[Keyed]) -> boo
         )
     if table.refers_to(other) or other.refers_to(table):
         return False
-    if any(third.refers_to(table) and third.refers_to(other) for third in everything) and words(
-        table.key
-    ) == ["id"]:
+    if words(table.key) == ["id"] and (
+        # A database that declares its keys would have said so.
+        (len(declared) == 2 and same_name and any(one.key for one in declared))
+        or any(third.refers_to(table) and third.refers_to(other) for third in everything)
+    ):
         return False
     return same_name or names_table(table.key, other) or names_table(other.key, table) or None
 

@@ -69,6 +69,15 @@ def test_two_databases_in_a_folder_do_not_share_their_ids(sqlite, read):
     assert read(folder, options=ReadOptions(entity="people")).ids == ["1", "2"]
 
 
+def test_a_table_without_a_key_is_not_taken_for_another_by_its_row_numbers(sqlite, read):
+    log = "CREATE TABLE log (id, event); INSERT INTO log VALUES (1, 'start'), (2, 'stop');"
+    assert read(sqlite(PEOPLE + log)).ids == ["log/1", "log/2", "people/1", "people/2"]
+    sqlite(PEOPLE, "data/eu.db")
+    notes = "CREATE TABLE notes (people_id, note); INSERT INTO notes VALUES (1, 'a'), (2, 'b');"
+    found = read(sqlite(PEOPLE + notes, "data/us.db").parent)
+    assert {fact[0] for fact in found.facts if fact[1] == "note"} == {"us.db/people/1", "us.db/people/2"}
+
+
 def test_the_hash_is_of_the_rows_whatever_their_order(sqlite, read):
     script = "CREATE TABLE t (a, b); INSERT INTO t VALUES {}"
     rows = "(1, ''), (2, 'x')", "(2, 'x'), (1, '')", "(1, NULL), (2, 'x')"
