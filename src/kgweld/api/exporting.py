@@ -12,7 +12,7 @@ from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import ASSERTED, Finished, Stored
 from kgweld.run.export.neo4j import ARGUMENTS
 from kgweld.run.export.writers import FORMATS, Job, format_for
-from kgweld.run.folder import MANIFEST, OUTPUTS, read_manifest
+from kgweld.run.folder import DECISIONS, MANIFEST, OUTPUTS, read_manifest
 from kgweld.run.output import PathLike, check_output, replacing
 
 
@@ -49,7 +49,7 @@ def export(
         output: a file, or for neo4j a folder.
         format: turtle, ntriples, nquads, jsonld, sssom, neo4j, parquet, graphml or workbook. By default
             the output's ending.
-        graph: for triples, which facts: `asserted`, `inferred`, `extracted` or `predicted`.
+        graph: for triples, which facts: `asserted`, `inferred` or `extracted`.
         table: for Parquet, `entities` (the default), `edges`, `triples`, `clusters`, `conflicts`, `facts`
             or `pairs`.
     """
@@ -85,5 +85,6 @@ def _check(run: Finished, files: list[Path], *, is_folder: bool) -> None:
     ]
     for file in files:
         check_output(file, sources, (run.manifest.get("job") or {}).get("sources"))
-        if file.name in (*OUTPUTS, MANIFEST) and read_manifest(file.resolve().parent):
+        target = file.resolve()
+        if target.name.lower() in (*OUTPUTS, MANIFEST, DECISIONS) and read_manifest(target.parent):
             raise InputError("this name is that of a run's own file.", file=file, remedy="Choose another.")

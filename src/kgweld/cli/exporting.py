@@ -20,7 +20,7 @@ def export(
     format: Annotated[str | None, Option(metavar="NAME", help=_FORMATS)] = None,
     graph: Annotated[
         str,
-        Option(metavar="NAME", help="For triples, which facts: asserted, inferred, extracted or predicted."),
+        Option(metavar="NAME", help="For triples, which facts: asserted, inferred or extracted."),
     ] = "asserted",
     table: Annotated[
         str | None,

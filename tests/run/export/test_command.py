@@ -66,10 +66,12 @@ def test_mistakes_are_named_and_write_nothing(arguments, status, words, demo, tm
     assert (result.exit_code, words in result.stderr, list(tmp_path.iterdir())) == (status, True, [])
 
 
-def test_neither_the_run_nor_a_source_is_written_over(odd):
-    for output in odd.output / "facts.parquet", odd.output.parent / "atlas.ttl":
+def test_neither_the_run_nor_a_source_is_written_over(odd, tmp_path):
+    (link := tmp_path / "link.nt").symlink_to(odd.output / "graph.nt")
+    own = (odd.output / name for name in ("facts.parquet", "decisions.jsonl"))
+    for output in *own, link, odd.output.parent / "atlas.ttl":
         with pytest.raises(InputError, match=r"run's own file|replace an input"):
-            kgweld.export(odd.output, output)
+            kgweld.export(odd.output, output, format="jsonld")
 
 
 def test_a_changed_run_is_refused_and_the_old_export_kept(demo, tmp_path):

@@ -22,7 +22,7 @@ class Convertible(Shown):
 
         Args:
             table: `entities`, `edges`, `triples`, `clusters`, `conflicts`, `facts` or `pairs`.
-            graph: for `triples`, which facts: `asserted`, `inferred`, `extracted` or `predicted`.
+            graph: for `triples`, which facts: `asserted`, `inferred` or `extracted`.
         """
         from kgweld.run.export.tables import table_batches
 

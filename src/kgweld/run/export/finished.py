@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ASSERTED = "asserted"
 # Each kind of fact but the asserted is in the file KIND.nt, if the run has any.
-GRAPHS = (ASSERTED, "inferred", "extracted", "predicted")
+GRAPHS = (ASSERTED, "inferred", "extracted")
 BLOCK_BYTES = 16 << 20
 TRIPLES = pl.Schema(dict.fromkeys("spo", pl.String))
 IS_IDENTITY = pl.col("p") == f"<{SAME_AS}>"
