@@ -9,7 +9,7 @@ from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import CSV, JSON, POST, POSTDIRECTLY, XML, SPARQLWrapper
 
 NAMES = "SELECT ?name { ?x a <https://example.org/geo/Sea> ; rdfs:label ?name } ORDER BY ?name"
-INFERRED = "https://example.org/kgweld/graph/inferred"
+INFERRED = "https://example.org/kgweld/run/graph/inferred"
 PRODUCT = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(7))
 
 

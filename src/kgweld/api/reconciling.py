@@ -1,6 +1,7 @@
 """Matching other people's records with the entities of a run, and giving them the entities' values."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ SURE = 0.9
 _NUMERIC = (ValueKind.NUMBER, ValueKind.LATITUDE, ValueKind.LONGITUDE)
 # Beyond this a client's numbers lose digits.
 _EXACT = 2**53
+_IRI = re.compile(r"<?[A-Za-z][\w+.-]*:\S+")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ def candidates(view: View, batch: Sequence[Wanted]) -> list[list[Candidate]]:
 
 def _by_id(view: View, text: str) -> str | None:
     """A bare key such as `17` is no id here: it would only say which row of some source has that number."""
-    return view.resolve(text) if ":" in text or view.index.names([text]) else None
+    qualified = ":" in text and text.partition(":")[0] in view.sources
+    return view.resolve(text) if qualified or _IRI.fullmatch(text) or view.index.names([text]) else None
 
 
 def _looked_up(view: View, batch: Sequence[Wanted]) -> list[dict[str, float]]:
@@ -83,7 +86,7 @@ def _looked_up(view: View, batch: Sequence[Wanted]) -> list[dict[str, float]]:
         used = [iri for iri in classes if iri in view.index.classes["iri"]]
         if used or not classes:
             places, limit = list(records), max(batch[place].limit for place in records)
-            found = view.opened.lookup_many(list(records.values()), limit=limit, classes=used or None)
+            found = view.opened.lookup_many(list(records.values()), limit=limit, classes=used)
             for number, entity, chance in found["record", "entity", "probability"].iter_rows():
                 chances[places[number]][entity] = chance
     return chances

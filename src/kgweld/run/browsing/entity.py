@@ -147,8 +147,8 @@ def describe(index: RunIndex, entity: str, only: str | None = None, offset: int 
 
 
 def _properties(index: RunIndex, entity: str, name: str, facts: pl.DataFrame, offset: int) -> list[Property]:
-    values = facts.with_row_index("row").group_by(_VALUE, maintain_order=True)
-    values = values.agg(pl.col("chosen").any(), pl.max("probability"), pl.col("row").head(MOST_ORIGINS))
+    groups = facts.with_row_index("row").group_by(_VALUE, maintain_order=True)
+    values = groups.agg(pl.col("chosen").any(), pl.max("probability"), pl.col("row").head(MOST_ORIGINS))
     values = values.sort("chosen", "probability", descending=True, nulls_last=True, maintain_order=True)
     counts = decoded(
         values.group_by(name="property_name").agg(pl.len(), names=(pl.col("value") == name).any())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 import polars as pl
 from polars import selectors
@@ -57,9 +58,12 @@ class RunIndex:
         """The entities that this is an id or IRI of, or the id or `SOURCE:ID` of a record of."""
         given = given.removeprefix("<").removesuffix(">") if given.startswith("<") else given
         source, _, id = given.partition(":")
+        base = self.run.manifest["entity_namespace"].removesuffix("entity/")
+        table, _, row = given.removeprefix(base).partition("/")
         found = [
             *self.names([given.removeprefix(self.run.manifest["entity_namespace"])]),
             self.entity_of(source, id),
+            self.entity_of(unquote(table), unquote(row)) if given.startswith(base) else None,
             *self.records.rows([given])["entity"],
         ]
         return list(dict.fromkeys(filter(None, found)))

@@ -66,7 +66,7 @@ class Marks:
         said = facts.rows_by_key(["source", "id", "source_property"], named=True)
         return {
             decision.number: (
-                {decision.value, fact["value"], names.get(fact["value"], fact["value"])},
+                {decision.value or "", fact["value"], names.get(fact["value"], fact["value"])},
                 fact["status"],
             )
             for decision in self._values[conflict.entity]

@@ -30,9 +30,9 @@ class Search:
         names = names.sort("weight", descending=True, nulls_last=True, maintain_order=True)
         names = names.select("entity", text="name").with_row_index("place")
         self._fullest = names["entity"].head(MOST_HITS + 1)
-        values = facts.lazy().filter(pl.col("kind").is_in(list(map(str, _WORDY))))
-        values = values.join(names.lazy(), on="entity").filter(pl.col("value") != pl.col("text"))
-        values = values.select("place", "entity", text="value").unique().collect()
+        wordy = facts.lazy().filter(pl.col("kind").is_in(list(map(str, _WORDY))))
+        wordy = wordy.join(names.lazy(), on="entity").filter(pl.col("value") != pl.col("text"))
+        values = wordy.select("place", "entity", text="value").unique().collect()
         labels = pl.concat([names.with_columns(is_name=True), values.with_columns(is_name=False)])
         texts = labels.select(pl.col("text").unique().drop_nulls())
         labels = labels.join(texts.with_columns(key=_keys(texts["text"].cast(pl.String))), on="text")
@@ -83,7 +83,8 @@ class Search:
         close = process.extract(
             f" {key}", near["key"].to_list(), scorer=OSA.distance, score_cutoff=typos, limit=50
         )
-        return near[[place for _, _, place in close]]
+        places: list[int] = [int(place) for _, _, place in close]
+        return near[places]
 
 
 def _has(text: str) -> pl.Expr:

@@ -24,7 +24,7 @@ _NAMED = {INFERRED: "inferred", EXTRACTED: "extracted"}
 def named_graphs(run: RunFolder) -> dict[str, str]:
     """The IRI for each file whose facts no source asserts."""
     base = run.manifest["entity_namespace"].removesuffix("entity/")
-    return {file: f"{base}graph/{name}" for file, name in _NAMED.items() if file in run.manifest["files"]}
+    return {file: f"{base}run/graph/{name}" for file, name in _NAMED.items() if file in run.manifest["files"]}
 
 
 class Copy:
