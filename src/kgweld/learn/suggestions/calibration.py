@@ -60,8 +60,10 @@ class Calibration:
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
         try:
-            odds = (Odds(**stored[name]) for name in ("open", "answer", "claim"))
-            return cls(stored["facts"], Scale(**stored["scale"]), *odds, stored["knows_linked"])
+            is_open, answer, claim = (Odds(**stored[name]) for name in ("open", "answer", "claim"))
+            return cls(
+                stored["facts"], Scale(**stored["scale"]), is_open, answer, claim, stored["knows_linked"]
+            )
         except (KeyError, TypeError):
             raise InputError(
                 "The model's calibration was changed.", remedy="Run `kgweld train` again."

@@ -74,7 +74,9 @@ def shortlist(
     extra_scores = np.zeros(len(rows), np.float32)
     leaders, stated = np.full((len(codes), LEADERS), FLOOR), np.full(len(codes), np.nan)
     ties = lru_cache(1)(lambda relation: np.arange(slots.entity_count) - (slots.popularity(relation) << 32))
-    found = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0, bool))]
+    found: list[tuple[Ids, Floats, Floats, Mask]] = [
+        (np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+    ]
     parts = list(batches(len(codes), slots.entity_count))
     with step("Score", len(parts)) as advance:
         for part in parts:

@@ -108,7 +108,9 @@ class Slots:
         own = self._shares[anchors]
         rows = entry_rows(own)
         powers = own.data * _entries(self._implied, own.indices, relations[rows])
-        room, demand = self._prospects(anchors, relations, np.bincount(rows, powers, len(codes)))
+        room, demand = self._prospects(
+            anchors, relations, np.bincount(rows, powers, len(codes)).astype(float)
+        )
         return room[place], demand[place]
 
     def vacancies(self, relations: Ids, preferred: Ids) -> tuple[Ids, Ids, Floats, Floats]:
