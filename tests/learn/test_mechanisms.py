@@ -109,9 +109,11 @@ def test_encoders_answer_from_an_entitys_neighbours(build, name):
     is_person = torch.tensor(data.entities.str.starts_with("p").to_numpy())
 
     def found(most_edges):
-        stages = {} if name == "rgcn" else {"start": 0.1, "encoding": 1, "epochs": 6}
-        model = build(name, data, **QUICK | {"epochs": 12, "batch": 64, "network_rate": 0.03} | stages)
-        model.entities.weight.data[is_person] = 0
+        stages = {} if name == "rgcn" else {"start": 0.1, "encoding": 1, "epochs": 8}
+        model = build(
+            name, data, **QUICK | {"epochs": 12, "batch": 64, "network_rate": 0.03, "penalty": 0} | stages
+        )
+        model.entities.weight.data.normal_(generator=torch.Generator().manual_seed(0))[is_person] = 0
         model.entities.register_forward_hook(lambda _, ids, vectors: vectors * ~is_person[ids[0], None])
         model.encoder.neighbours.register_forward_hook(
             lambda *call: Edges(*(own[:most_edges] for own in call[2]))
