@@ -25,7 +25,7 @@ class Case(NamedTuple):
 
 CASES = {
     "rules-wn18rr": Case("rules", "wn18rr", mrr=0.48, seconds=20),
-    "ensemble-wn18rr": Case("ensemble", "wn18rr", mrr=0.52, seconds=600, time_limit=120),
+    "ensemble-wn18rr": Case("ensemble", "wn18rr", mrr=0.52, seconds=600, time_limit=90),
     "rules-fb15k-237": Case("rules", "fb15k-237"),
     "rules-kinship": Case("rules", "kinship"),
     "rules-nell-995": Case("rules", "nell-995", gold="test_redgnn"),
