@@ -101,7 +101,7 @@ def test_its_work_goes_by_the_time_limit_and_the_device(town_data, monkeypatch):
     monkeypatch.setattr(propagation, "find_device", lambda name: name)
     short, long, gpu = (
         propagation.Propagation.defaults(town_data, job)
-        for job in (Job(seconds=1), Job(), Job(device="cuda"))
+        for job in (Job(seconds=0.1), Job(), Job(device="cuda"))
     )
     assert (short.epochs, short.queries) == (1, 1000)
     assert long.epochs > 1 and long.queries == 0
