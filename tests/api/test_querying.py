@@ -74,7 +74,7 @@ def test_tables_and_runs_have_prefixes(tmp_path):
         "Ada",
         "Bob",
     ]
-    run = kgweld.fuse([frame], tmp_path / "run").output
+    run = kgweld.fuse([frame], tmp_path / "run", base_iri="http://x.example/people#").output
     assert (
         kgweld.query(run, "SELECT ?n { ?x property:name ?n ; property:age ?a FILTER(?a > 10) }").rows.item()
         == "Ada"

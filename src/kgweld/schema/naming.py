@@ -8,6 +8,7 @@ from urllib.parse import quote
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.formats.minting import Mint
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS
 from kgweld.schema.fixed import Given
@@ -126,6 +127,6 @@ def _free_name(kind: str, label: str, source: str, unnamed: bool, taken: set[tup
 
 def _iris(base_iri: str, kind: str, name: str) -> Iterator[str]:
     slug = re.sub(r"[^\w.-]+", "_", name).strip("_.") or kind
-    iri = f"{base_iri.rstrip('/')}/{kind}/{quote(slug)}"
+    iri = Mint(base_iri, kind).prefix + quote(slug)
     yield iri
     yield from (f"{iri}_{attempt}" for attempt in count(2))
