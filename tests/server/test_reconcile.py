@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+import kgweld
+
 
 def reconcile(client, **queries):
     answer = client.post("/reconcile", data={"queries": json.dumps(queries)})
@@ -29,6 +31,15 @@ def test_a_batch_finds_names_and_ids_and_no_stranger(mountains):
     assert [one["name"] for one in found["mistyped"]] == ["Matterhorn"]
     assert (found["record"][0]["score"], found["record"][0]["type"][0]["name"]) == (100, "Mountain")
     assert not any(one["match"] for one in found["stranger"] + found["row_number"])
+
+
+def test_a_row_matches_by_its_iri_and_not_by_its_bare_key(serve, tmp_path):
+    (tmp_path / "trains.csv").write_text("id,name\n10:30,Morning Mail\n22:15,Night Ferry\n")
+    kgweld.fuse([tmp_path / "trains.csv"], tmp_path / "run")
+    names = {"iri": "https://example.org/kgweld/trains/10%3A30", "named": "trains:10:30", "bare": "10:30"}
+    found = reconcile(serve("trains"), **{key: {"query": name} for key, name in names.items()})
+    sure = {key: [one["name"] for one in own if one["score"] == 100] for key, own in found.items()}
+    assert sure == {"iri": ["Morning Mail"], "named": ["Morning Mail"], "bare": []}
 
 
 def test_types_and_properties_tell_namesakes_apart(rivers):
