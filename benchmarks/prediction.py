@@ -43,7 +43,7 @@ def limited(graph: str, seconds: int, mrr: float | None, device: str = "cpu") ->
 CASES = {
     "fb15k-237-90s": limited("fb15k-237", 90, 0.33),
     "fb15k-237-600s": limited("fb15k-237", 600, 0.35),
-    "wn18rr": Case("wn18rr", ("--device", "cpu"), None),
+    "wn18rr": Case("wn18rr", ("--device", "cpu", "--set=epochs=35"), None),
     "kinship": Case("kinship", ("--device", "cpu"), 0.88),
     "umls": Case("umls", ("--device", "cpu"), None),
     **{

@@ -1,7 +1,8 @@
 """How soon the workbench starts and answers, and the memory that it takes.
 
 The case `large` fuses two generated graphs of a million entities each, unless KGWELD_SERVING_RUN names such a
-run. Either case is served from a folder of links, so that the run gets no cache and no decisions.
+run. `large-pages` leaves out the protocols, and runs only when named.
+Each is served from a folder of links, so that the run gets no cache and no decisions.
 """
 
 import json
@@ -28,8 +29,8 @@ ENTITIES = 1_000_000
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
-    for case in ("countries", "large"):
-        if not only or case in only:
+    for case in ("countries", "large", "large-pages"):
+        if case in (only or ("countries", "large")):
             with tempfile.TemporaryDirectory() as scratch:
                 yield from _served(case, _run(case, data, Path(scratch)))
 
@@ -62,6 +63,8 @@ def _served(case: str, run: Path) -> Iterator[Figure]:
                 yield from _pages(case, client, run, sample)
                 yield Figure(case, "gigabytes", round(psutil.Process(server.pid).memory_info().rss / 1e9, 2))
                 yield from _deciding(case, client, run)
+                if case == "large-pages":
+                    return
                 yield from _reconciling(case, client, sample)
                 yield Figure(
                     case,

@@ -34,6 +34,7 @@ from kgweld.run.output import PathLike, input_paths
 
 # Of a time limit, this share and these seconds are kept for calibrating and saving, and for starting Python.
 CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0
+TOPPING_UP_EPOCHS = 5
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def train(
     inputs = input_paths(data, names, members)
     if folder:
         MODEL.check(folder, [path for path in inputs if not path.is_dir() or not _holds_its_own(path)])
-    checkpoints, plan = folder and Checkpoints(folder), None
+    checkpoints, plan = Checkpoints(folder) if folder else None, None
     if checkpoints and resume:
         plan, (start, members) = checkpoints.plan(), checkpoints.given()
     earlier = None if start is None else open_model(start, device)
@@ -200,9 +201,15 @@ def _planned(
         raise UsageError(f"The model to start from is {earlier.name}, and keeps its kind and its preset.")
     if preset and preset not in kind.presets:
         raise UsageError(f'{name} has no preset "{preset}". It has: {", ".join(kind.presets) or "none"}.')
-    settings = earlier.predictor.settings if earlier else kind.defaults(data, job)
+    settings = _brief(earlier.predictor.settings) if earlier else kind.defaults(data, job)
     settings = with_changes(settings, {**(kind.presets[preset] if preset else {}), **changes})
     return Plan(name, asdict(settings), job.seed, data.fingerprint)
+
+
+def _brief(settings: Any) -> Any:
+    """A trained model takes in new facts in a few epochs."""
+    is_long = getattr(settings, "epochs", 0) > TOPPING_UP_EPOCHS
+    return replace(settings, epochs=TOPPING_UP_EPOCHS) if is_long else settings
 
 
 def _check_resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> None:

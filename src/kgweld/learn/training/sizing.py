@@ -19,7 +19,7 @@ FEWEST_ROUND_STEPS = 200
 
 # Dimensions and negatives, in the order in which they pay.
 SIZES = (64, 256), (128, 512), (256, 512), (256, 1024), (512, 1024)
-USUAL_SECONDS, FEWEST_EPOCHS, MOST_EPOCHS = 120, 20, 200
+USUAL_SECONDS, FEWEST_EPOCHS, MOST_EPOCHS = 120, 12, 200
 PATIENT_EPOCHS = 8
 MOST_GROUPS, GROUP_EXAMPLES, GROUP_RELATIONS = 8, 20_000, 8
 # Training holds an entity table four times: live, averaged, best, and once more while they change places.
@@ -81,4 +81,4 @@ def _widest(data: Dataset, cells: int) -> int:
 
 def _epoch_seconds(data: Dataset, width: int, negatives: int) -> float:
     """About what two cores take."""
-    return len(data.examples) * (2.5 + width * (0.018 + negatives / 21_000)) / 1e6
+    return len(data.examples) * (6.5 + width * (0.025 + negatives / 20_000)) / 1e6
