@@ -1,6 +1,9 @@
 """Text as a source of `fuse`."""
 
 import json
+import sqlite3
+import tomllib
+from contextlib import closing
 
 import polars as pl
 import pyoxigraph
@@ -8,6 +11,7 @@ import pytest
 
 import kgweld
 from kgweld.run.documents.sources import set_texts_aside
+from kgweld.run.job import Job
 from kgweld.run.settings import Settings
 
 BASE = "https://example.org/kgweld"
@@ -76,10 +80,23 @@ def test_annotate_takes_a_run_folder(run):
         ("a.txt", "Arvola, a peak, is high.\nBrennik, too, is high.\n", True),
         ("a.txt", "Notes, 1999\n\nThe peak rises to 2,310 metres and\nis hard to climb.\n", True),
         ("a.txt", "阿尔沃拉是一座山，很高。\n", True),
+        ("a.txt", "Arvola is high.  It is hard to climb.\nBrennik is low.  It is easy to climb.\n", True),
         ("a.md", "# Peaks\n", True),
         ("a.jsonl", '{"id": 1, "text": "Arvola is a high peak."}\n', True),
         ("a.txt", "id,name,note\n1,Arvola,It is a high peak.\n2,Brennik,It is a low one.\n", False),
         ("a.txt", "name, note\nArvola, It is a high peak.\nBrennik, It is a low one.\n", False),
+        (
+            "a.txt",
+            "id  name     note\n1   Arvola   It is a high peak.\n2   Brennik  It is a low one.\n",
+            False,
+        ),
+        ("a.txt", "1, Arvola, It is a high peak.\n2, Brennik, It is a low one.\n", False),
+        ("a.txt", '"Arvola", "It is a high peak."\n"Brennik", "It is a low one."\n', False),
+        (
+            "a.txt",
+            "Peaks\nname of peak; note\nArvola; It is a high peak.\nBrennik; It is a low one.\n",
+            False,
+        ),
         ("a.txt", "1\tIt is a high peak.\n2\tIt is a low one.\n", False),
         ("a.txt", "Arvola near Brennik\nBrennik near Eskarra\n", False),
         ("a.txt", '<urn:a> <urn:note> "It is a high peak." .\n', False),
@@ -100,3 +117,44 @@ def test_without_other_sources_lines_are_records_and_prose_is_refused(tmp_path):
     assert set_texts_aside([tmp_path / "a.jsonl"], Settings())[-1] is None
     with pytest.raises(kgweld.InputError, match="no graph or table to link it to"):
         kgweld.fuse([tmp_path / "a.md"])
+    assert set_texts_aside([tmp_path / "a.jsonl", f"page={tmp_path / 'a.md'}"], Settings())[-1].sources == [
+        "page"
+    ]
+
+
+def test_a_folder_is_text_only_if_it_holds_no_data(tmp_path):
+    def is_text():
+        return set_texts_aside([pl.DataFrame({"name": PEAKS}), tmp_path], Settings())[-1] is not None
+
+    for name in ("README.md", "LICENSE"):
+        (tmp_path / name).write_text("These are the peaks that we know.")
+    assert not is_text()
+    (tmp_path / "notes.md").write_text("Arvola is a high peak.")
+    assert is_text()
+    with closing(sqlite3.connect(tmp_path / "peaks.db")) as database:
+        database.execute("create table peaks (name text)")
+    assert not is_text()
+
+
+def test_the_runs_config_keeps_how_texts_are_read(tmp_path):
+    sources = [pl.DataFrame({"name": PEAKS}), tmp_path / "notes.csv"]
+    sources[1].write_text("id~text\nn1~We climbed Brennik, at last.\n")
+    config = tmp_path / "given.toml"
+    config.write_text('[sources.notes]\nformat = "text"\ndelimiter = "~"\n')
+    written = kgweld.fuse(sources, tmp_path / "first", config=config).output / "kgweld.toml"
+    assert tomllib.loads(written.read_text())["sources"]["notes"] == {"format": "text", "delimiter": "~"}
+    again = kgweld.fuse(sources, tmp_path / "second", config=written).output
+    assert pl.read_parquet(again / "mentions.parquet").select("document", "text").rows() == [
+        ("n1", "Brennik")
+    ]
+
+    config.write_text('[sources.notes]\nformat = "text"\nfiles = { "notes.csv" = { header = 1 } }\n')
+    with pytest.raises(kgweld.InputError, match="is text, so it takes no"):
+        kgweld.fuse(sources, config=config)
+
+
+def test_a_rerun_from_another_folder_finds_the_examples(tmp_path):
+    (tmp_path / "examples.csv").touch()
+    (tmp_path / "given.toml").write_text('[text]\nexamples = "examples.csv"\n')
+    job = Job([], None, None, tmp_path / "given.toml", {}, str(tmp_path))
+    assert job.settings().text.examples == str(tmp_path / "examples.csv")

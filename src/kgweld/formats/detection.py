@@ -26,6 +26,9 @@ LOOSE_SUFFIXES = (
     *(".rdf", ".rdfs", ".owl", ".owx", ".xml", ".json", ".geojson", ".txt", ".dat", ".data", ""),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq"),
 )
+_DOCUMENTATION = re.compile(
+    r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE
+)
 SQLITE_MAGIC = b"SQLite format 3\0"
 _TURTLE = re.compile(
     r"@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]*:[^\s<>]*>|a)\s.*[.;,]\s*\n"
@@ -42,6 +45,16 @@ def is_sqlite(path: Path) -> bool:
     with suppress(InputError):
         return next(File(path).blocks(len(SQLITE_MAGIC)), b"") == SQLITE_MAGIC
     return False
+
+
+def is_documentation(file: File) -> bool:
+    return bool(_DOCUMENTATION.fullmatch(file.stem))
+
+
+def is_data_file(file: File) -> bool:
+    """Whether a file is read when its folder is a source."""
+    is_data = suffix_of(file) in (*SUFFIXES, *LOOSE_SUFFIXES) and not is_documentation(file)
+    return bool((is_data or file.options.format or is_sqlite(file.path)) and file.path.stat().st_size)
 
 
 def detect_format(file: File) -> str:

@@ -2,7 +2,6 @@
 
 import gc
 import hashlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from kgweld.errors import EmptySourceError, InputError, UsageError
 from kgweld.formats import frames
 from kgweld.formats.databases.address import Address
 from kgweld.formats.databases.reading import keep_databases_apart
-from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, is_sqlite, suffix_of
+from kgweld.formats.detection import detect_format, is_data_file
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
 from kgweld.formats.minting import Mint
@@ -33,9 +32,6 @@ from kgweld.graph.parts import Part
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
 
-_DOCUMENTATION = re.compile(
-    r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE
-)
 _EMPTY_REMEDY = "Give a source that has records, or leave this one out."
 
 
@@ -149,10 +145,7 @@ class _Reader:
         data, others = [], []
         for path in files_in(folder):
             file = self._file(path, folder)
-            is_data = suffix_of(file) in (*SUFFIXES, *LOOSE_SUFFIXES) and not _DOCUMENTATION.fullmatch(
-                file.stem
-            )
-            if (is_data or file.options.format or is_sqlite(path)) and path.stat().st_size:
+            if is_data_file(file):
                 data.append(file)
             else:
                 others.append(path.relative_to(folder).as_posix())

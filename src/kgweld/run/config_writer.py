@@ -88,6 +88,9 @@ def _sources(run: Run) -> Iterator[str]:
             options = _inferred(column) | _set(asdict(given[term]) if term in given else {})
             doubt = f"  # {_comment(column['ambiguity'])}" if column["ambiguity"] else ""
             yield _pair(vocabulary.names[term], options) + doubt
+    for name, reading in run.settings.texts.items():
+        yield f"\n[sources.{_key(name)}]"
+        yield from (_pair(key, value) for key, value in reading.given().items())
 
 
 def _reading(run: Run, source: Source, table: str) -> Iterator[str]:

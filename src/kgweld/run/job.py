@@ -18,6 +18,7 @@ from kgweld.run.output import PathLike
 from kgweld.run.settings import Settings
 
 _GATES = {field.name for field in fields(Gates)}
+_TEXT_PATHS = ("examples", "triples", "entity_model")
 
 
 # No repr: a source may be a URL with a password.
@@ -40,12 +41,14 @@ class Job:
         gates = {name: given.pop(name) for name in _GATES & set(given)}
         settings = gather_settings(self.config, **given)
         limits = replace(settings.gates, **gates)
+        paths = {name: self._found(getattr(settings.text, name)) for name in _TEXT_PATHS}
         # A target may also be a source's name, and a model a hub's.
         return replace(
             settings,
             rules=self._found(settings.rules),
             target_schema=self._found(settings.target_schema),
             text_model=self._found(settings.text_model),
+            text=replace(settings.text, **paths),  # type: ignore[arg-type]
             gates=replace(limits, shapes=self._found(limits.shapes)),
         )
 

@@ -33,6 +33,7 @@ class Settings:
     reading: by source name.
     files: by source name and the file's path within its folder, or `book.xlsx#Sheet`.
     columns: by source name and column.
+    texts: how the sources that are text are read, once they have been set aside from the others.
     as_of: by source name, the date of its values or the column that dates each record.
     policies: by the name or IRI of a fused property.
     match: the table `[match]` as it was written, for `kgweld match` to check.
@@ -49,6 +50,7 @@ class Settings:
     rules: str | None = None
     target_schema: str | None = None
     reading: Mapping[str, ReadOptions] = field(default_factory=dict)
+    texts: Mapping[str, ReadOptions] = field(default_factory=dict)
     files: Mapping[tuple[str, str], ReadOptions] = field(default_factory=dict)
     columns: Mapping[tuple[str, str], ValueOptions] = field(default_factory=dict)
     as_of: Mapping[str, datetime.date | str] = field(default_factory=dict)

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -115,7 +116,8 @@ def _some(passages: Iterator[Passage], place: str) -> Iterator[Passage]:
 def _read(file: File, name: str) -> Iterator[Passage]:
     suffix = suffix_of(file)
     if suffix in _TABLES or (suffix in LINES and file.opening().startswith("[")):
-        return _of_table(read_table(file.path), file.label)
+        # The format "text" says what the rows are, and not how the table is stored.
+        return _of_table(read_table(file.path, replace(file.options, format=None)), file.label)
     if suffix in LINES or (suffix not in PROSE and re.match(r'\{\s*"', file.opening())):
         return _of_lines(file, name)
     return _cut(name, map(markup.BY_SUFFIX.get(suffix, str), decoded(file)))
