@@ -2,7 +2,8 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import spotri
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, column_counts, matrix, scaled, unit_rows
 from kgweld.text.facts.pairs import Pairs
@@ -128,6 +129,10 @@ def _known(pairs: Pairs, relations: Relations) -> Sparse:
 
 def _inverse_gram(rows: Sparse) -> Floats:
     """In single precision, which NumPy's own inverse would leave."""
-    identity = np.eye(rows.shape[0], dtype=np.float32)
-    gram = (rows @ rows.T).toarray().astype(np.float32, copy=False) + _RIDGE * identity
-    return np.asarray(cho_solve(cho_factor(gram, check_finite=False), identity, check_finite=False))
+    gram = (rows @ rows.T).toarray().astype(np.float32, copy=False)
+    if not len(gram):
+        return np.asarray(gram)
+    gram[np.diag_indices_from(gram)] += _RIDGE
+    # Inverting the factor takes a third of the work of solving against the identity.
+    upper = np.triu(spotri(cholesky(gram, check_finite=False), overwrite_c=True)[0])
+    return np.asarray(upper + np.triu(upper, 1).T)
