@@ -131,12 +131,16 @@ def tekgen(data: Path, scratch: Path) -> Iterator[Figure]:
 
 
 def tekgen_facts(root: Path, ontology: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The test sentences, and the facts drawn from them given the ontology and the train part."""
+    """The test sentences, and the facts drawn from them given the ontology and the train part.
+
+    The set has some sentences in both parts. These are `repeated`.
+    """
     train = pl.read_ndjson(root / "train" / f"{ontology}_train.jsonl", infer_schema_length=None)
     test = pl.read_ndjson(root / "ground_truth" / f"{ontology}_ground_truth.jsonl", infer_schema_length=None)
     examples = train.select(subject="sub_label", predicate="rel_label", object="obj_label", sentence="sent")
     graph = root / "ontologies" / "owl" / f"{ontology}.ttl"
-    return test, library.annotate(graph, test.select("id", text="sent"), examples=examples).facts
+    facts = library.annotate(graph, test.select("id", text="sent"), examples=examples).facts
+    return test.with_columns(repeated=pl.col("sent").is_in(train["sent"].implode())), facts
 
 
 def tekgen_scores(root: Path, ontology: str) -> dict[str, object]:
@@ -145,6 +149,9 @@ def tekgen_scores(root: Path, ontology: str) -> dict[str, object]:
     return {
         "unseen": is_unseen(ontology.split("_")[-1]),
         "F1": sentence_f1(test, accepted, lenient=True),
+        "F1 on sentences that train lacks": sentence_f1(
+            test.filter(~test["repeated"]), accepted, lenient=True
+        ),
         "F1 with every relation judged": sentence_f1(test, accepted, lenient=False),
         "F1 with rejected facts too": sentence_f1(test, facts, lenient=True),
     }
