@@ -73,6 +73,7 @@ def link_prediction(
     splits = read_splits(split_files(folder))
     data = Dataset.of(splits.train, splits.valid)
     test = read_triples(folder / GOLD[folder.name]) if folder.name in GOLD else splits.test
+    mrrs = {}
     for label, own in runs.items():
         name, case, checkpoints = label.split()[0], f"{folder.name} {label}", scratch / folder.name / label
         settings = chosen(name, data, shared, own)
@@ -89,6 +90,10 @@ def link_prediction(
         )
         yield Figure(case, "validation MRR", round(outcome.mrr, 4))
         yield Figure(case, "training CPU seconds", round(seconds))
+        mrrs[label] = found["mrr"]
+    for rival in (START, "convkb") if "fessi" in runs else ():
+        lead = round(mrrs["fessi"] - mrrs[rival], 4)
+        yield Figure(f"{folder.name} fessi", f"MRR above {rival}", lead, at_least=0.0001)
 
 
 def classification(data: Path, scratch: Path) -> Iterator[Figure]:

@@ -62,7 +62,7 @@ def test_unknown_entities_and_classes_count_as_wrong_and_f1_is_scikit_learns():
     ("header", "line"),
     [
         ("", "{0},{1}"),
-        ("person,group\n", "{0}, {1}"),
+        ("twin,group\n", "{0}, {1}"),
         ("Class,Entity\n", "{1},{0}"),
         ("id\tlabel\tclass\n", "{0}\tsome text\t{1}"),
     ],

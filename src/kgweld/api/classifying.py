@@ -79,7 +79,9 @@ def _two_columns(source: SourceLike, names: Names) -> pl.DataFrame:
     if is_path(source) and table.height:
         first = [cell or "" for cell in table.select(columns).row(0)]
         recurs = table.select(pl.col(columns[-1]).is_duplicated().first()).item()
-        if not recurs and not names.matches(pl.Series(first[:1])).list.len().item():
+        # Only the exact spelling counts: a header such as "person" is often the name of a type as well.
+        is_entity = first[0] in names.ids or first[0] in names.shown
+        if len(columns) > 2 or not (recurs or is_entity):
             headers, table = first, table[1:]
     headed = [(header.lower(), column) for header, column in zip(headers, columns, strict=True)]
     classes = [column for word in _CLASS_HEADERS for header, column in headed if header.startswith(word)]
