@@ -15,7 +15,14 @@ ATLAS = rdflib.Namespace("https://example.org/atlas/")
 def test_the_folder_has_every_file_and_the_manifest_vouches_for_them(demo, example):
     manifest = json.loads((demo.output / "run.json").read_text())
     names = "graph.nt entities.csv clusters.csv facts.parquet conflicts.csv schema.sssom.tsv report.html"
-    assert set(manifest["files"]) == {*names.split(), "kgweld.toml", "state.zip", "pairs.parquet", "evidence.parquet"}
+    assert set(manifest["files"]) == {
+        *names.split(),
+        "kgweld.toml",
+        "state.zip",
+        "pairs.parquet",
+        "evidence.parquet",
+        "review.parquet",
+    }
     for name, digest in manifest["files"].items():
         assert hashlib.sha256((demo.output / name).read_bytes()).hexdigest() == digest
     assert {file["sha256"] for file in manifest["inputs"]} == {

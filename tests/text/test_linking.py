@@ -6,6 +6,7 @@ import pytest
 
 import kgweld
 import kgweld.run.documents.reading
+from kgweld.text.mentions.strangers import new_iris
 
 EX = "http://example.org/"
 GRAPH = """
@@ -119,3 +120,7 @@ def test_texts_with_next_to_nothing_in_them(read, texts):
     result = read(GRAPH, texts)
     assert result.facts.is_empty()
     assert result.mentions.height == (texts == ["Paris"])
+
+
+def test_names_of_punctuation_alone_stay_apart():
+    assert new_iris(pl.Series(["!!!", "???", "The Who", "who"]), EX).n_unique() == 3

@@ -22,7 +22,8 @@ def new_iris(names: pl.Series, base_iri: str, folder: str = "") -> pl.Series:
     """The same IRI for names that differ only in case, accents, punctuation and a leading article."""
     slugs = plain(names).str.replace(r"^the\s+", "").str.replace_all(r"[.'’]", "")
     slugs = slugs.str.replace_all(r"[^\p{L}\p{M}\p{Nd}+]+", "-").str.strip_chars("-")
-    return Mint(base_iri, "new").prefix + folder + slugs
+    # Names of punctuation alone must not all become one thing.
+    return Mint(base_iri, "new").prefix + folder + slugs.zip_with(slugs != "", names.str.encode("hex"))
 
 
 class Strangers:
