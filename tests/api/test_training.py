@@ -194,6 +194,11 @@ def test_an_earlier_model_may_not_have_learned_the_test_split(folder):
         kgweld.train(folder, start=earlier)
 
 
+def test_names_of_split_files_last_into_a_later_model(folder):
+    earlier = kgweld.train(folder, names=pl.DataFrame({"id": ["007"], "name": ["Otter"]}), **QUICK)
+    assert kgweld.train(folder, start=earlier, device="cpu").trained.names.rows() == [("007", "Otter")]
+
+
 def test_a_folder_of_other_files_or_in_use_is_refused(folder, tmp_path):
     with pytest.raises(InputError, match="holds other files"):
         kgweld.train(folder, folder, **QUICK)

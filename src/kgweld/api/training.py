@@ -17,7 +17,7 @@ from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import is_path
 from kgweld.learn.catalogue import DEFAULT_MODEL, model_class, restated
 from kgweld.learn.dataset import TRIPLE, Dataset
-from kgweld.learn.job import DEVICES, Job
+from kgweld.learn.job import Job
 from kgweld.learn.models.ensemble import Ensemble
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import with_changes
@@ -146,8 +146,6 @@ def train(
 
 def _job(time_limit: float | None, device: str, seed: int) -> Job:
     require("learn", "Training")
-    if device not in DEVICES:
-        raise UsageError(f'The device must be one of {", ".join(DEVICES)}, and is "{device}".')
     if not 0 <= seed < 1 << 32:
         raise UsageError(f"The seed must be from 0 to {(1 << 32) - 1}, and is {seed}.")
     if time_limit is None:
@@ -176,7 +174,7 @@ def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFra
                 raise UsageError(
                     f"The model to start from has learned {seen:,} of the {role} triples. Train anew."
                 )
-        return splits, NO_NAMES
+        return splits, earlier.names if earlier else NO_NAMES
     facts, names = source_facts(data)
     if facts.is_empty():
         raise InputError(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from kgweld.errors import UsageError
+
 DEVICES = "auto", "cpu", "cuda"
 
 
@@ -21,6 +23,10 @@ class Job:
     seconds: float | None = None
     deadline: float = math.inf
     checkpoints: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.device not in DEVICES:
+            raise UsageError(f'The device must be one of {", ".join(DEVICES)}, and is "{self.device}".')
 
     @property
     def remaining(self) -> float:
