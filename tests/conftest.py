@@ -1,6 +1,7 @@
 import itertools
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import narwhals as nw
 import pytest
@@ -18,6 +19,15 @@ def data():
     if not os.environ.get("KGWELD_DATA"):
         pytest.skip("KGWELD_DATA is not set")
     return Path(os.environ["KGWELD_DATA"])
+
+
+@pytest.fixture
+def ticking(monkeypatch):
+    """A clock for training that gains a second whenever it is read. Other code keeps the real one."""
+    clock = SimpleNamespace(monotonic=itertools.count().__next__)
+    for module in ("api.training", "learn.job", "learn.training.trainer"):
+        monkeypatch.setattr(f"kgweld.{module}.time", clock)
+    return clock
 
 
 class DuckEngine(Engine):

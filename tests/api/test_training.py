@@ -1,7 +1,5 @@
 import gzip
-import itertools
 import json
-import time
 
 import polars as pl
 import pytest
@@ -167,8 +165,7 @@ def test_without_the_extra_the_error_says_what_to_install(folder, monkeypatch):
         kgweld.train(folder)
 
 
-def test_a_time_limit_leaves_a_usable_model_that_resumes_to_the_end(folder, monkeypatch):
-    monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
+def test_a_time_limit_leaves_a_usable_model_that_resumes_to_the_end(folder, ticking):
     options = {"settings": {"dimensions": 8, "epochs": 30}, "device": "cpu"}
     cut = kgweld.train(folder, "m", time_limit=60, **options)
     assert "--resume" in cut.summary()
@@ -180,8 +177,7 @@ def test_a_time_limit_leaves_a_usable_model_that_resumes_to_the_end(folder, monk
         kgweld.train(folder, "m", resume=True)
 
 
-def test_checkpoints_of_another_graph_are_not_taken_up(folder, monkeypatch):
-    monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
+def test_checkpoints_of_another_graph_are_not_taken_up(folder, ticking):
     kgweld.train(folder, "m", time_limit=10, **QUICK)
     (folder / "train.tsv").write_text(lines(FACTS[::2]))
     with pytest.raises(UsageError, match="has changed"):

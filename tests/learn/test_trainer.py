@@ -1,5 +1,4 @@
 import itertools
-import time
 
 import numpy as np
 import polars as pl
@@ -21,12 +20,6 @@ SMALL = {"dimensions": 16, "epochs": 6, "every": 1, "negatives": 32, "groups": 3
 SIMPLE = "complex", "distmult", "transe", "rotate", "conve"
 
 
-@pytest.fixture
-def ticking(monkeypatch):
-    """A clock that gains a second whenever it is read."""
-    monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
-
-
 @pytest.mark.parametrize("name", ["complex", "conve"])
 def test_training_that_is_cut_short_again_and_again_ends_with_the_same_weights(
     name, build, town_data, tmp_path, ticking
@@ -35,7 +28,9 @@ def test_training_that_is_cut_short_again_and_again_ends_with_the_same_weights(
     expected = whole.fit()
     outcomes = []
     while not outcomes or outcomes[-1].timed_out:
-        resumed = build(name, town_data, Job(deadline=time.monotonic() + 45, checkpoints=tmp_path), **SMALL)
+        resumed = build(
+            name, town_data, Job(deadline=ticking.monotonic() + 45, checkpoints=tmp_path), **SMALL
+        )
         outcomes.append(resumed.fit())
     assert len(outcomes) > 2
     assert outcomes[-1] == expected

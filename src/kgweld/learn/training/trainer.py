@@ -45,7 +45,7 @@ class Trainer:
         self._batch = min(settings.batch, len(stage.examples))
         self._epoch_steps = math.ceil(len(stage.examples) / self._batch)
         self._total = settings.epochs * self._epoch_steps
-        self._round_steps = math.ceil(settings.every * self._epoch_steps)
+        self._round_steps = math.ceil(min(settings.every, settings.epochs) * self._epoch_steps)
         self._averaging_steps = max(1, self._round_steps // AVERAGES_PER_ROUND)
         self._validation = Validation(data, settings.validation)
         self._optimiser = Optimiser(stage)
