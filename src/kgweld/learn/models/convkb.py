@@ -13,6 +13,7 @@ from kgweld.learn.models.pairwise import Contest, Pairwise
 from kgweld.learn.models.transe import TransE
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import check
+from kgweld.learn.training.negatives import Rivals
 from kgweld.learn.training.sizing import budgeted, sized
 from kgweld.learn.training.stages import Descent, Stage
 
@@ -130,9 +131,14 @@ class ConvKB(Pairwise):
         return Stage(name, module, self.loss, self.data.examples, settings, self.scores, share, groups=groups)
 
     def loss(self, batch: Tensor) -> Tensor:
-        if not self._decodes:
-            return TransE.loss(self, batch)
-        return super().loss(batch) + decay([self.decoder.dense], self.settings.decoder_decay)
+        loss = super().loss(batch)
+        return loss + decay([self.decoder.dense], self.settings.decoder_decay) if self._decodes else loss
+
+    def softmax_terms(
+        self, batch: Tensor, anchors: Tensor, answers: Tensor, rivals: Rivals, others: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        terms = Pairwise.softmax_terms if self._decodes else TransE.softmax_terms
+        return terms(self, batch, anchors, answers, rivals, others)
 
     def as_head(self, vectors: Tensor, relations: Tensor) -> Tensor:
         """The first column of a triple, from what `lookup` gives."""

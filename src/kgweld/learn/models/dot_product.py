@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.training.negatives import EXCLUDED, Negatives
+from kgweld.learn.training.negatives import EXCLUDED, Negatives, Rivals
 from kgweld.learn.training.network import Network
 from kgweld.learn.training.stages import Descent, Stage
 from kgweld.learn.training.tables import EntityTable
@@ -53,12 +53,18 @@ class DotProduct(Network):
         rivals, size = self.negatives(relations), len(batch)
         found = self.lookup(torch.cat([anchor_ids, answer_ids, rivals.entities]))
         anchors, answers, others = found.split([size, size, len(rivals.entities)])
-        queries = self.query(anchors, relations)
-        drawn = rivals.log_partition(queries, *self.candidate(others), apart=batch[:, ::2])
+        drawn, itself, true = self.softmax_terms(batch, anchors, answers, rivals, others)
         # The anchor is often the strongest wrong answer, and a draw would seldom hold it.
-        itself = self.paired(queries, anchors) + (anchor_ids == answer_ids) * EXCLUDED
-        margins = torch.logaddexp(drawn, itself) - self.paired(queries, answers)
+        margins = torch.logaddexp(drawn, itself + (anchor_ids == answer_ids) * EXCLUDED) - true
         return nn.functional.softplus(margins).mean() + self.regulariser(anchors, relations, answers)
+
+    def softmax_terms(
+        self, batch: Tensor, anchors: Tensor, answers: Tensor, rivals: Rivals, others: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """For each query: the log partition over rivals, and the scores of its anchor and its answer."""
+        queries = self.query(anchors, batch[:, 1])
+        drawn = rivals.log_partition(queries, *self.candidate(others), apart=batch[:, ::2])
+        return drawn, self.paired(queries, anchors), self.paired(queries, answers)
 
     def paired(self, queries: Tensor, entities: Tensor) -> Tensor:
         """The score of each query with the entity in its row."""

@@ -3,11 +3,10 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from kgweld.learn.models.transe import TransE
-from kgweld.learn.training.negatives import EXCLUDED
+from kgweld.learn.training.negatives import Rivals
 
 
 class Contest(NamedTuple):
@@ -27,12 +26,9 @@ class Pairwise(TransE):
     def contest(self, anchors: Tensor, relations: Tensor, answers: Tensor, others: Tensor) -> Contest:
         """`relations` are numbers, and the rest are vectors."""
 
-    def loss(self, batch: Tensor) -> Tensor:
-        anchor_ids, relations, answer_ids = batch.unbind(1)
-        rivals, size = self.negatives(relations), len(batch)
-        found = self.lookup(torch.cat([anchor_ids, answer_ids, rivals.entities]))
-        anchors, answers, others = found.split([size, size, len(rivals.entities)])
-        drawn, itself, true = self.contest(anchors, relations, answers, others)
-        drawn = (drawn + rivals.log_weights).scatter_add_(1, *rivals.leaving_out(batch[:, ::2])).logsumexp(1)
-        margins = torch.logaddexp(drawn, itself + (anchor_ids == answer_ids) * EXCLUDED) - true
-        return nn.functional.softplus(margins).mean() + self.regulariser(anchors, relations, answers)
+    def softmax_terms(
+        self, batch: Tensor, anchors: Tensor, answers: Tensor, rivals: Rivals, others: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        drawn, itself, true = self.contest(anchors, batch[:, 1], answers, others)
+        drawn = (drawn + rivals.log_weights).scatter_add_(1, *rivals.leaving_out(batch[:, ::2]))
+        return drawn.logsumexp(1), itself, true
