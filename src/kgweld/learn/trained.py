@@ -70,7 +70,7 @@ class Trained:
         ends = entities.gather(asked[:, 0]), relations.gather(asked[:, 1]), entities.gather(asked[:, 2])
         is_seen = (asked < [data.entity_count, data.relation_count, data.entity_count]).all(1)
         return pl.DataFrame(dict(zip(TRIPLE, ends, strict=True))).with_columns(
-            tail_rank=ranks[0], head_rank=ranks[1], unseen=~pl.Series(is_seen)
+            tail_rank=ranks[0], head_rank=ranks[1], unseen=~np.asarray(is_seen)
         )
 
 

@@ -19,8 +19,8 @@ def rectified_sums(left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
     """A row for each of `left`, and a column for each of `right`."""
     if not left.is_cpu:
         return chunked_sums(left, right, weights)
-    found: Tensor = _RectifiedSums.apply(left.contiguous(), right.contiguous(), weights.contiguous())
-    return found
+    apply: Callable[..., Tensor] = _RectifiedSums.apply
+    return apply(left.contiguous(), right.contiguous(), weights.contiguous())
 
 
 def chunked_sums(left: Tensor, right: Tensor, weights: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Sums and softmaxes over the rows that share an owner, such as the edges of one entity."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -28,8 +29,8 @@ def weighted_sums(vectors: Tensor, rows: Tensor, weights: Tensor, owners: Tensor
     """
     if not vectors.is_cpu:
         return bagged_sums(vectors, rows, weights, owners, count)
-    found: Tensor = _WeightedSums.apply(vectors.contiguous(), rows, weights.contiguous(), owners, count)
-    return found
+    apply: Callable[..., Tensor] = _WeightedSums.apply
+    return apply(vectors.contiguous(), rows, weights.contiguous(), owners, count)
 
 
 def bagged_sums(vectors: Tensor, rows: Tensor, weights: Tensor, owners: Tensor, count: int) -> Tensor:
