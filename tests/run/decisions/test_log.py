@@ -133,3 +133,11 @@ def test_a_killed_writer_leaves_whole_batches_and_no_lock(tmp_path):
     batched = sum(decision.left.id.startswith("x") for decision in log.standing())
     assert batched % 5 == 0 and batched >= 5 * reported
     assert log.append([pair("same", 1, 2)])[0].number == len(log.standing())
+
+
+def test_a_mistyped_last_line_is_not_taken_for_a_crash(tmp_path):
+    log = DecisionLog(tmp_path)
+    log.append([pair("same", 1, 2)])
+    log.file.write_text(log.file.read_text().replace('"left"', "left").rstrip())
+    with pytest.raises(InputError, match=r"line 2: .* not JSON"):
+        log.append([pair("same", 5, 6)])

@@ -70,7 +70,8 @@ def parse(data: bytes, file: Path) -> Contents:
             entry = json.loads(line)
         except (ValueError, RecursionError):
             # A writer died before it ended this line, so it never reported the decision as saved.
-            if number == len(lines):
+            # One whose braces are closed was mistyped instead, and must not be dropped.
+            if number == len(lines) and line.count(b"{") != line.count(b"}"):
                 break
             raise _damaged("it is not JSON in UTF-8", file, number) from None
         if not has_header:
