@@ -34,6 +34,8 @@ from kgweld.run.output import PathLike, input_paths
 
 # Of a time limit, this share and these seconds are kept for calibrating and saving, and for starting Python.
 CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0
+# Validating, calibrating and saving also take about this long for each entity.
+CLOSING_ENTITY_SECONDS = 15e-6
 TOPPING_UP_EPOCHS = 5
 
 
@@ -130,6 +132,7 @@ def train(
     else:
         plan = _planned(dataset, job, model, preset, settings or {}, earlier)
     job = replace(job, seed=plan.seed, checkpoints=checkpoints.folder if checkpoints else None)
+    job = replace(job, deadline=job.deadline - CLOSING_ENTITY_SECONDS * dataset.entity_count)
     # Whatever can be refused is refused before the checkpoints of an unfinished run are given up.
     predictor = _started(plan, dataset, job, earlier, blended)
     with checkpoints.claimed() if checkpoints else nullcontext():
