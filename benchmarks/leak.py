@@ -17,11 +17,10 @@ import numpy as np
 import torch
 from harness import Figure
 
-from kgweld.learn.catalogue import model_class
+from kgweld.learn.catalogue import restated
 from kgweld.learn.dataset import Dataset, Triples, directed, numbered
 from kgweld.learn.job import Job
 from kgweld.learn.ranking import Scorer
-from kgweld.learn.settings import with_changes
 from kgweld.learn.training.negatives import EXCLUDED, Rivals
 from kgweld.run.learning.split_files import read_splits, split_files
 
@@ -50,8 +49,7 @@ def answers(data: Dataset, triples: Triples) -> np.ndarray:
 
 def trained(name: str, data: Dataset, changes: Mapping[str, object], spared: Triples) -> Scorer:
     """A model for which no `spared` triple is ever a negative."""
-    kind, job = model_class(name), Job()
-    model = kind.create(data, with_changes(kind.defaults(data, job), changes), job)
+    model = restated(name, data, changes, Job())
     is_spared, loss, draw = torch.from_numpy(answers(data, spared)), model.loss, model.negatives.forward
 
     def sparing_loss(batch: torch.Tensor) -> torch.Tensor:

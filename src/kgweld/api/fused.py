@@ -40,10 +40,6 @@ class Fused(Convertible, Aligned):
     def _finished(self) -> Finished:
         return self._stored or InMemory(self._tables)
 
-    def _table(self, name: str) -> pl.DataFrame:
-        with self._finished.reading():
-            return self._finished[name].collect()
-
     @property
     def changes(self) -> pl.DataFrame:
         """The entities that differ from those of the run that this one replaced."""
@@ -58,16 +54,6 @@ class Fused(Convertible, Aligned):
     def evidence(self) -> pl.DataFrame:
         """What spoke for and against each pair: `evidence`, and its `weight` in log-odds."""
         return self._tables.evidence
-
-    @cached_property
-    def entities(self) -> pl.DataFrame:
-        """One golden record for each entity."""
-        return self._table("entities")
-
-    @cached_property
-    def facts(self) -> pl.DataFrame:
-        """Every input statement, with its status and where it came from."""
-        return self._table("facts")
 
     @cached_property
     def mappings(self) -> pl.DataFrame:

@@ -38,20 +38,6 @@ class OpenedRun(Convertible):
     def _finished(self) -> Finished:
         return self._stored
 
-    def _table(self, name: str) -> pl.DataFrame:
-        with self._stored.reading():
-            return self._stored[name].collect()
-
-    @cached_property
-    def entities(self) -> pl.DataFrame:
-        """One golden record for each entity."""
-        return self._table("entities")
-
-    @cached_property
-    def facts(self) -> pl.DataFrame:
-        """Every input statement, with its status and where it came from."""
-        return self._table("facts")
-
     @cached_property
     def conflicts(self) -> pl.DataFrame:
         """A row for each disputed value."""

@@ -26,6 +26,7 @@ from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import NO_NAMES, Trained
 from kgweld.progress import step
 from kgweld.report.wording import counted
+from kgweld.run.folder import MANIFEST
 from kgweld.run.learning.facts import read_names, source_facts
 from kgweld.run.learning.folder import MODEL, counts, read_model, write_model
 from kgweld.run.learning.resuming import Checkpoints, Plan
@@ -161,7 +162,7 @@ def _job(time_limit: float | None, device: str, seed: int) -> Job:
 
 def _holds_its_own(folder: Path) -> bool:
     """Whether only files of fixed names are read from a folder, so that a model may lie in it."""
-    return bool(split_files(folder)) or (folder / "run.json").is_file()
+    return bool(split_files(folder)) or (folder / MANIFEST).is_file()
 
 
 def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFrame]:

@@ -42,13 +42,6 @@ class Named:
             return str(self.content)
         return str(self.place.absolute()) if isinstance(self.content, Path | Side) else None
 
-    @property
-    def is_database(self) -> bool:
-        """Whether it is or holds one, so that only reading it shows whether it has changed."""
-        if not isinstance(self.content, Path):
-            return isinstance(self.content, Address)
-        return any(map(is_sqlite, files_in(self.content) if self.content.is_dir() else [self.content]))
-
 
 def is_path(source: SourceLike) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)

@@ -12,7 +12,7 @@ MOST_NAMESAKES = 2
 
 _WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
 _SAYS_NAME = r"(?i)name|label|title"
-_IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
+IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
 _ADDRESS = r"^\S+@\S+$"
 
 
@@ -57,7 +57,7 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
     )
     name = pl.col("name").str
     weight = (
-        pl.when(name.contains(_IS_NAME))
+        pl.when(name.contains(IS_NAME))
         .then(8)
         .when(name.contains(_SAYS_NAME))
         .then(2)

@@ -1,5 +1,6 @@
 """What a finished run offers in Python: other libraries' objects, and a view for notebooks."""
 
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,20 @@ class Convertible(Shown):
     @property
     def _finished(self) -> Finished:
         raise NotImplementedError
+
+    def _table(self, name: str) -> pl.DataFrame:
+        with self._finished.reading():
+            return self._finished[name].collect()
+
+    @cached_property
+    def entities(self) -> pl.DataFrame:
+        """One golden record for each entity."""
+        return self._table("entities")
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """Every input statement, with its status and where it came from."""
+        return self._table("facts")
 
     def to_polars(self, table: str = "entities", *, graph: str = ASSERTED) -> pl.DataFrame:
         """A table as `export` writes it to Parquet.

@@ -14,11 +14,11 @@ from kgweld.learn.trained import NO_NAMES
 from kgweld.run.dataset import Dataset
 from kgweld.run.folder import ENTITIES
 from kgweld.run.lookup import RunFolder, reference
+from kgweld.run.naming import IS_NAME
 
 # A property's values are categories if this share of its statements have a value that recurs.
 RECURRING = 0.5
 _SAYS_NAME = r"(?i)(?:name|label|title)$"
-_IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
 
 
 def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -31,7 +31,7 @@ def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.Dat
     statements = _described(graph)
     is_triple_file = all(file.format == "triples" for own in graph.sources for file in own.files)
     recurs = (pl.len().over("predicate", "object") > 1).mean().over("predicate") >= RECURRING
-    is_category = (recurs & ~pl.col("property").str.contains(_IS_NAME)) | is_triple_file
+    is_category = (recurs & ~pl.col("property").str.contains(IS_NAME)) | is_triple_file
     kept = statements.filter(~pl.col("is_value") | is_category)
     ids = _ids(graph, quoted=not is_triple_file)
     facts = pl.DataFrame(
@@ -104,7 +104,7 @@ def _labels(graph: Graph, statements: pl.DataFrame, ids: pl.Series) -> pl.DataFr
         labels.with_columns(
             id=ids[labels["subject"]],
             name=terms["text"],
-            is_vague=~pl.col("property").str.contains(_IS_NAME),
+            is_vague=~pl.col("property").str.contains(IS_NAME),
             is_foreign=~terms["language"].cast(pl.String).str.starts_with("en").fill_null(True),
         )
         .sort("is_vague", "is_foreign", "property", "name")
