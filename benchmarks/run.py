@@ -17,6 +17,8 @@ from harness import Figure
 SUITES = (
     "reading",
     "alignment",
+    "aligners",
+    "embedders",
     "peers",
     "scaling",
     "schema",
@@ -28,12 +30,20 @@ SUITES = (
     "prediction",
     "encoders",
     "paths",
+    "side",
+    "networks",
+    "modalities",
+    "walkers",
     "suggestions",
     "decisions",
     "updates",
     "exports",
     "serving",
     "text",
+    "spark",
+    "parts",
+    "spread",
+    "subgraphs",
 )
 
 

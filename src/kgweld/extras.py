@@ -5,10 +5,12 @@ from importlib.util import find_spec
 from kgweld.errors import UsageError
 
 _MODULES = {
+    "images": ("PIL",),
     "learn": ("torch", "safetensors"),
     "postgres": ("psycopg",),
     "serve": ("fastapi", "psutil", "uvicorn"),
     "shacl": ("pyshacl",),
+    "spark": ("pandas", "pyarrow", "pyspark"),
     "text": ("sentence_transformers",),
 }
 

@@ -42,3 +42,14 @@ SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Set malformed rows
 Device = Annotated[
     str, Option(metavar="auto|cpu|cuda", help="Where a model runs. auto takes a GPU if there is one.")
 ]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Change a setting of the method or model. May be repeated."),
+]
+Engine = Annotated[
+    str, Option(metavar="local|spark", help="Where the job runs. spark needs kgweld[spark] and Java.")
+]
+Master = Annotated[str | None, Option(metavar="URL", help="Spark's master. Leave it out under spark-submit.")]
+MemoryLimit = Annotated[
+    str | None, Option(metavar="SIZE", help="Work in parts, to stay under this much memory: 4GB, say.")
+]

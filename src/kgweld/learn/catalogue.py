@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgweld.errors import UsageError
+from kgweld.learn.listing import informed, modal, walking
 from kgweld.learn.settings import with_changes
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ MODELS = {
     "rules": Entry("rules.Rules", "Horn rules with confidences; each prediction names its rule"),
     "propagation": Entry("propagation.Propagation", "Messages passed outward from the query, with pruning"),
     "ensemble": Entry("ensemble.Ensemble", "A blend of models for each relation, fitted on validation"),
+    **{name: Entry(*own) for name, own in (informed.LISTED | modal.LISTED | walking.LISTED).items()},
 }
 
 
