@@ -1,0 +1,3 @@
+"""Name: (home under `models`, description)."""
+
+LISTED: dict[str, tuple[str, str]] = {}
