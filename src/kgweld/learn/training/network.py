@@ -32,7 +32,7 @@ class Network(Predictor, nn.Module):
     @classmethod
     def create(cls, data: Dataset, settings: Any, job: Job) -> "Network":
         job = replace(job, device=find_device(job.device))
-        with _seeded(job):
+        with seeded(job):
             return cls(data, settings, job).to(job.device).eval()
 
     @abstractmethod
@@ -56,7 +56,7 @@ class Network(Predictor, nn.Module):
     def fit(self) -> Outcome:
         outcomes: list[Outcome] = []
         left = 1.0
-        with _seeded(self.job):
+        with seeded(self.job):
             for number, stage in enumerate(self.stages()):
                 job = self.job.part(str(number), min(1, stage.share / left))
                 # What follows a stage that was cut short would not fit the stage once it is resumed.
@@ -92,7 +92,7 @@ class Network(Predictor, nn.Module):
                 "Keep its dimensions, layers and the like, or leave out --start."
             )
         for name, table in self._tables().items():
-            rows = self.tensor(earlier_rows(table, self.data, earlier.data))
+            rows = self.tensor(earlier_rows(table, earlier._tables()[name], self.data, earlier.data))
             old = state[name].to(rows.device)
             state[name] = torch.where(rows[:, None] < 0, table.weight.detach(), old[rows])
         self.load_state_dict(state)
@@ -113,7 +113,7 @@ def _any_cut(outcomes: Sequence[Outcome]) -> bool:
 
 
 @contextmanager
-def _seeded(job: Job) -> Iterator[None]:
+def seeded(job: Job) -> Iterator[None]:
     """Leaves the caller's own random numbers as they were."""
     with torch.random.fork_rng([torch.cuda.current_device()] if job.device == "cuda" else []):
         torch.manual_seed(job.seed)

@@ -52,6 +52,7 @@ class Stage:
     share: of the time limit. The shares of a model's stages sum to 1.
     is_static: `loss` keeps its shapes and reads nothing back from the device, so a GPU can replay it.
     groups: a number for each example. A batch takes its examples from one group, as far as they last.
+    judge: gives the validation MRR in place of `score`, for a task other than predicting links.
     """
 
     name: str
@@ -63,3 +64,4 @@ class Stage:
     share: float = 1.0
     is_static: bool = False
     groups: Ids | None = None
+    judge: Callable[[], float | None] | None = None

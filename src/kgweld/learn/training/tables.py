@@ -1,6 +1,7 @@
 """The vectors of entities and of relations."""
 
 import numpy as np
+import polars as pl
 import torch
 from torch import Tensor, nn
 
@@ -45,8 +46,18 @@ class RelationTable(Table):
         super().__init__(2 * data.relation_count, width, scale)
 
 
-def earlier_rows(table: Table, data: Dataset, earlier: Dataset) -> Tensor:
-    """For each row, that of the same term in the table of an `earlier` graph, or a negative number."""
+class KeyedTable(Table):
+    """A row for each of `keys`, such as words or classes."""
+
+    def __init__(self, keys: pl.Series, width: int, scale: float = SMALL) -> None:
+        super().__init__(len(keys), width, scale)
+        self.keys = keys
+
+
+def earlier_rows(table: Table, old: Table, data: Dataset, earlier: Dataset) -> Tensor:
+    """For each row, that of the same term in the `old` table of an `earlier` graph, or a negative number."""
+    if isinstance(table, KeyedTable) and isinstance(old, KeyedTable):
+        return torch.tensor(numbers(table.keys, old.keys).fill_null(-1).to_numpy())
     if isinstance(table, EntityTable):
         return torch.tensor(numbers(data.entities, earlier.entities).fill_null(-1).to_numpy())
     rows = numbers(data.relations, earlier.relations).fill_null(-1).to_numpy()

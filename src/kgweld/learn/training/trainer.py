@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -36,10 +37,19 @@ class _Progress:
     is_done: bool = False
 
 
-class Trainer:
-    """Runs one stage of `model`, and leaves it with the weights that validated best."""
+def _link_judge(stage: Stage, data: Dataset | None) -> Callable[[], float | None]:
+    if stage.score is None or data is None:
+        return lambda: None
+    return partial(Validation(data, stage.settings.validation).mrr, stage.score)
 
-    def __init__(self, model: nn.Module, stage: Stage, data: Dataset, job: Job) -> None:
+
+class Trainer:
+    """Runs one stage of `model`, and leaves it with the weights that validated best.
+
+    `data` has the validation split that `stage.score` ranks.
+    """
+
+    def __init__(self, model: nn.Module, stage: Stage, data: Dataset | None, job: Job) -> None:
         self._model, self._stage, self._job = model, stage, job
         settings = stage.settings
         self._batch = min(settings.batch, len(stage.examples))
@@ -47,7 +57,7 @@ class Trainer:
         self._total = settings.epochs * self._epoch_steps
         self._round_steps = math.ceil(min(settings.every, settings.epochs) * self._epoch_steps)
         self._averaging_steps = max(1, self._round_steps // AVERAGES_PER_ROUND)
-        self._validation = Validation(data, settings.validation)
+        self._judge = stage.judge or _link_judge(stage, data)
         self._optimiser = Optimiser(stage)
         self._average = Average(stage.module, settings.averaging)
         self._best: dict[str, Tensor] = {}
@@ -117,12 +127,12 @@ class Trainer:
             progress.is_done = is_last or 0 < self._stage.settings.patience <= progress.idle_rounds
 
     def _validate(self) -> None:
-        progress, score, started = self._progress, self._stage.score, time.monotonic()
+        progress, started = self._progress, time.monotonic()
         if not all(weight.sum().isfinite() for weight in self._average.weights.values()):
             raise UsageError("Training diverged. Lower the settings `rate` and `network_rate`.")
         with self._average.applied():
             self._model.eval()
-            mrr = self._validation.mrr(score) if score else None
+            mrr = self._judge()
             self._model.train()
         gain = math.inf if mrr is None or progress.best is None else mrr - progress.best
         progress.idle_rounds = 0 if gain > LEAST_GAIN else progress.idle_rounds + 1
