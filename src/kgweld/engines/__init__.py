@@ -2,5 +2,7 @@
 
 from kgweld.engines.engine import Engine, Table
 from kgweld.engines.local import LocalEngine
+from kgweld.engines.parted import PART, PartEngine
+from kgweld.engines.plans import union
 
-__all__ = ["Engine", "LocalEngine", "Table"]
+__all__ = ["PART", "Engine", "LocalEngine", "PartEngine", "Table", "union"]
