@@ -43,6 +43,12 @@ class UsageError(KgweldError):
     """Arguments that make no sense, whatever the files hold."""
 
 
+def check(settings: object, name: str, holds: bool, rule: str) -> None:
+    """For a `__post_init__`: refuse a setting that breaks a rule."""
+    if not holds:
+        raise UsageError(f"The setting {name} must be {rule}, and is {getattr(settings, name)}.")
+
+
 class GateError(KgweldError):
     """A run that failed a check that the user asked for. `failures` says how, by the name of each gate."""
 

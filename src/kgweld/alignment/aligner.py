@@ -1,36 +1,25 @@
-"""Align any number of sources: duplicates inside each, then each two, then one clustering of them all."""
+"""Align any number of sources, by the default method or by a published one."""
 
-from collections.abc import Collection, Sequence
-from itertools import combinations
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from kgweld.alignment import duplicates
 from kgweld.alignment.bans import Bans
-from kgweld.alignment.certain import DECIDED_SAME, RULE_DIFFERS, components
-from kgweld.alignment.clustering import join_duplicates, join_sides
+from kgweld.alignment.certain import RULE_DIFFERS
 from kgweld.alignment.confidence import belonging, estimates
-from kgweld.alignment.content import Content, gather_content
+from kgweld.alignment.content import gather_content
 from kgweld.alignment.evidence.meaning import Encoder
-from kgweld.alignment.loop import match_sides
-from kgweld.alignment.respelled import respelled_ids
+from kgweld.alignment.job import Job
+from kgweld.alignment.methods.method import Method
+from kgweld.alignment.methods.running import align_by
+from kgweld.alignment.ranking import NO_RANKS
 from kgweld.alignment.result import Alignment
-from kgweld.alignment.scored import Scored, explained
-from kgweld.alignment.sides import Side, make_side
-from kgweld.alignment.told import Stated, Told, inside, stated_links
-from kgweld.alignment.tutoring import Answers
+from kgweld.alignment.told import Told, stated_links
 from kgweld.graph import Graph
 from kgweld.progress import step
-from kgweld.sparse.arrays import Ints, Mask, Pairs
-from kgweld.sparse.threads import in_parallel
 from kgweld.values import Values
-
-# Each two of this many sides are compared. More are joined in batches first, which then count as sides.
-BATCH = 6
-# Up to this many statements, several comparisons fit in memory at once.
-SMALL_JOB = 2_000_000
 
 
 def align_records(
@@ -42,21 +31,26 @@ def align_records(
     hide: Collection[int] = (),
     min_probability: float = 0.5,
     encoder: Encoder | None = None,
+    method: Method | None = None,
+    ranked: bool = False,
 ) -> Alignment:
-    """Find which records are one thing. `seeds` has known pairs of records; `hide` properties not to use."""
+    """Find which records are one thing. `seeds` has known pairs of records; `hide` properties not to use.
+
+    A published `method` takes the default's place. If `ranked`, each record's candidates are kept in order.
+    """
     given = stated_links(graph, seeds, told or Told())
     with step("Preparing records"):
         content = gather_content(graph, values, hide)
     source = graph.records["source"].to_numpy()
     members = [np.flatnonzero(source == number) for number in np.unique(source)]
-    job = _Job(content, given, len(source), min_probability, encoder, len(graph.statements) <= SMALL_JOB)
+    job = Job(graph, content, given, min_probability, ranked=ranked)
     certain = job.groups
     # The work is spread over threads already, and sums must not depend on how many there are.
     with threadpool_limits(1, "blas"):
-        job.join_inside(respelled_ids(graph))
-        sides = job.without_duplicates(members)
-        while len(sides) > 1:
-            sides = job.joined_in_batches(sides)
+        if method:
+            align_by(method, job, members)
+        else:
+            job.align(members, encoder)
 
     scored = pl.concat([given.pairs(), *(part.pairs for part in job.scored)], how="diagonal")
     pairs = _with_rules(scored.unique(["left", "right"], keep="first", maintain_order=True), job)
@@ -64,10 +58,13 @@ def align_records(
     evidence = pl.concat(part.evidence for part in job.scored)
     evidence = evidence.join(stated, on=["left", "right"], how="anti", maintain_order="left")
     clusters = belonging(pairs, job.groups, certain)
-    return Alignment(clusters, pairs, evidence, *estimates(clusters, pairs))
+    ranks = pl.concat([NO_RANKS, *(part.ranks for part in job.scored if part.ranks is not None)])
+    return Alignment(
+        clusters, pairs, evidence, *estimates(clusters, pairs), tuple(job.notes), ranks if ranked else None
+    )
 
 
-def _with_rules(pairs: pl.DataFrame, job: "_Job") -> pl.DataFrame:
+def _with_rules(pairs: pl.DataFrame, job: Job) -> pl.DataFrame:
     """Say so where it is a rule that keeps the entities of a pair apart."""
     if not job.bans.keys:
         return pairs
@@ -79,122 +76,3 @@ def _with_rules(pairs: pl.DataFrame, job: "_Job") -> pl.DataFrame:
         probability=ruled.then(0.0).otherwise("probability"),
         score=ruled.then(None).otherwise("score"),
     )
-
-
-class _Job:
-    """`groups` has the lowest record of each record's cluster so far.
-
-    `nodes` is the same but for the decisions, since records are compared as if there were none.
-    """
-
-    def __init__(
-        self, content: Content, given: Stated, size: int, least: float, encoder: Encoder | None, small: bool
-    ) -> None:
-        self.content, self.bans, self.least, self.encoder = content, given.bans, least, encoder
-        self.decided = given.links.filter(basis=DECIDED_SAME)
-        self.groups = self.nodes = components(size, given.links)
-        if len(self.decided):
-            self.nodes = components(size, given.links.filter(pl.col("basis") != DECIDED_SAME))
-        self.map = in_parallel if small else lambda work, items: list(map(work, items))
-        self.scored: list[Scored] = []
-
-    def side(self, records: Ints) -> Side:
-        return make_side(self.content, records, self.nodes[records])
-
-    def join_inside(self, found: Scored) -> None:
-        self.scored.append(found)
-        self.groups = join_duplicates(found.pairs, self.groups, self.bans, self.least, duplicates.CANDIDATES)
-        if self.decided.is_empty():
-            self.nodes = self.groups
-            return
-        joined = found.pairs.filter(inside(self.groups, found.pairs), pl.col("probability") > self.least)
-        so_far = pl.DataFrame({"left": self.nodes, "right": np.arange(len(self.nodes), dtype=np.int32)})
-        self.nodes = components(len(self.nodes), pl.concat([so_far, joined.select("left", "right")]))
-
-    def without_duplicates(self, members: Sequence[Ints]) -> list[Side]:
-        everything = len(np.unique(self.nodes))
-
-        def search(records: Ints) -> tuple[Side, Scored | None]:
-            side = self.side(records)
-            found = duplicates.find_duplicates(side, alone=side.size == everything)
-            advance()
-            return side, found
-
-        with step("Looking for duplicates", len(members)) as advance:
-            searched = self.map(search, members)
-        before = self.nodes
-        for _, found in searched:
-            if found:
-                self.join_inside(found)
-        changed = self.nodes != before
-        return [self.side(side.records) if changed[side.records].any() else side for side, _ in searched]
-
-    def joined_in_batches(self, sides: Sequence[Side]) -> list[Side]:
-        count = -(-len(sides) // BATCH)
-        batches = [sides[start::count] for start in range(count)]
-        with step(
-            "Aligning records", sum(len(batch) * (len(batch) - 1) // 2 for batch in batches)
-        ) as advance:
-
-            def compare(two: tuple[Side, Side]) -> Scored | None:
-                found = self._compare(*two)
-                advance()
-                return found
-
-            for batch in batches:
-                self._join(batch, [found for found in self.map(compare, combinations(batch, 2)) if found])
-        if count == 1:
-            return []
-        self.nodes = self.groups
-        return [self.side(np.sort(np.concatenate([side.records for side in batch]))) for batch in batches]
-
-    def _compare(self, left: Side, right: Side) -> Scored | None:
-        _, a, b = np.intersect1d(self.nodes[left.leaders], self.nodes[right.leaders], return_indices=True)
-        if len(a) == min(left.size, right.size):
-            return None
-        ruled = Bans(self.bans.pairs.clear(), self.bans.keys)
-
-        def forbidden(pairs: Pairs) -> Mask:
-            ends = left.leaders[pairs.left], right.leaders[pairs.right]
-            return ruled.between(self.groups, *(self.groups[end] for end in ends))
-
-        answers = self._answers(left, right)
-        comparison = match_sides(
-            left, right, Pairs(a, b), answers, forbidden if ruled else None, self.encoder
-        )
-        return explained(left, right, comparison.candidates, comparison.model)
-
-    def _answers(self, left: Side, right: Side) -> Answers:
-        """The pairs of nodes that decisions join or part, directly or through other records."""
-
-        def across(links: pl.DataFrame) -> Pairs:
-            a, b = (self.groups[links[end].to_numpy()] for end in ("left", "right"))
-            wanted = pl.DataFrame({"a": np.append(a, b), "b": np.append(b, a)}).unique()
-            for group, side in ("a", left), ("b", right):
-                nodes = pl.DataFrame({group: self.groups[side.leaders]}).with_row_index(f"{group}_node")
-                wanted = wanted.join(nodes, on=group)
-            return Pairs.union(
-                Pairs(*(wanted[node].cast(pl.Int32).to_numpy() for node in ("a_node", "b_node")))
-            )
-
-        same = across(self.decided)
-        is_new = self.nodes[left.leaders[same.left]] != self.nodes[right.leaders[same.right]]
-        return Answers(same[is_new], across(self.bans.pairs))
-
-    def _join(self, batch: Sequence[Side], found: list[Scored]) -> None:
-        if found:
-            self.scored += found
-            side = np.full(len(self.groups), -1)
-            for number, member in enumerate(batch):
-                side[member.leaders] = number
-            pairs = pl.concat(part.pairs for part in found)
-            self.groups = join_sides(pairs, self.groups, side, self.bans, self.least)
-            if len(self.decided):
-                self._keep_matches(pairs)
-
-    def _keep_matches(self, pairs: pl.DataFrame) -> None:
-        """A decision can give an entity two records of one source. Its other matches still hold."""
-        decided = pl.Series(np.isin(self.groups, self.groups[self.decided["left"].to_numpy()]))
-        touched = decided.gather(pairs["left"]) | decided.gather(pairs["right"])
-        held = pairs.filter(touched, pl.col("probability") > self.least)
-        self.groups = join_duplicates(held, self.groups, self.bans, self.least, 1)

@@ -16,6 +16,8 @@ class Alignment:
         or a rule). It holds every pair that was joined directly, and each record's closest rivals.
     evidence: `left`, `right`, `evidence` (a phrase for people), `weight`. A pair's weights sum to its score.
     precision, recall: the run's own estimates over pairs of records; None when nothing was joined.
+    notes: lines for the user about what a published method learned.
+    ranks: if asked for, `record`, `candidate`, `score` and `rank` (within the candidate's source).
     """
 
     clusters: pl.DataFrame
@@ -23,3 +25,5 @@ class Alignment:
     evidence: pl.DataFrame
     precision: float | None
     recall: float | None
+    notes: tuple[str, ...] = ()
+    ranks: pl.DataFrame | None = None

@@ -16,10 +16,11 @@ BASELINE = "the odds for any two records, and minor evidence"
 
 @dataclass(frozen=True)
 class Scored:
-    """The `pairs` and `evidence` of an `Alignment`."""
+    """The `pairs`, `evidence` and `ranks` of an `Alignment`."""
 
     pairs: pl.DataFrame
     evidence: pl.DataFrame
+    ranks: pl.DataFrame | None = None
 
 
 def explained(left: Side, right: Side, candidates: Candidates, model: Model) -> Scored:

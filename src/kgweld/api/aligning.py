@@ -1,6 +1,6 @@
 """`align`: which records are one thing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import ClassVar
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.api.catalogue import require_aligner
+from kgweld.errors import UsageError
 from kgweld.evaluation import Evaluation
 from kgweld.formats import SourceLike
 from kgweld.formats.notebook import Shown
@@ -27,6 +27,7 @@ from kgweld.run.entities import (
 from kgweld.run.linking import Sources, link, read_graph, read_values
 from kgweld.run.output import PathLike, check_output, replacing
 from kgweld.run.pipeline import Clock
+from kgweld.run.ranks import ranks_table, write_ranks
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ class Aligned(Shown):
         """What spoke for and against each pair: `evidence`, and its `weight` in log-odds."""
         return evidence_table(self._graph, self._alignment)
 
+    @cached_property
+    def ranks(self) -> pl.DataFrame:
+        """`source`, `id`, `candidate_source`, `candidate_id`, `rank`, `score`: if `ranks` was asked for."""
+        if self._alignment.ranks is None:
+            raise UsageError("The ranks were not kept. Pass ranks=True to align.")
+        return ranks_table(self._graph, self._alignment.ranks)
+
     @property
     def precision(self) -> float | None:
         """The run's own estimate of the share of its matches that are right; None without matches."""
@@ -80,7 +88,7 @@ class Aligned(Shown):
         lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
         if self.precision is not None and self.recall is not None:
             lines.append(f"Estimated precision {estimate(self.precision)}, recall {estimate(self.recall)}.")
-        return [*lines, *(self.check.lines if self.check else ())]
+        return [*self._alignment.notes, *lines, *(self.check.lines if self.check else ())]
 
 
 def align(
@@ -88,7 +96,9 @@ def align(
     output: PathLike | None = None,
     *,
     seeds: SourceLike | None = None,
-    method: str = "weld",
+    method: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    ranks: PathLike | bool = False,
     config: PathLike | None = None,
     min_probability: float | None = None,
     hide: Sequence[str] | None = None,
@@ -102,6 +112,8 @@ def align(
         output: where to write the clusters as CSV. Without it nothing is written.
         seeds: pairs of records known to be the same.
         method: one of those that `methods` lists for `align`.
+        settings: changes to the settings of a published method, by name.
+        ranks: keep each record's best candidates in order, for `evaluate`. A path also writes them there.
         config: a kgweld.toml. The arguments below overrule it.
         min_probability: join records only when at least this sure; 0.5 unless set.
         hide: columns of a shared key, not to be used but to score the result against.
@@ -109,23 +121,34 @@ def align(
         skip_bad_rows: set malformed rows aside instead of stopping.
     """
     sources = list(sources) if isinstance(sources, Iterator) else sources
-    require_aligner(method)
-    settings = gather_settings(
-        config, min_probability=min_probability, hide=hide, text_model=text_model, skip_bad_rows=skip_bad_rows
+    chosen = gather_settings(
+        config,
+        method=method,
+        settings=settings,
+        min_probability=min_probability,
+        hide=hide,
+        text_model=text_model,
+        skip_bad_rows=skip_bad_rows,
     )
-    if output is not None:
-        check_output(output, sources, seeds, config)
+    ranks_file = None if isinstance(ranks, bool) else Path(ranks)
+    for file in filter(None, (output, ranks_file)):
+        check_output(file, sources, seeds, config)
+    if output and ranks_file and Path(output).resolve() == ranks_file.resolve():
+        raise UsageError("The clusters and the ranks need a file each.")
     clock = Clock()
     with clock.stage("read"):
-        graph = read_graph(sources, settings)
+        graph = read_graph(sources, chosen)
     with clock.stage("values"):
-        values = read_values(graph, settings)
+        values = read_values(graph, chosen)
     with clock.stage("align"):
-        alignment, hidden = link(graph, values, seeds, settings)
+        alignment, hidden = link(graph, values, seeds, chosen, ranked=bool(ranks))
     check = hidden.score(graph, alignment) if hidden else None
     aligned = Aligned(
         graph, alignment, identify(graph, alignment), check, None if output is None else Path(output)
     )
+    if ranks_file:
+        with replacing(ranks_file) as path:
+            write_ranks(aligned.ranks, path)
     if output is not None:
         with replacing(output) as path:
             write_clusters(aligned.clusters, path)

@@ -1,32 +1,28 @@
-"""A model's settings: its defaults, then a preset, then what the user set."""
+"""A model's or a method's settings: its defaults, then a preset, then what the user set."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, check
+
+__all__ = ["check", "with_changes"]
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _RULES = {bool: "true or false", int: "a whole number, 0 or more", float: "a number, 0 or more"}
 
 
-def with_changes(settings: Any, changes: Mapping[str, object]) -> Any:
+def with_changes(settings: Any, changes: Mapping[str, object], owner: str = "This model") -> Any:
     """Each change is given as text, or in the type of its setting."""
     kinds = {field.name: field.type for field in fields(settings)}
     typed = {}
     for given, value in changes.items():
         name = given.replace("-", "_")
         if name not in kinds:
-            raise UsageError(f'This model has no setting "{given}". It has: {", ".join(kinds)}.')
+            raise UsageError(f'{owner} has no setting "{given}". It has: {", ".join(kinds)}.')
         typed[name] = _typed(name, kinds[name], str(value).strip())
     return replace(settings, **typed)
-
-
-def check(settings: object, name: str, holds: bool, rule: str) -> None:
-    """For a `__post_init__`: refuse a setting that breaks a rule."""
-    if not holds:
-        raise UsageError(f"The setting {name} must be {rule}, and is {getattr(settings, name)}.")
 
 
 def _typed(name: str, kind: Any, text: str) -> object:

@@ -32,6 +32,7 @@ _WORDS: dict[object, str] = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
+    Mapping[str, object]: "a table such as { name = value }",
     datetime.date: "a date such as 2024-05-31",
 }
 
@@ -59,11 +60,18 @@ class _Group:
     closed: bool = False
 
 
-def gather_settings(config: PathLike | None, *, hide: Sequence[str] | None = None, **given: Any) -> Settings:
+def gather_settings(
+    config: PathLike | None,
+    *,
+    hide: Sequence[str] | None = None,
+    method: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    **given: Any,
+) -> Settings:
     """The settings of a config file, if there is one, overruled by those given beside it."""
-    settings = Settings() if config is None else read_config(Path(config))
+    read = Settings() if config is None else read_config(Path(config))
     hidden = (hide,) if isinstance(hide, str) else tuple(hide or ())
-    return settings.overridden(hide=hidden or None, **given)
+    return read.overridden(hide=hidden or None, align=read.align.changed(method, settings or {}), **given)
 
 
 def read_config(path: Path) -> Settings:
@@ -231,6 +239,8 @@ def _fits(value: object, hint: Any) -> bool:
         return any(_fits(value, choice) for choice in get_args(hint))
     if get_origin(hint) in (tuple, Sequence):
         return isinstance(value, list) and all(_fits(item, get_args(hint)[0]) for item in value)
+    if get_origin(hint) is Mapping:
+        return isinstance(value, dict)
     return type(value) is hint or (hint is float and type(value) is int)
 
 

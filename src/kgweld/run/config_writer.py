@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, fields
+from dataclasses import MISSING, asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -171,7 +171,10 @@ def _sections(settings: Settings) -> Iterator[str]:
 
 def _changed(options: Any) -> dict[str, object]:
     """The fields of a dataclass that differ from its defaults."""
-    plain = {field.name: field.default for field in fields(options)}
+    plain = {
+        field.name: field.default if field.default_factory is MISSING else field.default_factory()
+        for field in fields(options)
+    }
     return {key: value for key, value in asdict(options).items() if value != plain[key]}
 
 

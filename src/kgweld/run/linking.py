@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.alignment import Alignment, align_records
+from kgweld.alignment.methods.method import Method
 from kgweld.alignment.told import Told, stated_links
 from kgweld.errors import InputError
 from kgweld.evaluation import hidden_key
@@ -95,7 +96,13 @@ def ambiguities(graph: Graph, values: Values) -> list[str]:
 
 
 def link(
-    graph: Graph, values: Values, seeds: SourceLike | None, settings: Settings, *, ontology: bool = False
+    graph: Graph,
+    values: Values,
+    seeds: SourceLike | None,
+    settings: Settings,
+    *,
+    ontology: bool = False,
+    ranked: bool = False,
 ) -> tuple[Alignment, HiddenKey | None]:
     """Align as the settings say. Also gives the key that they hide, to score the result against."""
     hidden = hidden_key(graph, values, settings.hide) if settings.hide else None
@@ -108,6 +115,8 @@ def link(
         min_probability=settings.min_probability,
         text_model=settings.text_model,
         ontology=ontology,
+        method=settings.align.create(),
+        ranked=ranked,
     )
     return alignment, hidden
 
@@ -122,6 +131,8 @@ def link_records(
     min_probability: float = MIN_PROBABILITY,
     text_model: str | None = None,
     ontology: bool = False,
+    method: Method | None = None,
+    ranked: bool = False,
 ) -> Alignment:
     """Align the records, given known pairs, what the user `said`, and the keys of an `ontology`."""
     known, encoder = _located(graph, seeds), None
@@ -130,7 +141,15 @@ def link_records(
 
         encoder = load_encoder(text_model)
     align = partial(
-        align_records, graph, values, told=said, hide=hide, min_probability=min_probability, encoder=encoder
+        align_records,
+        graph,
+        values,
+        told=said,
+        hide=hide,
+        min_probability=min_probability,
+        encoder=encoder,
+        method=method,
+        ranked=ranked,
     )
     if not ontology:
         return align(seeds=known)

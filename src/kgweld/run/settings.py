@@ -9,6 +9,7 @@ from kgweld.conflicts import Policy
 from kgweld.errors import UsageError
 from kgweld.formats import ReadOptions
 from kgweld.graph.vocabulary import DEFAULT_BASE
+from kgweld.run.aligners import Aligning
 from kgweld.run.decisions.model import Decisions
 from kgweld.run.decisions.rules import AlwaysMerge, NeverMerge
 from kgweld.run.documents.options import TextOptions
@@ -19,7 +20,7 @@ from kgweld.values import ValueOptions
 
 MIN_PROBABILITY = 0.5
 # The tables of the config that each fill the field of the same name.
-SECTIONS: dict[str, type] = {"conflicts": Weighing, "gates": Gates, "text": TextOptions}
+SECTIONS: dict[str, type] = {"align": Aligning, "conflicts": Weighing, "gates": Gates, "text": TextOptions}
 # And the arrays of tables that do.
 ARRAYS: dict[str, type] = {"never_merge": NeverMerge, "always_merge": AlwaysMerge}
 
@@ -57,6 +58,7 @@ class Settings:
     mappings: tuple[FixedGroup, ...] = ()
     policies: Mapping[str, Policy] = field(default_factory=dict)
     match: Mapping[str, Any] = field(default_factory=dict)
+    align: Aligning = field(default_factory=Aligning)
     conflicts: Weighing = field(default_factory=Weighing)
     gates: Gates = field(default_factory=Gates)
     text: TextOptions = field(default_factory=TextOptions)
@@ -67,6 +69,8 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 < self.min_probability <= 1:
             raise UsageError(f"min_probability must be above 0 and at most 1, not {self.min_probability}.")
+        if self.text_model and not self.align.is_default:
+            raise UsageError(f"A text model serves the default method only, not {self.align.method}.")
 
     def overridden(self, **given: Any) -> "Settings":
         """These settings with others laid over them. None means "not given"."""

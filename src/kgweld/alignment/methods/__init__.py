@@ -1,0 +1,1 @@
+"""The published methods that need no torch, and what all published methods share."""
