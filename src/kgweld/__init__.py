@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kgweld.api.matching import Matching, match
     from kgweld.api.opening import OpenedRun, open_run
     from kgweld.api.predicting import Predicted, Suggester, predict
-    from kgweld.api.querying import Answered, query
+    from kgweld.api.querying import Answered, Querier, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
     from kgweld.api.resolving import resolve
     from kgweld.api.reviewing import Reviewed, review
@@ -59,6 +59,7 @@ __all__ = [
     "Policy",
     "Predicted",
     "Proof",
+    "Querier",
     "Reasoner",
     "Reviewed",
     "Sequential",
@@ -96,7 +97,7 @@ _HOMES = {
     "api.fused": ("Fused",),
     "api.fusing": ("fuse",),
     "api.matching": ("Matching", "match"),
-    "api.querying": ("Answered", "query"),
+    "api.querying": ("Answered", "Querier", "query"),
     "api.reasoning": ("Proof", "Reasoner", "reason"),
     "api.resolving": ("resolve",),
     "api.annotating": ("Annotated", "annotate"),

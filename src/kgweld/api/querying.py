@@ -9,18 +9,24 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld import extras
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
 from kgweld.formats.files import File
 from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import require
+from kgweld.reasoning.terms import Terms
 from kgweld.report.wording import counted
 from kgweld.run.answers import GRAPH_FORMATS, TABLE_FORMATS, Answer, as_frame, serialised
 from kgweld.run.dataset import Dataset
 from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.patterns import PatternStore, parse_pattern
 from kgweld.run.sparql import Query, on_deep_stack
 from kgweld.run.store import Store
+from kgweld.subgraphs.devices import Device
+
+QUERIERS = ("sparql", "gpsense")
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ def query(
     rules: PathLike | None = None,
     format: str | None = None,
     config: PathLike | None = None,
+    method: str = "sparql",
+    device: str = "cpu",
 ) -> Answered:
     """Answer a SELECT, ASK, CONSTRUCT or DESCRIBE query. Nothing is changed, and the network is not used.
 
@@ -75,24 +83,86 @@ def query(
         rules: a file of further rules to infer with.
         format: csv, tsv, json or xml; for triples nt, ttl, rdf or jsonld. By default the output's ending.
         config: a kgweld.toml that says how to read the sources.
+        method: sparql, or gpsense, which answers only triple patterns and loads a large graph far sooner.
+        device: cpu, or cuda for gpsense.
     """
-    sources = list(sources) if isinstance(sources, Iterator) else sources
-    written = None if output is None else Path(output)
-    format = format or (written and written.suffix[1:].lower()) or None
+    querier = Querier(sources, infer=infer, rules=rules, config=config, method=method, device=device)
+    return querier.query(sparql, output, format=format)
+
+
+class Querier:
+    """Answers many queries, and loads the sources once. The arguments are those of `query`."""
+
+    def __init__(
+        self,
+        sources: Sources | Iterator[SourceLike] | SourceLike,
+        *,
+        infer: bool = False,
+        rules: PathLike | None = None,
+        config: PathLike | None = None,
+        method: str = "sparql",
+        device: str = "cpu",
+    ) -> None:
+        if method not in QUERIERS:
+            raise UsageError(f'There is no method "{method}" for query. Use one of: {", ".join(QUERIERS)}.')
+        if device != "cpu" and (device, method) != ("cuda", "gpsense"):
+            raise UsageError(f'The device must be cpu, or cuda with --method gpsense, and is "{device}".')
+        sources = list(sources) if isinstance(sources, Iterator) else sources
+        self._inputs, self._dataset = (sources, rules, config), Dataset(sources, config)
+        self._infer, self._rules = infer or bool(rules), rules
+        self._device = None if method == "sparql" else _device(device)
+
+    def query(
+        self, sparql: PathLike, output: PathLike | None = None, *, format: str | None = None
+    ) -> Answered:
+        written = None if output is None else Path(output)
+        format = _format(format, written)
+        if written:
+            check_output(written, sparql, *self._inputs)
+        asked, prefixes = _read_query(sparql), self._dataset.prefixes
+        asked.check(prefixes)
+        if self._device:
+            pattern = parse_pattern(asked, prefixes)
+            answer: Answer = self._patterns.answer(pattern)
+        else:
+            store = self._store
+            answer = on_deep_stack(lambda: store.answer(asked, prefixes))
+        if written:
+            with replacing(written) as path:
+                path.write_bytes(serialised(answer, format))
+        return Answered(answer, format, written)
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store.of(*self._triples())
+
+    @cached_property
+    def _patterns(self) -> PatternStore:
+        assert self._device
+        return PatternStore(*self._triples(), self._device)
+
+    def _triples(self) -> tuple[Terms, pl.DataFrame]:
+        return self._dataset.with_inferences(self._rules) if self._infer else self._dataset.stated()
+
+
+def _device(name: str) -> Device:
+    if name == "cpu":
+        return Device()
+    extras.require("learn", "A GPU")
+    import torch
+
+    from kgweld.learn.training.stepping import find_device
+
+    return Device(torch, find_device(name))
+
+
+def _format(format: str | None, output: Path | None) -> str | None:
+    format = format or (output and output.suffix[1:].lower()) or None
     if format not in (None, *TABLE_FORMATS, *GRAPH_FORMATS):
         raise UsageError(
             f'"{format}" is not a format. Use one of: {", ".join(TABLE_FORMATS + GRAPH_FORMATS)}.'
         )
-    if written:
-        check_output(written, sources, sparql, rules, config)
-    asked, dataset = _read_query(sparql), Dataset(sources, config)
-    asked.check(dataset.prefixes)
-    store = Store.of(*(dataset.with_inferences(rules) if infer or rules else dataset.stated()))
-    answer = on_deep_stack(lambda: store.answer(asked, dataset.prefixes))
-    if written:
-        with replacing(written) as path:
-            path.write_bytes(serialised(answer, format))
-    return Answered(answer, format, written)
+    return format
 
 
 def _read_query(sparql: PathLike) -> Query:

@@ -53,3 +53,8 @@ Master = Annotated[str | None, Option(metavar="URL", help="Spark's master. Leave
 MemoryLimit = Annotated[
     str | None, Option(metavar="SIZE", help="Work in parts, to stay under this much memory: 4GB, say.")
 ]
+
+
+def changed(changes: list[str] | None) -> dict[str, str]:
+    """What was given as `Changes`."""
+    return {name: value for name, _, value in (change.partition("=") for change in changes or ())}

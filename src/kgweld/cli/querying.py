@@ -23,10 +23,24 @@ def query(
         str | None, Option(metavar="NAME", help="csv, tsv, json or xml; for triples nt, ttl, rdf or jsonld.")
     ] = None,
     config: Config = None,
+    method: Annotated[
+        str, Option(metavar="sparql|gpsense", help="gpsense answers only triple patterns, and loads sooner.")
+    ] = "sparql",
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where gpsense runs.")] = "cpu",
 ) -> None:
     """Answer a SPARQL query over sources or a run."""
     with working(writes=output is not None):
-        result = kgweld.query(sources, sparql, output, infer=infer, rules=rules, format=format, config=config)
+        result = kgweld.query(
+            sources,
+            sparql,
+            output,
+            infer=infer,
+            rules=rules,
+            format=format,
+            config=config,
+            method=method,
+            device=device,
+        )
         if output or sys.stdout.isatty():
             say(result.summary())
         else:  # A program that reads the answer needs it exact.
