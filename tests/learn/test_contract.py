@@ -9,16 +9,35 @@ from kgweld.api.training import open_model
 from kgweld.learn.catalogue import MODELS, model_class
 from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset
 from kgweld.learn.job import Job
+from kgweld.learn.side.statements import OF_FACTS, Side
 from kgweld.learn.splitting import split
 
 # Small enough to be quick. Each model takes those of these that it has.
 QUICK = {"dimensions": 16, "epochs": 8, "every": 4, "members": "rules,complex", "edges": 32}
+# What a model needs besides, to be quick or to learn in so few steps.
+OWN: dict[str, dict[str, object]] = {}
+# Why a model is excused from a test, by the model and the test.
+EXCUSED: dict[tuple[str, str], str] = {}
 
 
 def quick(name, **changes):
     data = Dataset.of(pl.DataFrame([("a", "r", "b")], TRIPLE, orient="row"), NO_FACTS)
     own = vars(model_class(name).defaults(data, Job()))
-    return {key: value for key, value in (QUICK | changes).items() if key in own}
+    return {key: value for key, value in (QUICK | OWN.get(name, {}) | changes).items() if key in own}
+
+
+def train(name, parts, side, output=None, start=None, **changes):
+    given = [side] if model_class(name).reads else []
+    return kgweld.train(
+        parts, output, model=name, side=given, start=start, settings=quick(name, **changes), device="cpu"
+    )
+
+
+@pytest.fixture(autouse=True)
+def _excuse(request):
+    (name,) = request.node.callspec.params.values()
+    if reason := EXCUSED.get((name, request.node.originalname)):
+        pytest.skip(reason)
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +47,9 @@ def parts(towns):
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def model(request, parts, tmp_path_factory):
+def model(request, parts, town_side, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / request.param
-    return kgweld.train(parts, folder, model=request.param, settings=quick(request.param), device="cpu")
+    return train(request.param, parts, town_side, folder)
 
 
 def some_scores(trained):
@@ -44,7 +63,8 @@ def test_it_ranks_held_out_facts_far_above_chance(model):
 
 
 def test_its_folder_gives_the_same_scores(model):
-    assert {file.suffix for file in model.output.glob("[!.]*")} == {".json", ".safetensors"}
+    assert {file.suffix for file in model.output.glob("[!.]*")} - {".parquet"} == {".json", ".safetensors"}
+    assert (model.output / "side.parquet").exists() <= bool(model.trained.predictor.reads)
     np.testing.assert_allclose(
         some_scores(open_model(model.output, "cpu")), some_scores(model.trained), 1e-5, 1e-6
     )
@@ -62,7 +82,7 @@ def test_a_query_scores_the_same_alone_and_twice(model):
     )
 
 
-def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, parts):
+def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, parts, town_side):
     name = model.trained.name
     other = {
         "train": parts["train"].reverse(),
@@ -71,7 +91,7 @@ def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, pa
             [("stranger", "owns", "town1"), ("person1", "lives_in", "town5")], TRIPLE, orient="row"
         ),
     }
-    again = kgweld.train(other, model=name, settings=quick(name), device="cpu").trained
+    again = train(name, other, town_side).trained
     np.testing.assert_equal(again.predictor.state(), model.trained.predictor.state())
     assert again.calibration == model.trained.calibration
 
@@ -87,19 +107,24 @@ def test_every_entity_has_an_embedding(model):
     assert len(np.unique(vectors, axis=0)) > 12
 
 
-def test_it_takes_in_new_entities_and_relations(model, parts):
+def test_it_takes_in_new_entities_and_relations(model, parts, town_side):
     name = model.trained.name
     new = pl.DataFrame(
         [("a newcomer", "lives_in", "town1"), ("a newcomer", "admires", "person1")], TRIPLE, orient="row"
     )
     grown = parts | {"train": pl.concat([parts["train"], new])}
-    later = kgweld.train(grown, start=model, settings=quick(name, epochs=1), device="cpu")
+    # New words, a new property and a new class, each of two entities so that they count.
+    more = town_side.rows.filter(pl.col("id").is_in(["person1", "person2"]), ~pl.col("kind").is_in(OF_FACTS))
+    more = more.with_columns(pl.col("property", "value") + " anew")
+    side = Side.gathered(town_side.rows, more, more.with_columns(id=pl.lit("a newcomer")))
+    later = train(name, grown, side, start=model, epochs=1)
     assert "a newcomer" in later.trained.data.entities
     assert kgweld.evaluate(later)["mrr"] > 0.7 * kgweld.evaluate(model)["mrr"]
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_single_fact_is_enough(name):
-    one = {"train": pl.DataFrame([("a", "likes", "b")], TRIPLE, orient="row")}
-    trained = kgweld.train(one, model=name, settings=quick(name, epochs=1), device="cpu").trained
+def test_a_single_fact_is_enough(name, town_side):
+    one = {"train": pl.DataFrame([("person1", "likes", "town1")], TRIPLE, orient="row")}
+    side = Side(town_side.rows.filter(pl.col("id").is_in(["person1", "town1"])))
+    trained = train(name, one, side, epochs=1).trained
     assert not np.isnan(trained.predictor.scores(np.array([0, 1]), np.array([0, 1]))).any()

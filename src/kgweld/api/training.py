@@ -10,27 +10,27 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.errors import InputError, UsageError
+from kgweld.errors import UsageError
 from kgweld.extras import require
 from kgweld.formats import SourceLike
 from kgweld.formats.notebook import Shown
-from kgweld.formats.sources import is_path
 from kgweld.learn.catalogue import DEFAULT_MODEL, model_class, restated
-from kgweld.learn.dataset import TRIPLE, Dataset
+from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.ensemble import Ensemble
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import with_changes
-from kgweld.learn.splitting import NO_SPLITS, Splits, split
+from kgweld.learn.side.statements import NO_SIDE, WORDING, Side
 from kgweld.learn.suggestions.calibration import calibrate
-from kgweld.learn.trained import NO_NAMES, Trained
+from kgweld.learn.trained import Trained
 from kgweld.progress import step
 from kgweld.report.wording import counted
 from kgweld.run.folder import MANIFEST
-from kgweld.run.learning.facts import read_names, source_facts
+from kgweld.run.learning.facts import read_names
 from kgweld.run.learning.folder import MODEL, counts, read_model, write_model
+from kgweld.run.learning.material import read_material
 from kgweld.run.learning.resuming import Checkpoints, Plan
-from kgweld.run.learning.split_files import read_splits, split_files
+from kgweld.run.learning.split_files import split_files
 from kgweld.run.output import PathLike, input_paths
 
 # Of a time limit, this share and these seconds are kept for calibrating and saving, and for starting Python.
@@ -65,6 +65,11 @@ class Model(Shown):
             if outcome.mrr is None
             else f"Validation MRR {outcome.mrr:.4f}.",
         ]
+        if side := trained.data.side:
+            kinds = side.rows["kind"].value_counts().sort("kind").iter_rows()
+            lines.insert(
+                1, f"It also read {', '.join(f'{WORDING[kind]}: {count:,}' for kind, count in kinds)}."
+            )
         if outcome.timed_out:
             lines.append(f"The time limit ended it{'; --resume goes on from there' if self.output else ''}.")
         lines += [f"A file that would have been lost is kept as {path}." for path in self.kept]
@@ -89,6 +94,7 @@ def train(
     preset: str | None = None,
     settings: Mapping[str, object] | None = None,
     names: SourceLike | None = None,
+    side: Sequence[SourceLike] | SourceLike = (),
     start: ModelLike | None = None,
     members: Sequence[ModelLike] = (),
     resume: bool = False,
@@ -103,6 +109,7 @@ def train(
         device: auto, cpu or cuda.
         preset: settings that the model knows by a name. `settings` changes single ones.
         names: a table of ids and their names.
+        side: sources with the entities' texts, numbers, types or images, for the models that read them.
         start: a model to start from, when the graph has grown.
         members: trained models of this same data, to be blended into an ensemble.
         resume: go on from the last checkpoint in `output`.
@@ -114,7 +121,7 @@ def train(
     if members and (model not in (None, "ensemble") or start or resume):
         raise UsageError("--member makes an ensemble, and goes with no other model, --start or --resume.")
     model_class(model or DEFAULT_MODEL)
-    inputs = input_paths(data, names, members)
+    inputs = input_paths(data, names, side, members)
     if folder:
         MODEL.check(folder, [path for path in inputs if not path.is_dir() or not _holds_its_own(path)])
     checkpoints, plan = Checkpoints(folder) if folder else None, None
@@ -124,21 +131,30 @@ def train(
     blended = [open_model(member, device) for member in members]
     if blended and not resume:
         model, settings = "ensemble", {**(settings or {}), "members": ",".join(own.name for own in blended)}
+    name = plan.model if plan else model or (earlier.name if earlier else DEFAULT_MODEL)
     with step("Read"):
-        splits, named = _read(data, earlier)
-        named = named if names is None else pl.concat([read_names(names), named])
-        dataset = Dataset.of(splits.train, splits.valid)
+        given = list(side) if isinstance(side, list | tuple) else [side]
+        kinds = _kinds(name, plan.settings if plan else settings or {}, earlier)
+        if given and not kinds:
+            raise UsageError(
+                f"{name} reads no side information. Choose a model that does, or leave out --side."
+            )
+        before = checkpoints.side() if checkpoints and resume else earlier.data.side if earlier else NO_SIDE
+        material = read_material(data, earlier, kinds, given, _pooled(blended) or before)
+        splits = material.splits
+        named = material.names if names is None else pl.concat([read_names(names), material.names])
+        dataset = model_class(name).dataset(splits.train, splits.valid, material.side)
     if plan:
         _check_resumed(plan, model, seed, dataset)
     else:
-        plan = _planned(dataset, job, model, preset, settings or {}, earlier)
+        plan = _planned(dataset, job, name, preset, settings or {}, earlier)
     job = replace(job, seed=plan.seed, checkpoints=checkpoints.folder if checkpoints else None)
     job = replace(job, deadline=job.deadline - CLOSING_ENTITY_SECONDS * dataset.entity_count)
     # Whatever can be refused is refused before the checkpoints of an unfinished run are given up.
     predictor = _started(plan, dataset, job, earlier, blended)
     with checkpoints.claimed() if checkpoints else nullcontext():
         if checkpoints and not resume:
-            checkpoints.start(plan, earlier, blended)
+            checkpoints.start(plan, dataset.side, earlier, blended)
         outcome = predictor.fit()
         held = splits.valid, splits.test, splits.given
         trained = Trained(plan.model, predictor, *held, named, outcome, calibrate(predictor))
@@ -165,39 +181,25 @@ def _holds_its_own(folder: Path) -> bool:
     return bool(split_files(folder)) or (folder / MANIFEST).is_file()
 
 
-def _read(data: SourceLike, earlier: Trained | None) -> tuple[Splits, pl.DataFrame]:
-    before = NO_SPLITS
-    if earlier:
-        before = Splits(earlier.data.named(earlier.data.train), earlier.valid, earlier.test, earlier.given)
-    parts = split_files(Path(data)) if is_path(data) and Path(data).is_dir() else data
-    if isinstance(parts, Mapping) and parts:
-        splits = read_splits(parts, before)
-        dropped = before.train.join(splits.train, on=TRIPLE, how="anti")
-        for role, held in ("test", splits.test), ("validation", splits.valid):
-            if seen := dropped.join(held, on=TRIPLE, how="semi").height:
-                raise UsageError(
-                    f"The model to start from has learned {seen:,} of the {role} triples. Train anew."
-                )
-        return splits, earlier.names if earlier else NO_NAMES
-    facts, names = source_facts(data)
-    if facts.is_empty():
-        raise InputError(
-            "there are no links between things, and no values that things share, to learn from.",
-            file=data if is_path(data) else None,
-            remedy="Give a graph, triples, or a table with categories or with the ids of other rows.",
-        )
-    return split(facts, before), names
+def _kinds(name: str, settings: Mapping[str, object], earlier: Trained | None) -> frozenset[str]:
+    """The side information that a model reads, or the members of an ensemble."""
+    members = settings.get("members") or (earlier and getattr(earlier.predictor.settings, "members", ""))
+    names = str(members).split(",") if members and model_class(name) is Ensemble else [name]
+    return frozenset().union(*(model_class(own.strip()).reads for own in names))
+
+
+def _pooled(members: Sequence[Trained]) -> Side:
+    return Side.gathered(*(member.data.side.rows for member in members))
 
 
 def _planned(
     data: Dataset,
     job: Job,
-    model: str | None,
+    name: str,
     preset: str | None,
     changes: Mapping[str, object],
     earlier: Trained | None,
 ) -> Plan:
-    name = model or (earlier.name if earlier else DEFAULT_MODEL)
     kind = model_class(name)
     if earlier and (name != earlier.name or preset):
         raise UsageError(f"The model to start from is {earlier.name}, and keeps its kind and its preset.")
@@ -205,7 +207,7 @@ def _planned(
         raise UsageError(f'{name} has no preset "{preset}". It has: {", ".join(kind.presets) or "none"}.')
     settings = _brief(earlier.predictor.settings) if earlier else kind.defaults(data, job)
     settings = with_changes(settings, {**(kind.presets[preset] if preset else {}), **changes})
-    return Plan(name, asdict(settings), job.seed, data.fingerprint)
+    return Plan(name, asdict(settings), job.seed, data.whole_fingerprint)
 
 
 def _brief(settings: Any) -> Any:
@@ -219,8 +221,10 @@ def _check_resumed(plan: Plan, model: str | None, seed: int | None, data: Datase
         raise UsageError(
             f"The unfinished training is of {plan.model} with seed {plan.seed}. Leave out --resume."
         )
-    if plan.graph != data.fingerprint:
-        raise UsageError("The graph has changed since training began. Use --start in place of --resume.")
+    if plan.graph != data.whole_fingerprint:
+        raise UsageError(
+            "The data has changed since training began. Use --start in place of --resume, or the same --side."
+        )
 
 
 def _started(
@@ -231,4 +235,10 @@ def _started(
         predictor.inherit(earlier.predictor)
     if blended and isinstance(predictor, Ensemble):
         predictor.adopt([member.predictor for member in blended])
+        for number, member in enumerate(blended, 1):
+            own = replace(data, side=data.side.only(member.predictor.reads))
+            if member.data.side and own.whole_fingerprint != member.data.whole_fingerprint:
+                raise UsageError(
+                    f"Member {number} was trained with other side information than the ensemble has."
+                )
     return predictor

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import kgweld
-from kgweld.cli.options import Device
+from kgweld.cli.options import Changes, Device
 from kgweld.cli.shell import say, working
 
 
@@ -25,10 +25,12 @@ def train(
     preset: Annotated[
         str | None, Option(metavar="NAME", help="Settings that the model knows by name.")
     ] = None,
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting. May be repeated.")
-    ] = None,
+    changes: Changes = None,
     names: Annotated[Path | None, Option(metavar="FILE", help="A table of ids and their names.")] = None,
+    side: Annotated[
+        list[str] | None,
+        Option(metavar="SOURCE", help="Texts, numbers, types or images of the entities. May be repeated."),
+    ] = None,
     start: Annotated[
         Path | None,
         Option(metavar="DIR", help="Start from this model, to add new entities and facts quickly."),
@@ -51,6 +53,7 @@ def train(
             preset=preset,
             settings={name: value for name, _, value in (change.partition("=") for change in changes or ())},
             names=names,
+            side=side or (),
             start=start,
             members=members or (),
             resume=resume,

@@ -1,13 +1,16 @@
 """The triples that a model learns from, as integers. The test split is no part of them."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
+
+from kgweld.learn.side.statements import NO_SIDE, Features, Side
 
 # Rows of head, relation and tail. In a *directed* row, relation r + R stands for the inverse of r.
 Triples = npt.NDArray[np.int64]
@@ -16,6 +19,7 @@ Scores = npt.NDArray[np.float32]
 
 TRIPLE = ["head", "relation", "tail"]
 NO_FACTS = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
+_NO_IDS = pl.Series(dtype=pl.String)
 
 
 @dataclass(frozen=True)
@@ -23,22 +27,34 @@ class Dataset:
     """`entities` and `relations` hold the sorted ids of the training split; a term's number is its place.
 
     `valid` has the validation triples whose terms all occur in training, in a fixed random order, so that
-    any start of it is a fair sample.
+    any start of it is a fair sample. `side` and `features` are empty unless the model reads them.
     """
 
     entities: pl.Series
     relations: pl.Series
     train: Triples
     valid: Triples
+    side: Side = NO_SIDE
+    features: Mapping[str, Features] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, train: pl.DataFrame, valid: pl.DataFrame = NO_FACTS) -> Self:
-        """From frames of `head`, `relation` and `tail` as text, in any order and with any repeats."""
-        entities = pl.concat([train["head"], train["tail"]]).unique().sort().alias("id")
+    def of(
+        cls,
+        train: pl.DataFrame,
+        valid: pl.DataFrame = NO_FACTS,
+        side: Side = NO_SIDE,
+        unlinked: pl.Series = _NO_IDS,
+    ) -> Self:
+        """From frames of `head`, `relation` and `tail` as text, in any order and with any repeats.
+
+        unlinked: ids that are entities even if no training fact has them.
+        """
+        entities = pl.concat([train["head"], train["tail"], unlinked]).unique().sort().alias("id")
         relations = train["relation"].unique().sort().alias("id")
-        return cls.numbered(
+        data = cls.numbered(
             entities, relations, *(numbered(own, entities, relations) for own in (train, valid))
         )
+        return replace(data, side=side.about(entities, train)) if side else data
 
     @classmethod
     def numbered(cls, entities: pl.Series, relations: pl.Series, train: Triples, valid: Triples) -> Self:
@@ -67,8 +83,17 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
+        """Of the facts and their splits. Models that share it can be blended."""
         digest = hashlib.sha256(pl.concat([self.entities, self.relations]).str.join("\n").item().encode())
         digest.update(self.train.tobytes() + b"\n" + self.valid.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def whole_fingerprint(self) -> str:
+        """Of all that a model learns from."""
+        digest = hashlib.sha256((self.fingerprint + self.side.rows.write_ndjson()).encode())
+        for name, (entities, values) in sorted(self.features.items()):
+            digest.update(name.encode() + entities.tobytes() + values.tobytes())
         return digest.hexdigest()
 
     def named(self, triples: Triples) -> pl.DataFrame:

@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 import numpy.typing as npt
+import polars as pl
 
 from kgweld.learn.dataset import Dataset, Ids, Scores
 from kgweld.learn.job import Job, Outcome
+from kgweld.learn.side.statements import Side
 
 Arrays = dict[str, npt.NDArray[np.generic]]
 
@@ -17,13 +19,20 @@ class Predictor(ABC):
     """A model of one graph. Its settings are a frozen dataclass of numbers, truth values and text.
 
     presets: settings by name, which replace the defaults.
+    reads: the kinds of side information that its data is to have.
     """
 
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
+    reads: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, data: Dataset, settings: Any, job: Job) -> None:
         super().__init__()
         self.data, self.settings, self.job = data, settings, job
+
+    @classmethod
+    def dataset(cls, train: pl.DataFrame, valid: pl.DataFrame, side: Side) -> Dataset:
+        """Its data. A model may draw further entities or facts from the side information."""
+        return Dataset.of(train, valid, side)
 
     @classmethod
     def create(cls, data: Dataset, settings: Any, job: Job) -> "Predictor":

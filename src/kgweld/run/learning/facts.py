@@ -18,22 +18,29 @@ from kgweld.run.naming import IS_NAME
 
 # A property's values are categories if this share of its statements have a value that recurs.
 RECURRING = 0.5
-_SAYS_NAME = r"(?i)(?:name|label|title)$"
+SAYS_NAME = r"(?i)name|label|title"
+WORDY = ["name", "text", "people"]
+
+
+def is_foreign(language: pl.Series) -> pl.Series:
+    return ~language.cast(pl.String).str.starts_with("en").fill_null(True)
 
 
 def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return graph_facts(Dataset(source, config))
+
+
+def graph_facts(dataset: Dataset) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`head`, `relation` and `tail` as ids; and `id` and `name`.
 
     Links are facts, and so are values that many things share, such as a table's categories.
     """
-    dataset = Dataset(source, config)
     graph = dataset.graph
-    statements = _described(graph)
-    is_triple_file = all(file.format == "triples" for own in graph.sources for file in own.files)
+    statements = described(graph)
     recurs = (pl.len().over("predicate", "object") > 1).mean().over("predicate") >= RECURRING
-    is_category = (recurs & ~pl.col("property").str.contains(IS_NAME)) | is_triple_file
+    is_category = (recurs & ~pl.col("property").str.contains(IS_NAME)) | _is_triple_file(graph)
     kept = statements.filter(~pl.col("is_value") | is_category)
-    ids = _ids(graph, quoted=not is_triple_file)
+    ids = term_ids(graph)
     facts = pl.DataFrame(
         {"head": ids[kept["subject"]], "relation": ids[kept["predicate"]], "tail": ids[kept["object"]]}
     )
@@ -55,25 +62,34 @@ def read_names(source: SourceLike) -> pl.DataFrame:
     return table.select(id=pl.nth(0), name=pl.nth(1)).drop_nulls().with_columns(pl.all().str.strip_chars())
 
 
-def _described(graph: Graph) -> pl.DataFrame:
+def described(graph: Graph) -> pl.DataFrame:
     """The statements about things. Those of edges or of identity give facts away, and axioms are none."""
     kinds, statements = (
         graph.terms["kind"],
         graph.statements.select("subject", "predicate", "object").unique(),
     )
     predicates = statements["predicate"].unique()
-    headers = dict(zip(predicates, map(local_name, graph.terms["text"][predicates]), strict=True))
     edges = statements.filter(pl.col("predicate").eq_missing(graph.iri(RDF + "subject")))["subject"]
-    return statements.with_columns(
-        is_value=kinds[statements["object"]] == Kind.LITERAL,
-        property=pl.col("predicate").replace_strict(headers, return_dtype=pl.String),
-    ).filter(
+    statements = statements.with_columns(is_value=kinds[statements["object"]] == Kind.LITERAL)
+    return with_headers(graph, statements).filter(
         kinds[statements["subject"]] != Kind.EDGE,
         ~pl.col("subject").is_in(edges.implode()),
         ~pl.col("subject").is_in(predicates.implode()),
         ~pl.col("predicate").is_in(_terms(graph, SAME_AS, DIFFERENT_FROM)),
         ~pl.col("object").is_in(_terms(graph, *METACLASSES, OWL + "NamedIndividual", OWL + "Ontology")),
     )
+
+
+def with_headers(graph: Graph, statements: pl.DataFrame) -> pl.DataFrame:
+    """Add `property`: the column's header, or the readable end of the predicate."""
+    predicates = statements["predicate"].unique()
+    headers = pl.Series([local_name(iri) for iri in graph.terms["text"][predicates]], dtype=pl.String)
+    named = pl.DataFrame({"predicate": predicates, "property": headers})
+    return statements.join(named, on="predicate", maintain_order="left")
+
+
+def _is_triple_file(graph: Graph) -> bool:
+    return all(file.format == "triples" for own in graph.sources for file in own.files)
 
 
 def _terms(graph: Graph, *iris: str) -> pl.Series:
@@ -85,9 +101,9 @@ def _terms(graph: Graph, *iris: str) -> pl.Series:
     )
 
 
-def _ids(graph: Graph, *, quoted: bool) -> pl.Series:
-    """A row's id, a column's header, an IRI, or a value, which is `quoted` to tell it from a row."""
-    kind, text = pl.col("kind"), pl.col("text")
+def term_ids(graph: Graph) -> pl.Series:
+    """A row's id, a column's header, an IRI, or a value, which is quoted except in a file of triples."""
+    kind, text, quoted = pl.col("kind"), pl.col("text"), not _is_triple_file(graph)
     ids = graph.terms.select(
         pl.when((kind == Kind.LITERAL) & quoted).then(pl.format('"{}"', text)).otherwise(text)
     ).to_series()
@@ -98,14 +114,14 @@ def _ids(graph: Graph, *, quoted: bool) -> pl.Series:
 
 def _labels(graph: Graph, statements: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     """The values of properties that say they are names, the plainest and English first."""
-    labels = statements.filter("is_value", pl.col("property").str.contains(_SAYS_NAME))
+    labels = statements.filter("is_value", pl.col("property").str.contains(SAYS_NAME))
     terms = graph.terms[labels["object"]]
     return (
         labels.with_columns(
             id=ids[labels["subject"]],
             name=terms["text"],
             is_vague=~pl.col("property").str.contains(IS_NAME),
-            is_foreign=~terms["language"].cast(pl.String).str.starts_with("en").fill_null(True),
+            is_foreign=is_foreign(terms["language"]),
         )
         .sort("is_vague", "is_foreign", "property", "name")
         .select("id", "name")

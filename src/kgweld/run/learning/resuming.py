@@ -11,9 +11,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from kgweld.errors import InputError
+from kgweld.learn.side.statements import NO_SIDE, Side
 from kgweld.learn.trained import Trained
 from kgweld.run.drafts import WORKSHOP
-from kgweld.run.learning.folder import write_model
+from kgweld.run.learning.folder import SIDE, read_side, write_model, write_side
 from kgweld.run.output import replacing, reporting_os_errors
 
 _PLAN, _START, _MEMBERS = "plan.json", "start", "members"
@@ -65,9 +66,15 @@ class Checkpoints:
         start, members = self.folder / _START, self.folder.glob(f"{_MEMBERS}/[0-9]*")
         return start if start.is_dir() else None, sorted(members, key=lambda member: int(member.name))
 
-    def start(self, plan: Plan, earlier: Trained | None, members: Sequence[Trained]) -> None:
+    def side(self) -> Side:
+        return read_side(self.folder) if (self.folder / SIDE).is_file() else NO_SIDE
+
+    def start(self, plan: Plan, side: Side, earlier: Trained | None, members: Sequence[Trained]) -> None:
         """Models are copied, since they may be in memory only, or in the folder that is being replaced."""
         self.clear()
+        if side:
+            self.folder.mkdir()
+            write_side(side, self.folder)
         if earlier:
             write_model(earlier, self.folder / _START)
         for number, member in enumerate(members):

@@ -14,7 +14,7 @@ from kgweld.formats.triple_tables import ENDS, INITIALS, PREDICATES
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
 from kgweld.learn.splitting import NO_SPLITS, Splits, hold_out
 
-_ROLES = {"train": "train", "valid": "valid", "validation": "valid", "dev": "valid", "test": "test"}
+ROLES = {"train": "train", "valid": "valid", "validation": "valid", "dev": "valid", "test": "test"}
 _ENDING = re.compile(rf"(?:tsv|txt|csv|parquet)(?:{'|'.join(map(re.escape, COMPRESSIONS))})?")
 # The first is how `predict` writes facts, beside their names.
 _HEADERS = [
@@ -31,7 +31,7 @@ def split_files(folder: Path) -> dict[str, Path]:
     unread: dict[str, Path] = {}
     for file in sorted(folder.iterdir()):
         stem, _, ending = file.name.lower().partition(".")
-        if not (role := _ROLES.get(stem)) or not ending:
+        if not (role := ROLES.get(stem)) or not ending:
             continue
         if not _ENDING.fullmatch(ending):
             unread[role] = file
@@ -54,12 +54,16 @@ def split_files(folder: Path) -> dict[str, Path]:
 
 def read_splits(parts: Mapping[str, SourceLike], earlier: Splits = NO_SPLITS) -> Splits:
     """Without a validation split, one is held out of the training split."""
-    if "train" not in parts or not set(parts) <= set(_ROLES):
+    if "train" not in parts or not set(parts) <= set(ROLES):
         raise UsageError('Splits are named "train", "valid" and "test", and "train" is needed.')
-    facts = {_ROLES[name]: read_triples(source) for name, source in parts.items()}
+    facts = {ROLES[name]: read_triples(source) for name, source in parts.items()}
     if "valid" not in facts:
         facts["train"], facts["valid"] = hold_out(facts["train"], earlier.train, earlier.valid)
     return Splits(facts["train"], facts["valid"], facts.get("test", NO_FACTS), given=True)
+
+
+def has_further_columns(source: SourceLike) -> bool:
+    return read_table(source, ReadOptions(header=0), headed=False).drop(LINE).width > len(TRIPLE)
 
 
 def read_triples(source: SourceLike) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""Side information: what a graph says of its entities besides their links."""
