@@ -19,7 +19,7 @@ from reasoning import write_copies
 from kgweld import Querier
 
 # Their closure has ten million triples.
-COPIES = 50
+COPIES = 67
 REPEATS, REPEATED_SECONDS = 3, 1.0
 
 
@@ -27,8 +27,11 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         lubm, closure = conformance.unpacked(data, "lubm", folder), folder / "closure.nt"
-        write_copies(lubm, folder / "lubm.nt", COPIES)
-        kgweld("reason", folder / "lubm.nt", "-o", closure)
+        # The queries name the original university, which the copies rename.
+        (folder / "original.nt").write_text(
+            "".join(write_copies(lubm, folder / "copies.nt", COPIES)), "utf-8"
+        )
+        kgweld("reason", folder / "original.nt", folder / "copies.nt", "-o", closure)
         queries = sorted((lubm / "queries").iterdir(), key=lambda file: (len(file.name), file.name))
         yield from compared(closure, queries, ["cpu", *(["cuda"] if "gpu" in only else [])])
 

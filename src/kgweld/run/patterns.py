@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
+from kgweld.formats.ntriples import describe
 from kgweld.reasoning.terms import Terms, decode
 from kgweld.run.ontology.premises import TRIPLE
 from kgweld.run.sparql import Query
@@ -49,13 +51,15 @@ class PatternStore:
         # An IRI that a file wrote and a table was given has two ids, and one code.
         ids = pl.DataFrame(map(terms.encode, triples[TRIPLE])).select(decode(pl.col(end)) for end in TRIPLE)
         self._terms, self._edges = terms, Edges(ids, device)
+        hashes = terms.frame["text"].hash().to_numpy()
+        self._by_hash = hashes.argsort()
+        self._hashes = hashes[self._by_hash]
 
     def answer(self, asked: BasicPattern) -> bool | pl.DataFrame:
-        terms = self._terms
         named = sorted({node for triple in asked.triples for node in triple if node[0] in '<"'})
-        ids = dict[str, str | int](zip(named, terms.parse(named), strict=True))
+        ids = dict[str, str | int](zip(named, self._ids(named), strict=True))
         patterns = [(ids.get(s, s), ids.get(p, p), ids.get(o, o)) for s, p, o in asked.triples]
-        count, found = solutions(self._edges, patterns, terms.frame.height)
+        count, found = solutions(self._edges, patterns, self._terms.frame.height + 1)
         columns = {
             name: self._edges.device.fetch(found[name]) for name in asked.selected or () if name in found
         }
@@ -70,6 +74,14 @@ class PatternStore:
             self._spelled(rows[name]) if name in columns else unbound.alias(name) for name in asked.selected
         ]
         return pl.DataFrame(spelled) if spelled else rows
+
+    def _ids(self, tokens: list[str]) -> list[int]:
+        """A term that the graph lacks gets the id after the last."""
+        wanted, frame = describe(pl.Series("token", tokens, pl.String)), self._terms.frame
+        hashes = wanted["text"].hash().to_numpy()
+        starts, stops = (self._hashes.searchsorted(hashes, side) for side in ("left", "right"))
+        alike = np.unique(self._by_hash[Device().places(starts, stops - starts)])
+        return [frame.height if own is None else int(alike[own]) for own in Terms(frame[alike]).find(wanted)]
 
     def _spelled(self, ids: pl.Series) -> pl.Series:
         return self._terms.spell(ids).str.replace_all("\t", r"\t", literal=True)

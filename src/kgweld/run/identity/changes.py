@@ -1,6 +1,6 @@
 """What differs between two runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -73,11 +73,18 @@ def with_names(entities: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
 
 def tell(entities: pl.DataFrame) -> str:
     """Such as `3 entities added, 1 merged`."""
-    return ", ".join(_counts(entities)) or "no entity changed"
+    return tell_counts(count_kinds(entities))
 
 
-def _counts(entities: pl.DataFrame) -> Iterator[str]:
-    counts = dict(entities["change"].value_counts().iter_rows())
+def count_kinds(entities: pl.DataFrame) -> dict[str, int]:
+    return dict(entities["change"].value_counts().iter_rows())
+
+
+def tell_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(_counts(counts)) or "no entity changed"
+
+
+def _counts(counts: Mapping[str, int]) -> Iterator[str]:
     for place, kind in enumerate(kind for kind in KINDS if kind in counts):
         yield f"{counts[kind]:,} {kind}" if place else f"{counted(counts[kind], 'entity', 'entities')} {kind}"
 

@@ -59,6 +59,7 @@ def obstacle(inputs: Inputs) -> str | None:
         "the job has edges with attributes": Kind.EDGE in kinds,
         "the job has known values": inputs.known is not None,
         "the job has texts": inputs.texts,
+        "the job has another method for alignment": not settings.align.is_default,
         "the job has another method for conflicts": not settings.conflicts.is_default,
         "the job has rules for merging": settings.never_merge or settings.always_merge,
         "the job hides a key": settings.hide,
