@@ -9,7 +9,7 @@ from kgweld.learn.dataset import TRIPLE, Dataset, Scores, numbers
 from kgweld.learn.side.statements import NAMES, NUMBERS, OF_FACTS, STATEMENT, TEXTS
 
 # A property of fewer entities shows no pattern. The commonest are kept, so that the matrix fits in memory.
-FEWEST_HOLDERS, MOST_PROPERTIES = 2, 256
+FEWEST_HOLDERS, MOST_PROPERTIES, MOST_VALUES = 2, 256, 1 << 26
 
 
 def placed(data: Dataset, kind: str) -> pl.DataFrame:
@@ -43,7 +43,7 @@ def literals(data: Dataset) -> Literals:
     rows = placed(data, NUMBERS).group_by("entity", "property").agg(pl.median("number"))
     counts = rows["property"].value_counts().sort("count", "property", descending=[True, False])
     usual = counts.filter(pl.col("count") >= min(FEWEST_HOLDERS, counts["count"].first() or 0))
-    properties = usual["property"].head(MOST_PROPERTIES).sort()
+    properties = usual["property"].head(min(MOST_PROPERTIES, MOST_VALUES // data.entity_count)).sort()
     rows = rows.with_columns(
         column=numbers(rows["property"], properties),
         rank=((2 * pl.col("number").rank() - 1) / pl.len() - 1).over("property"),

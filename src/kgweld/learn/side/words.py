@@ -30,21 +30,27 @@ def tokens(written: pl.Series) -> pl.DataFrame:
 
 
 def words(data: Dataset, length: int, *, keywords: bool = False) -> Words:
-    """Each entity's first words, or its `keywords`: its distinct words by falling TF-IDF.
+    """Each entity's first words, or its `keywords`: its distinct words by falling TF-IDF."""
+    found = tokens(texts(data))
+    if keywords:
+        found = found.group_by("entity", "word").len()
+        weight = pl.col("len") * (data.entity_count / pl.len().over("word")).log()
+        found = found.sort("entity", -weight, "word")
+    return packed(found, data.entity_count, length)
+
+
+def packed(found: pl.DataFrame, entity_count: int, length: int) -> Words:
+    """The first of the rows of `entity` and `word`.
 
     A word of one entity tells nothing about another, so it is left out, unless all words are so.
     """
-    found = tokens(texts(data)).with_columns(holders=pl.col("entity").n_unique().over("word"))
-    found = found.filter(pl.col("holders") >= pl.max("holders").clip(upper_bound=2))
-    usual = found.unique("word").sort("holders", "word", descending=[True, False])["word"].head(MOST_WORDS)
+    counts = found.group_by("word").agg(holders=pl.n_unique("entity"))
+    counts = counts.filter(pl.col("holders") >= pl.max("holders").clip(upper_bound=2))
+    usual = counts.sort("holders", "word", descending=[True, False])["word"].head(MOST_WORDS)
     vocabulary = pl.concat([pl.Series("word", [PADDING]), usual.sort()])
     found = found.with_columns(word=numbers(found["word"], vocabulary)).drop_nulls()
-    if keywords:
-        weight = pl.len() * (data.entity_count / pl.first("holders")).log()
-        found = found.group_by("entity", "word").agg(weight=weight)
-        found = found.sort("entity", "weight", "word", descending=[False, True, False])
     found = found.with_columns(place=pl.int_range(pl.len()).over("entity")).filter(pl.col("place") < length)
-    ids = np.zeros((data.entity_count, length), np.int64)
+    ids = np.zeros((entity_count, length), np.int64)
     ids[found["entity"].to_numpy(), found["place"].to_numpy()] = found["word"].to_numpy()
     return Words(vocabulary, ids)
 

@@ -1,0 +1,98 @@
+"""DKRL (Xie et al. 2016)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+import torch
+from torch import Tensor
+
+from kgweld.learn.dataset import Dataset
+from kgweld.learn.job import Job
+from kgweld.learn.models.informed.settings import Informed, frugal
+from kgweld.learn.models.transe import TransE
+from kgweld.learn.settings import check
+from kgweld.learn.side.encoders import PRETRAINED, Pretrained, TextCNN, WordTable
+from kgweld.learn.side.statements import TEXTS, Side
+from kgweld.learn.side.words import usual_length, words
+from kgweld.learn.training.negatives import EXCLUDED
+
+ENCODERS = "cbow", "cnn"
+MOST_WORDS, TEXTS_AT_ONCE = 32, 4096
+
+
+@dataclass(frozen=True)
+class Settings(Informed):
+    """encoder: of an entity's text. It reads this many `words`: cbow the keywords, and cnn the first."""
+
+    penalty: float = 0.005
+    network_rate: float = 3e-3
+    encoder: str = "cbow"
+    words: int = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check(self, "encoder", self.encoder in ENCODERS, " or ".join(ENCODERS))
+        check(self, "words", 0 < self.words <= 1000, "from 1 to 1000")
+
+
+class DKRL(TransE):
+    """TransE over two vectors for each entity: one of its own, and one that is encoded from its text.
+
+    The paper sums the losses of the four pairings of the two. Ours: each use of an entity draws one of the
+    two or their mean, and ranking takes the mean. An entity that has no fact has only its text.
+    """
+
+    reads = TEXTS
+    is_static = False
+    shares: Tensor
+
+    def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
+        if settings.side:
+            data.side.require(*TEXTS, by="dkrl")
+        # An entity with no fact would only ever be a wrong answer, so it is never drawn as a rival.
+        linked = int(np.count_nonzero(data.degrees))
+        with np.errstate(divide="ignore"):
+            super().__init__(
+                data, replace(settings, negatives=min(settings.negatives or linked, linked)), job
+            )
+        self.negatives.log_weights.nan_to_num_(posinf=EXCLUDED)
+        self.settings, width = settings, settings.dimensions
+        found = words(data, settings.words, keywords=settings.encoder == "cbow")
+        self.words = WordTable(found, width)
+        self.cnn = TextCNN(width, width) if settings.encoder == "cnn" else None
+        self.pretrained = Pretrained(data, width) if PRETRAINED in data.features else None
+        has_text = found.ids.any(1)
+        if self.pretrained:
+            has_text[data.features[PRETRAINED].entities] = True
+        shares = np.where(data.degrees, 0.5 * has_text, 1) * settings.side
+        self.register_buffer("shares", torch.tensor(shares).float(), persistent=False)
+
+    @classmethod
+    def dataset(cls, train: pl.DataFrame, valid: pl.DataFrame, side: Side) -> Dataset:
+        described = side.described()
+        return Dataset.of(train, valid, side, described.filter(~described.is_in(train["relation"].implode())))
+
+    @classmethod
+    def defaults(cls, data: Dataset, job: Job) -> Settings:
+        return frugal(Settings(dimensions=64, words=usual_length(data, MOST_WORDS)), data, job, cost=3)
+
+    def described(self, entities: Tensor) -> Tensor:
+        vectors: Tensor = self.cnn(*self.words.sequences(entities)) if self.cnn else self.words.bags(entities)
+        return vectors + self.pretrained(entities) if self.pretrained else vectors
+
+    def mixed(self, entities: Tensor, shares: Tensor) -> Tensor:
+        """`shares` are of the text. Each text that counts is encoded once."""
+        rows = shares.nonzero()[:, 0]
+        own: Tensor = self.entities(entities) * (1 - shares[:, None])
+        if not len(rows):
+            return own
+        distinct, places = entities[rows].unique(return_inverse=True)
+        return own.index_add(0, rows, self.described(distinct).index_select(0, places) * shares[rows, None])
+
+    def lookup(self, entities: Tensor) -> Tensor:
+        return self.mixed(entities, self.shares[entities] * torch.randint_like(entities, 3))
+
+    def vectors(self) -> Tensor:
+        every = torch.arange(len(self.shares), device=self.shares.device)
+        return torch.cat([self.mixed(part, self.shares[part]) for part in every.split(TEXTS_AT_ONCE)])

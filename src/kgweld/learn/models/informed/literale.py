@@ -1,0 +1,76 @@
+"""LiteralE (Kristiadi et al. 2019)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from kgweld.learn.dataset import Dataset
+from kgweld.learn.job import Job
+from kgweld.learn.models import complex as plain
+from kgweld.learn.models.informed.settings import Informed, frugal
+from kgweld.learn.settings import check
+from kgweld.learn.side.statements import NUMBERS
+from kgweld.learn.side.views import literals
+from kgweld.learn.training.sizing import cubic_penalty
+from kgweld.learn.training.tables import KeyedTable
+
+MAPS = "linear", "non-linear", "mlp"
+# The length of a usual entity's literals. Tables all learn at one rate, and these rows are shared by many.
+LENGTH = 0.5
+
+
+@dataclass(frozen=True)
+class Settings(Informed, plain.Settings):
+    """map: how an entity's vector and its literals are joined."""
+
+    relation_weight: float = 0.0
+    map: str = "linear"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check(self, "map", self.map in MAPS, f"one of {', '.join(MAPS)}")
+
+
+class LiteralE(plain.ComplEx):
+    """ComplEx over g(e, l), where l has the entity's numbers and dates.
+
+    g is Wᵀ[e, l], or tanh of that, or tanh(W₂ᵀ tanh(W₁ᵀ[e, l])).
+    Ours: l has ranks and says which numbers are there, and the matrices start by passing e through.
+    """
+
+    reads = frozenset({NUMBERS})
+    values: Tensor
+
+    def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
+        super().__init__(data, settings, job)
+        if settings.side:
+            data.side.require(NUMBERS, by="literale")
+        columns, found = literals(data)
+        values = torch.from_numpy(found)
+        usual = values[values.any(1)].norm(dim=1).mean()
+        self.register_buffer("values", values.mul_(settings.side * LENGTH / usual), persistent=False)
+        self.literals = KeyedTable(columns, settings.dimensions)
+        self.layers = nn.ModuleList(_passing(settings.dimensions) for _ in range(1 + (settings.map == "mlp")))
+
+    @classmethod
+    def defaults(cls, data: Dataset, job: Job) -> Settings:
+        return frugal(Settings(penalty=cubic_penalty(data), network_rate=3e-4), data, job)
+
+    def joined(self, vectors: Tensor, values: Tensor) -> Tensor:
+        found: Tensor = torch.addmm(self.layers[0](vectors), values, self.literals.weight)
+        if self.settings.map == "mlp":
+            found = self.layers[1](found.tanh())
+        return found if self.settings.map == "linear" else found.tanh()
+
+    def lookup(self, entities: Tensor) -> Tensor:
+        return self.joined(self.entities(entities), self.values[entities])
+
+    def vectors(self) -> Tensor:
+        return self.joined(self.entities.weight, self.values)
+
+
+def _passing(width: int) -> nn.Linear:
+    layer = nn.Linear(width, width, bias=False)
+    nn.init.eye_(layer.weight)
+    return layer
