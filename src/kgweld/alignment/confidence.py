@@ -27,12 +27,21 @@ def belonging(pairs: pl.DataFrame, entity: Ints, certain: Ints) -> pl.DataFrame:
 
 def estimates(clusters: pl.DataFrame, pairs: pl.DataFrame) -> tuple[float | None, float | None]:
     """Precision and recall over pairs of records. Pairs that the search never found cannot be counted."""
+    apart = clusters["entity"].gather(pairs["left"]) != clusters["entity"].gather(pairs["right"])
+    return shares(*joined_pairs(clusters), float(pairs["probability"].filter(apart).sum()))
+
+
+def joined_pairs(clusters: pl.DataFrame) -> tuple[float, float]:
+    """How many pairs of records are joined, and how many of them are expected to be right."""
     partners = pl.len().over("entity") - 1
     joined, right = clusters.select(
         joined=partners.sum() / 2, right=(partners * pl.col("probability")).sum() / 2
     ).row(0)
+    return joined, right
+
+
+def shares(joined: float, right: float, missed: float) -> tuple[float | None, float | None]:
+    """Precision and recall from numbers of pairs, which may be sums over parts."""
     if not joined:
         return None, None
-    apart = clusters["entity"].gather(pairs["left"]) != clusters["entity"].gather(pairs["right"])
-    missed = float(pairs["probability"].filter(apart).sum())
     return round(right / joined, 4), round(right / max(right + missed, 1e-9), 4)
