@@ -53,7 +53,7 @@ def stated_links(graph: Graph, seeds: pl.DataFrame | None, told: Told, *, copies
     firm = pl.concat([found.filter(is_iri), ordered_links(told.same, certain.DECIDED_SAME)])
     groups, different = components(size, firm), ordered_links(told.different, certain.DECIDED_DIFFERENT)
     _refuse_parted_iris(graph, different.filter(inside(groups, different)))
-    bans = Bans(different, tuple(_by_group(keys, groups) for keys in told.exclusive))
+    bans = Bans(different, tuple(by_group(keys, groups) for keys in told.exclusive))
     soft = pl.concat([ordered_links(told.keyed, certain.RULE_SAME), found.filter(~is_iri)])
     if bans and len(soft):
         soft = _within(bans, soft, firm, groups)
@@ -71,7 +71,7 @@ def inside(groups: Ints, pairs: pl.DataFrame) -> Mask:
     return np.asarray(groups[pairs["left"].to_numpy()] == groups[pairs["right"].to_numpy()])
 
 
-def _by_group(keys: pl.DataFrame, groups: Ints) -> pl.DataFrame:
+def by_group(keys: pl.DataFrame, groups: Ints) -> pl.DataFrame:
     """Records that are one whatever their keys have all of those keys."""
     pooled = keys.with_columns(record=groups[keys["record"].to_numpy()])
     return pooled.group_by("record").agg(keys=pl.col("key").unique().sort())
