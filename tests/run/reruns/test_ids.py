@@ -81,6 +81,39 @@ def test_another_source_with_the_same_row_numbers_inherits_no_id(tmp_path, write
     assert not set(animals.clusters["entity"]) & set(trees.clusters["entity"])
 
 
+BEASTS = ["Otter,Weir,shy", "Heron,Mill,tall", "Newt,Pond,small", "Badger,Wood,gruff", "Vole,Bank,brown"]
+
+
+@pytest.fixture
+def numbered(tmp_path, write):
+    """Fuse these rows under the numbers from 1 on. Gives the entity of each kind."""
+
+    def fuse(rows, config=None):
+        text = "id,kind,place,note\n" + "".join(f"{number},{row}\n" for number, row in enumerate(rows, 1))
+        entities = kgweld.fuse([write("seen.csv", text)], tmp_path / "run", config=config).entities
+        return dict(entities["kind", "entity"].rows())
+
+    return fuse
+
+
+def test_ids_follow_rows_that_are_numbered_anew_and_stay_with_edited_ones(numbered):
+    first = numbered(BEASTS)
+    assert numbered([BEASTS[0], *BEASTS[2:]]) == {kind: first[kind] for kind in first if kind != "Heron"}
+    assert numbered(["Mink,Ford,sleek", *BEASTS[2:]])["Mink"] == first["Otter"]
+
+
+def test_a_decision_never_passes_to_the_row_that_took_its_number(numbered, tmp_path, write):
+    first = numbered(BEASTS)
+    kgweld.decide(tmp_path / "run", same=["seen:3", "seen:4"])
+    with pytest.raises(InputError, match="row 3 of seen, but that source has numbered its rows anew"):
+        numbered(BEASTS[1:])
+    after = numbered(BEASTS[1:], write("kgweld.toml", '[sources.seen]\nkey = ""\n'))
+    clusters = kgweld.open_run(tmp_path / "run").clusters
+    joined = clusters.filter(pl.col("entity").is_duplicated())["entity"].unique().item()
+    assert joined in (first["Newt"], first["Badger"])
+    assert (after["Heron"], after["Vole"]) == (first["Heron"], first["Vole"])
+
+
 @given(st.lists(st.lists(st.none() | st.integers(0, 3), min_size=6, max_size=6), min_size=2, max_size=5))
 def test_every_id_ever_given_is_alive_or_leads_straight_to_a_living_one(history):
     redirects, before, ever = REDIRECT_SCHEMA.to_frame(), {}, set()

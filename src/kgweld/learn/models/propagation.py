@@ -29,7 +29,7 @@ SPARSE = 8
 EDGE_SHARE, FEWEST_EDGES, GPU_EDGES = 0.1, 64, (2_000, 32_000)
 FEWEST_QUERIES, FEWEST_ROUND_QUERIES, ROUNDS, VALIDATION_SHARE = 1_000, 10_000, 3, 0.03
 # The numbers in the messages that are ranked at once.
-MOST_NUMBERS = 1 << 19
+MOST_NUMBERS = {"cpu": 1 << 19, "cuda": 1 << 27}
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Propagation(Network):
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         scores: Tensor = self.fits(relations) @ self.vectors().T
         budget = self.settings.edges * self.settings.widening
-        size = max(self.settings.batch, MOST_NUMBERS // (budget * self.settings.dimensions))
+        size = max(self.settings.batch, MOST_NUMBERS[self.job.device] // (budget * self.settings.dimensions))
         for part in torch.split(torch.arange(len(anchors), device=anchors.device), size):
             queries = Queries(anchors[part], relations[part], torch.full_like(part, -1), part < 0)
             rows, entities, states = self._propagate(queries, budget, self.profiles(queries.anchors))

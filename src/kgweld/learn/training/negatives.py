@@ -12,6 +12,7 @@ from kgweld.learn.training.ranges import find_ranges
 
 # Far below any score, and finite, so that a row with no rival gives no NaN.
 EXCLUDED = -1e4
+GPU_TILE = 64
 
 
 class Rivals(NamedTuple):
@@ -24,6 +25,12 @@ class Rivals(NamedTuple):
         """An estimate of `logsumexp(queries @ vectors.T + biases)` over all entities but a row's `apart`."""
         biases = self.log_weights if biases is None else biases + self.log_weights
         return _log_partition(queries, vectors, biases, *self.leaving_out(apart))
+
+    def padded(self) -> "Rivals":
+        """With weightless copies of the last, to a count at which a GPU's matrix units work at full speed."""
+        more = -len(self.entities) % GPU_TILE
+        entities = torch.cat([self.entities, self.entities[-1:].expand(more)])
+        return Rivals(entities, nn.functional.pad(self.log_weights, (0, more), value=EXCLUDED))
 
     def leaving_out(self, entities: Tensor) -> tuple[Tensor, Tensor]:
         """A column for each entity, and what to add there."""
@@ -44,12 +51,16 @@ class Negatives(nn.Module):
 
     def __init__(self, data: Dataset, count: int, groups: int = 1) -> None:
         super().__init__()
-        self.entity_count, self.count = data.entity_count, min(count or data.entity_count, data.entity_count)
+        self.entity_count = data.entity_count
+        # An entity may have side information and no link. It is never drawn.
+        self.count = min(count or data.entity_count, int(np.count_nonzero(data.degrees)))
         ranges = find_ranges(data, groups if self.count < self.entity_count else 1)
         chances = np.concatenate([_inclusion(sizes, self.count) for sizes in ranges.sizes])
         self.register_buffer("group_of", torch.tensor(ranges.group_of), persistent=False)
         self.register_buffer("bounds", torch.tensor(chances.cumsum()), persistent=False)
-        self.register_buffer("log_weights", torch.tensor(-np.log(chances)).float(), persistent=False)
+        self.register_buffer(
+            "log_weights", torch.tensor(-np.log(chances.clip(1e-30))).float(), persistent=False
+        )
 
     def forward(self, relations: Tensor) -> Rivals:
         """The rivals for a batch of these directed relations, whose first tells the group."""
@@ -59,7 +70,8 @@ class Negatives(nn.Module):
             start = torch.rand(1, dtype=self.bounds.dtype, device=places.device)
             points = places + start + self.group_of[relations[:1]] * self.count
             places = torch.searchsorted(self.bounds, points).clamp(max=len(self.bounds) - 1)
-        return Rivals(places % self.entity_count, self.log_weights[places])
+        rivals = Rivals(places % self.entity_count, self.log_weights[places])
+        return rivals.padded() if places.is_cuda else rivals
 
     def groups(self, examples: Triples) -> Ids:
         """The group of each directed triple, for `Stage.groups`."""

@@ -24,7 +24,7 @@ from kgweld.run.decisions.model import (
     is_erased,
     names_frame,
 )
-from kgweld.run.decisions.moves import renamed_sources, with_new_ids
+from kgweld.run.decisions.moves import refuse_renumbered, renamed_sources, with_new_ids
 from kgweld.run.decisions.naming import with_entities
 from kgweld.run.entities import named_records
 from kgweld.run.folder import FACTS, read_manifest
@@ -43,6 +43,7 @@ def read_decisions(folder: Path, graph: Graph, lineage: Lineage | None) -> Decis
     contents = log.read()
     if not contents.decisions:
         return Decisions()
+    refuse_renumbered(contents.standing(), lineage, log.file)
     renames = renamed_sources(contents.standing(), lineage, graph)
     standing = with_new_ids([renamed(d, renames) for d in contents.standing()], lineage, graph)
     standing = _restored(standing, named_records(graph))

@@ -1,9 +1,11 @@
 """Decisions follow a record wherever its entity's id does."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import polars as pl
 
+from kgweld.errors import InputError
 from kgweld.graph import Graph
 from kgweld.run.decisions.model import Decision, Name, names_frame
 from kgweld.run.entities import named_records
@@ -19,6 +21,20 @@ def renamed_sources(decisions: Collection[Decision], lineage: Lineage | None, gr
     # In a source that was there already, some of the old ids may be other records'.
     moved = moved.filter(~pl.col("new_source").is_in(lineage.old["source"].unique().implode()))
     return dict(moved["source", "new_source"].unique().sort("source").iter_rows())
+
+
+def refuse_renumbered(decisions: Collection[Decision], lineage: Lineage | None, log: Path) -> None:
+    """The log names rows by their ids, so it cannot follow numbers that pass from one row to another."""
+    if not lineage or lineage.renumbered.is_empty():
+        return
+    named = names_frame(name for decision in decisions for name in decision.records())
+    for source, id_ in lineage.renumbered.join(named, on=["source", "id"]).sort(pl.all()).iter_rows():
+        raise InputError(
+            f"a decision names row {id_} of {source}, but that source has numbered its rows anew.",
+            file=log,
+            remedy=f'In the config, set `key` of {source} to a column that lasts, or to "" for none. '
+            "Decisions then follow their rows.",
+        )
 
 
 def with_new_ids(decisions: Collection[Decision], lineage: Lineage | None, graph: Graph) -> list[Decision]:

@@ -48,8 +48,9 @@ def decided_pairs(graph: Graph, decisions: Decisions) -> Told:
 
 def told(graph: Graph, values: Values, settings: Settings) -> Told:
     """All that the user has said of which records are one."""
-    decided, keys = decided_pairs(graph, settings.decisions), _Keys(graph, values, settings.file)
-    keyed = [keys.shared(rule, f"always_merge #{n}") for n, rule in enumerate(settings.always_merge, 1)]
+    decided, keys = decided_pairs(graph, settings.decisions), Keys(graph, values, settings.file)
+    rules = {f"always_merge #{n}": rule for n, rule in enumerate(settings.always_merge, 1)}
+    keyed = [sharing(keys.joining(rule, place), rule, place, settings.file) for place, rule in rules.items()]
     exclusive = [keys.of(rule.key, f"never_merge #{n}") for n, rule in enumerate(settings.never_merge, 1)]
     return Told(
         decided.same,
@@ -59,7 +60,7 @@ def told(graph: Graph, values: Values, settings: Settings) -> Told:
     )
 
 
-class _Keys:
+class Keys:
     def __init__(self, graph: Graph, values: Values, config: str | None) -> None:
         self.graph, self.values, self.config = graph, values, config
 
@@ -82,19 +83,22 @@ class _Keys:
             keys = keys.with_columns(key=code_key(keys["item"]))
         return keys["record", "key"].unique()
 
-    def shared(self, rule: AlwaysMerge, place: str) -> pl.DataFrame:
-        """Each record with the first that has its key."""
+    def joining(self, rule: AlwaysMerge, place: str) -> pl.DataFrame:
+        """`record` and `key`, and `key_right` if the rule has a second key."""
         keys = self.of(rule.key, place)
-        if rule.and_key:
-            keys = keys.join(self.of(rule.and_key, place), on="record")
-        value = [name for name in keys.columns if name != "record"]
-        sizes = keys.group_by(value).len().filter(pl.col("len") > rule.most_records).sort("len", *value)
-        if len(sizes):
-            *shared, count = sizes.row(-1)
-            raise InputError(
-                f'{place} would make one entity of {count:,} records, which all have "{", ".join(shared)}".',
-                file=self.config,
-                remedy="If that value stands for none, list it in the column's `placeholders`. "
-                "If they are one, raise the rule's most_records.",
-            )
-        return keys.select(left=pl.col("record").min().over(value), right="record").cast(_PAIRS)
+        return keys.join(self.of(rule.and_key, place), on="record") if rule.and_key else keys
+
+
+def sharing(keys: pl.DataFrame, rule: AlwaysMerge, place: str, config: str | None) -> pl.DataFrame:
+    """Each record with the first that has its key."""
+    value = [name for name in keys.columns if name != "record"]
+    sizes = keys.group_by(value).len().filter(pl.col("len") > rule.most_records).sort("len", *value)
+    if len(sizes):
+        *shared, count = sizes.row(-1)
+        raise InputError(
+            f'{place} would make one entity of {count:,} records, which all have "{", ".join(shared)}".',
+            file=config,
+            remedy="If that value stands for none, list it in the column's `placeholders`. "
+            "If they are one, raise the rule's most_records.",
+        )
+    return keys.select(left=pl.col("record").min().over(value), right="record").cast(_PAIRS)

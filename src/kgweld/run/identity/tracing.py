@@ -16,6 +16,7 @@ from kgweld.values import ValueKind
 # Two sources, or two rows, are one under another name when they share this much of what they say.
 LEAST_SHARED = 0.5
 _SAID = ["source_property", "source_value"]
+_NUMBER = r"^\D{0,8}\d{1,10}$"
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,14 @@ class Lineage:
     old: the last run's records, with the `record` that each now is, or null.
     former: for each record of this run, the id of its entity in the last one, or null.
     taken: every id that was ever given out.
+    renumbered: the `source` and `id` of the old rows whose number may now be another row's.
     """
 
     previous: Previous
     old: pl.DataFrame
     former: pl.Series
     taken: pl.Series
+    renumbered: pl.DataFrame
 
     @cached_property
     def groups(self) -> pl.Series:
@@ -46,6 +49,9 @@ def trace(previous: Previous, graph: Graph) -> Lineage:
     """A record is known by its source and id, or by its values where those cannot be relied on."""
     new = named_records(graph).with_columns(record=row_number())
     old = previous.records.join(new, on=["source", "id"], how="left", maintain_order="left")
+    moves = _renumbered(previous, graph, old, new)
+    renumbered = old.gather(moves["old"])["source", "id"]
+    old = old.with_columns(old["record"].clone().scatter(moves["old"], moves["record"]))
     is_lost, source = pl.col("record").is_null(), pl.col("source")
     unreliable = pl.col("id").str.contains(ROW_HASH) | (is_lost.mean().over(source) > LEAST_SHARED)
     for recognise, doubtful in (
@@ -59,7 +65,37 @@ def trace(previous: Previous, graph: Graph) -> Lineage:
             old = old.with_columns(old["record"].clone().scatter(found["old"], found["record"]))
     kept = old.drop_nulls("record")
     former = pl.repeat(None, new.height, dtype=pl.String, eager=True).scatter(kept["record"], kept["entity"])
-    return Lineage(previous, old, former, pl.concat([old["entity"], previous.retired["old"]]))
+    return Lineage(previous, old, former, pl.concat([old["entity"], previous.retired["old"]]), renumbered)
+
+
+def _renumbered(previous: Previous, graph: Graph, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """`old` and `record`, which may be null, where a source has numbered its rows anew.
+
+    That shows in a row that has more of its values under another number than under its own.
+    """
+    is_row = (graph.terms["kind"] == Kind.ROW).gather(graph.records["term"])
+    numbered = new.filter(is_row, pl.col("id").str.contains(_NUMBER).all().over("source"))
+    rows = old.with_columns(old=row_number()).filter(
+        pl.col("source").is_in(numbered["source"].unique().implode())
+    )
+    if rows.is_empty() or not previous.intact(FACTS):
+        return pl.DataFrame(schema={"old": pl.Int32, "record": pl.Int32})
+    before, now = _old_values(previous, rows), _new_values(graph, new)
+    said, says = (values.select("id", "source", *_SAID).hash_rows() for values in (before, now))
+    counts = (
+        before.with_columns(kept=said.is_in(says.implode()))
+        .group_by("old")
+        .agg(pl.sum("kept"), said=pl.len())
+    )
+    edited = rows.join(counts.filter(pl.col("kept") < pl.col("said")), on="old")
+    free = numbered.join(rows.join(edited, on="old", how="anti"), on="record", how="anti")
+    found = _with_other_ids(edited, free, before.join(edited, on="old", how="semi"), now)
+    edited = edited.join(found.select("old", "len", found="record"), on="old", how="left")
+    own, moved = pl.col("record"), pl.when(pl.col("len") > pl.col("kept")).then("found")
+    stays = ~own.is_in(moved.implode()) & (pl.col("kept") >= LEAST_SHARED * pl.col("said"))
+    edited = edited.with_columns(now=pl.coalesce(moved, pl.when(stays).then(own)))
+    is_renumbered = (own.is_not_null() & moved.is_not_null()).any().over("source")
+    return edited.filter(is_renumbered, own.ne_missing(pl.col("now"))).select("old", record="now")
 
 
 def _old_values(previous: Previous, lost: pl.DataFrame) -> pl.DataFrame:

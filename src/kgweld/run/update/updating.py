@@ -38,6 +38,8 @@ def update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
 
 
 def _update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
+    if lineage.renumbered.height:
+        raise FullRunNeeded("a source has numbered its rows anew")
     graph, settings, clock, previous = inputs.graph, inputs.settings, inputs.clock, lineage.previous
     with clock.stage("compare"), ThreadPoolExecutor(1) as aside:
         statements = _comparable(inputs, previous)
