@@ -86,5 +86,8 @@ def _check(run: Finished, files: list[Path], *, is_folder: bool) -> None:
     for file in files:
         check_output(file, sources, (run.manifest.get("job") or {}).get("sources"))
         target = file.resolve()
-        if target.name.lower() in (*OUTPUTS, MANIFEST, DECISIONS) and read_manifest(target.parent):
-            raise InputError("this name is that of a run's own file.", file=file, remedy="Choose another.")
+        for place in target, *target.parents:
+            if place.name.lower() in (*OUTPUTS, MANIFEST, DECISIONS) and read_manifest(place.parent):
+                raise InputError(
+                    "this name is that of a run's own file.", file=place, remedy="Choose another."
+                )

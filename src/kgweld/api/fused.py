@@ -14,7 +14,7 @@ from kgweld.run.config_writer import config_text
 from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import Finished, InMemory, Stored
 from kgweld.run.folder import GRAPH, REPORT, SKIPPED
-from kgweld.run.identity.changes import tell
+from kgweld.run.identity.changes import tell_counts
 from kgweld.run.renewal import Made
 from kgweld.run.tables import Tables
 
@@ -39,6 +39,19 @@ class Fused(Convertible, Aligned):
     @cached_property
     def _finished(self) -> Finished:
         return self._stored or InMemory(self._tables)
+
+    def _sizes(self) -> tuple[int, int, int]:
+        return self.counts["records"], self.counts["entities"], self.counts["joined_entities"]
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame:
+        """`entity`, `source`, `id`, `probability`: a row for each record."""
+        return self._tables.clusters
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The pairs of records that were weighed, with `probability`, `score`, `basis` and `joined`."""
+        return self._tables.pairs
 
     @property
     def changes(self) -> pl.DataFrame:
@@ -137,7 +150,8 @@ class Fused(Convertible, Aligned):
         if extracted := self._tables.run.extracted:
             lines += extracted.lines()
         if self._tables.run.lineage:
-            lines += [self.made.sentence(), f"Since the last run: {tell(self.changes)}."]
+            changes, _ = self._tables.change_counts()
+            lines += [self.made.sentence(), f"Since the last run: {tell_counts(changes)}."]
         if counts["skipped_rows"]:
             place = f": see {self.output / SKIPPED}" if self.output else ""
             lines.append(f"Set aside {counted(counts['skipped_rows'], 'row')}{place}.")

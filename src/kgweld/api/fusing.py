@@ -1,10 +1,13 @@
 """`fuse`: the main job."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from kgweld.api.fused import Fused
+from kgweld.engines.choosing import EngineLike, bytes_of, in_parts, opened
+from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
 from kgweld.run.export.finished import Stored
 from kgweld.run.folder import check_folder, holding
@@ -13,7 +16,9 @@ from kgweld.run.job import Job
 from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike, input_paths
 from kgweld.run.pipeline import read_inputs
-from kgweld.run.renewal import renew
+from kgweld.run.renewal import Made, renew
+from kgweld.run.settings import Settings
+from kgweld.run.tables import Tables
 from kgweld.run.writing import write_config, write_run
 
 
@@ -23,6 +28,8 @@ def fuse(
     *,
     seeds: SourceLike | None = None,
     known: SourceLike | None = None,
+    method: str | None = None,
+    settings: Mapping[str, object] | None = None,
     config: PathLike | None = None,
     base_iri: str | None = None,
     target_schema: PathLike | None = None,
@@ -39,6 +46,10 @@ def fuse(
     shapes: PathLike | None = None,
     full: bool = False,
     dry_run: bool = False,
+    engine: EngineLike = "local",
+    master: str | None = None,
+    memory_limit: str | int | None = None,
+    parts: int | None = None,
 ) -> Fused:
     """Fuse the sources into one graph. The arguments that `align` also has mean the same.
 
@@ -53,8 +64,12 @@ def fuse(
             `GateError` is raised and nothing is written.
         full: do a full run even where an update would do.
         dry_run: work on a sample, and write only kgweld.toml.
+        engine, master, memory_limit, parts: to work in parts, on Spark or within a limit on memory. That
+            needs an `output`, from which the result reads each table when it is first asked for.
     """
     options = {
+        "method": method,
+        "settings": {name: str(value) for name, value in settings.items()} if settings else None,
         "base_iri": base_iri,
         "target_schema": target_schema,
         "infer": infer,
@@ -69,17 +84,27 @@ def fuse(
         "max_change": max_change,
         "shapes": shapes,
     }
-    job = Job(list(sources) if isinstance(sources, Iterator) else sources, seeds, known, config, options)
+    running = {
+        "engine": None if engine == "local" else engine,
+        "master": master,
+        "memory_limit": memory_limit,
+        "parts": parts,
+    }
+    running = {name: value for name, value in running.items() if value is not None}
+    sources = list(sources) if isinstance(sources, Iterator) else sources
+    job = Job(sources, seeds, known, config, options, running=running)
     return perform(job, None if output is None else Path(output), full=full, dry_run=dry_run)
 
 
 def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool = False) -> Fused:
     """Do the job, into `folder` if there is one."""
     settings = job.settings()
-    gatekeeper = Gatekeeper(settings.gates)
     if folder:
         named = settings.rules, settings.target_schema, settings.gates.shapes
         check_folder(folder, input_paths(job.sources, job.seeds, job.known, named))
+    if _needs_parts(job, **job.running):
+        return _in_parts(job, settings, folder, dry_run, **job.running)
+    gatekeeper = Gatekeeper(settings.gates)
     written, stored, kept = folder, None, list[Path]()
     with holding(folder) if folder else nullcontext():
         inputs = read_inputs(job.sources, job.seeds, settings, known=job.known, sample=dry_run)
@@ -94,16 +119,42 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
         elif folder:
             kept = write_run(renewal, folder, job)
             stored = Stored(folder) if renewal.made.by_update else None
-    entities = tables.merged.entities
+    return _result(tables, written, dry_run, kept, renewal.made, stored)
+
+
+def _needs_parts(job: Job, parts: int | None = None, **running: Any) -> bool:
+    """A job that fits its limit on memory runs whole, which is quicker and can do more."""
+    if parts is not None and parts < 1:
+        raise UsageError(f"A job has at least one part, not {parts}.")
+    if not in_parts(**running) or parts or "memory_limit" not in running:
+        return in_parts(**running) or bool(parts)
+    from kgweld.run.parts.planning import fits_whole
+
+    return not fits_whole(job.sources, bytes_of(running["memory_limit"]))
+
+
+def _in_parts(
+    job: Job, settings: Settings, folder: Path | None, dry_run: bool, parts: int | None = None, **running: Any
+) -> Fused:
+    from kgweld.run.spread.fusing import MADE, fuse_in_parts
+    from kgweld.run.spread.limits import refuse_whole_graph_work
+
+    folder = refuse_whole_graph_work(job, settings, folder, dry_run=dry_run)
+    with opened(**running, beside=folder) as engine:
+        assert engine
+        tables, kept = fuse_in_parts(engine, job, settings, folder, parts)
+    return _result(tables, folder, False, kept, MADE, tables.stored)
+
+
+def _result(
+    tables: Tables,
+    written: Path | None,
+    dry_run: bool,
+    kept: Sequence[Path],
+    made: Made,
+    stored: Stored | None,
+) -> Fused:
+    run, entities = tables.run, tables.merged.entities
     return Fused(
-        run.graph,
-        run.alignment,
-        entities,
-        run.check,
-        written,
-        tables,
-        dry_run,
-        tuple(kept),
-        renewal.made,
-        stored,
+        run.graph, run.alignment, entities, run.check, written, tables, dry_run, tuple(kept), made, stored
     )

@@ -6,8 +6,29 @@ from typing import Annotated
 from typer import Option
 
 import kgweld
-from kgweld.cli.options import Config, Hide, Method, MinProbability, Seeds, SkipBadRows, Sources, TextModel
+from kgweld.cli.options import (
+    Changes,
+    Config,
+    Engine,
+    Hide,
+    Master,
+    MemoryLimit,
+    MinProbability,
+    Seeds,
+    SkipBadRows,
+    Sources,
+    TextModel,
+    changed,
+)
 from kgweld.cli.shell import say, working
+
+# None unless given, so that `[align]` in a config counts.
+Aligner = Annotated[
+    str | None, Option("--method", metavar="NAME", help="How to align: see `kgweld methods` (weld).")
+]
+Parts = Annotated[
+    int | None, Option(metavar="N", help="Work in at least this many parts, whatever the size.")
+]
 
 
 def fuse(
@@ -19,6 +40,8 @@ def fuse(
     known: Annotated[
         Path | None, Option(metavar="FILE", help="True values: rows copied from conflicts.csv.")
     ] = None,
+    method: Aligner = None,
+    changes: Changes = None,
     config: Config = None,
     base_iri: Annotated[
         str | None, Option(metavar="IRI", help="The start of every IRI that kgweld makes.")
@@ -58,6 +81,10 @@ def fuse(
         Path | None,
         Option(metavar="FILE", help="Gate: SHACL shapes for the fused graph. Needs kgweld[shacl]."),
     ] = None,
+    engine: Engine = "local",
+    master: Master = None,
+    memory_limit: MemoryLimit = None,
+    parts: Parts = None,
 ) -> None:
     """Fuse sources into one graph, with a report: the main job."""
     with working(writes=True):
@@ -66,6 +93,8 @@ def fuse(
             output,
             seeds=seeds,
             known=known,
+            method=method,
+            settings=changed(changes),
             config=config,
             base_iri=base_iri,
             target_schema=target_schema,
@@ -82,6 +111,10 @@ def fuse(
             shapes=shapes,
             full=full,
             dry_run=dry_run,
+            engine=engine,
+            master=master,
+            memory_limit=memory_limit,
+            parts=parts,
         )
     say(result.summary())
 
@@ -90,7 +123,15 @@ def align(
     sources: Sources,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV.")],
     seeds: Seeds = None,
-    method: Method = "weld",
+    method: Aligner = None,
+    changes: Changes = None,
+    ranks: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write each record's best candidates in order, for evaluate: CSV or .parquet.",
+        ),
+    ] = None,
     config: Config = None,
     skip_bad_rows: SkipBadRows = False,
     min_probability: MinProbability = None,
@@ -104,6 +145,8 @@ def align(
             output,
             seeds=seeds,
             method=method,
+            settings=changed(changes),
+            ranks=ranks or False,
             config=config,
             min_probability=min_probability,
             hide=hide,

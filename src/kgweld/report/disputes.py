@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.report.subject import Subject
+from kgweld.report.tallies import Tallies, tally
 
 KINDS = ("real", "outdated", "rounding", "format")
 MOST_CONFLICTS = 36
@@ -22,6 +23,19 @@ _ITEM = ("entity", "property")
 
 def conflicts(run: Subject) -> dict[str, Any]:
     """Conflicts by kind and by property, and the largest, the real ones first."""
+    items = disputed_items(run.conflicts, len(run.sources))
+    properties = (run.tallies or tally_disputes(items))["disputes"]
+    properties = properties.sort("real", "total", "property", descending=[True, True, False])
+    return {
+        "kinds": {kind: properties[kind].sum() for kind in KINDS},
+        "properties": properties.head(MOST_ROWS).to_dicts(),
+        "more_properties": max(properties.height - MOST_ROWS, 0),
+        "largest": _cards(run, _largest(items)),
+    }
+
+
+def disputed_items(conflicts: pl.DataFrame, sources: int) -> pl.DataFrame:
+    """Each disputed property of an entity, with its `gravity` (a place among the kinds) and `size`."""
     number = (
         pl.col("value")
         .str.extract(r"^(-?[0-9.,]+)(?: \S+)?$")
@@ -33,17 +47,15 @@ def conflicts(run: Subject) -> dict[str, Any]:
         .cast(pl.String)
         .replace_strict(KINDS, range(len(KINDS)), default=0, return_dtype=pl.Int32)
     )
-    items = (
-        run.conflicts.with_columns(number=number, gravity=gravity)
+    return (
+        conflicts.with_columns(number=number, gravity=gravity)
         .group_by(_ITEM)
         .agg(
             pl.min("gravity"),
             pl.first("name"),
             gap=((pl.max("number") - pl.min("number")) / pl.col("number").abs().max()).clip(0, 1),
             numbers=pl.col("number").count(),
-            voices=(pl.col("sources").str.count_matches(",", literal=True) + 1)
-            .sum()
-            .clip(0, len(run.sources)),
+            voices=(pl.col("sources").str.count_matches(",", literal=True) + 1).sum().clip(0, sources),
             doubt=(1 - pl.max("probability")).round(3),
         )
         .with_columns(
@@ -51,27 +63,26 @@ def conflicts(run: Subject) -> dict[str, Any]:
             * pl.col("voices")
         )
     )
-    by_kind = [(pl.col("gravity") == rank).sum().alias(kind) for rank, kind in enumerate(KINDS)]
-    properties = (
-        items.group_by("property")
-        .agg(*by_kind, total=pl.len())
-        .sort("real", "total", "property", descending=[True, True, False])
-    )
-    return {
-        "kinds": items.select(by_kind).row(0, named=True),
-        "properties": properties.head(MOST_ROWS).to_dicts(),
-        "more_properties": max(properties.height - MOST_ROWS, 0),
-        "largest": _largest(run, items),
-    }
 
 
-def _largest(run: Subject, items: pl.DataFrame) -> list[dict[str, Any]]:
+def tally_disputes(items: pl.DataFrame) -> Tallies:
+    by_kind = {kind: (pl.col("gravity") == rank).sum() for rank, kind in enumerate(KINDS)}
+    return {"disputes": tally(items, "property", **by_kind, total=pl.len())}
+
+
+def largest_rows(conflicts: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """The rows that the page would show. Those of a whole run are among those of its parts."""
+    return conflicts.join(_largest(items), on=_ITEM, how="semi", maintain_order="left")
+
+
+def _largest(items: pl.DataFrame) -> pl.DataFrame:
     ranked = items.sort("gravity", -pl.col("size").round(6), -pl.col("doubt"), "name", *_ITEM)
     turn = pl.int_range(pl.len()).over("property", "gravity")
-    shown = ranked.sort("gravity", turn.clip(0, MOST_OF_A_PROPERTY), maintain_order=True).head(MOST_CONFLICTS)
-    values = run.conflicts.join(shown, on=_ITEM, how="semi", maintain_order="left").rows_by_key(
-        _ITEM, named=True
-    )
+    return ranked.sort("gravity", turn.clip(0, MOST_OF_A_PROPERTY), maintain_order=True).head(MOST_CONFLICTS)
+
+
+def _cards(run: Subject, shown: pl.DataFrame) -> list[dict[str, Any]]:
+    values = largest_rows(run.conflicts, shown).rows_by_key(_ITEM, named=True)
     cards = []
     for item in shown.iter_rows(named=True):
         rows = values[item["entity"], item["property"]]

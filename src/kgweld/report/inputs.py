@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.report.subject import Subject
+from kgweld.report.tallies import Tallies
 
 MOST_MAPPINGS = 150
 MOST_COLUMNS = 150
@@ -29,9 +30,9 @@ def mappings(run: Subject) -> dict[str, Any]:
     }
 
 
-def sources(run: Subject) -> list[dict[str, Any]]:
+def sources(run: Subject, tallies: Tallies) -> list[dict[str, Any]]:
     """For each source: its files with how they were read, and its columns with what they hold."""
-    records = dict(run.clusters["source"].value_counts().iter_rows())
+    records = dict(tallies["members"].select("source", "records").iter_rows())
     described = []
     for source in run.sources:
         columns = run.columns.filter(pl.col("source") == source.name)

@@ -1,11 +1,14 @@
 """The figures on which records were joined: overlap, the spread of probabilities, and the close calls."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
+from kgweld.graph import Source
 from kgweld.report.subject import Subject
+from kgweld.report.tallies import Tallies, tally
 
 BINS = 10
 MOST_COMBINATIONS = 14
@@ -16,59 +19,85 @@ MOST_UNSHARED = 3
 DOUBT = 0.1
 
 _PAIR = ("left_source", "left_id", "right_source", "right_id")
+_WEIGHED = pl.col("basis") == "evidence"
+_NEARLY_JOINED = ~pl.col("joined") & (pl.col("probability") >= DOUBT)
 
 
-def overlap(run: Subject) -> dict[str, Any]:
-    """How many records of each source found a partner, and which sets of sources the entities have."""
-    names = [source.name for source in run.sources]
-    members = run.clusters.select(pl.col("entity").rle_id(), pl.col("source").cast(pl.Enum(names)))
+def tally_clusters(clusters: pl.DataFrame, sources: Sequence[Source]) -> Tallies:
+    """Each source's records, and the sets of sources that entities have."""
+    names = pl.Enum([source.name for source in sources])
+    members = clusters.select(pl.col("entity").rle_id(), pl.col("source").cast(names))
     held = members.group_by("entity", "source", maintain_order=True).len("records")
     held = held.with_columns(shared=pl.len().over("entity") > 1)
-    sources = held.group_by("source").agg(
-        pl.sum("records"),
-        shared=(pl.col("records") * pl.col("shared")).sum(),
-        duplicates=pl.sum("records") - pl.len(),
-    )
-    sets = (
-        held.group_by("entity")
-        .agg(sources=pl.col("source").to_physical())
-        .group_by("sources")
-        .len("entities")
-    )
-    sets = sets.sort("entities", "sources", descending=[True, False])
+    sets = held.group_by("entity").agg(sources=pl.col("source").to_physical())
     return {
-        "sources": sources.sort("source").to_dicts(),
+        "members": tally(
+            held,
+            "source",
+            records=pl.sum("records"),
+            shared=(pl.col("records") * pl.col("shared")).sum(),
+            duplicates=pl.sum("records") - pl.len(),
+        ),
+        "sets": tally(sets, "sources", entities=pl.len()),
+    }
+
+
+def tally_pairs(pairs: pl.DataFrame, least: float) -> Tallies:
+    """The pairs by probability and by what made them certain. `least` is the probability that joins."""
+    probability = pl.col("probability")
+    bins = tally(
+        pairs.filter(_WEIGHED),
+        (probability * BINS).cast(pl.Int32).clip(0, BINS - 1),
+        "joined",
+        count=pl.len(),
+        joined_count=_barely_joined(least).sum(),
+        apart_count=_NEARLY_JOINED.sum(),
+        likely_count=(_NEARLY_JOINED & (probability > least)).sum(),
+    )
+    return {"bins": bins, "certain": tally(pairs.filter("joined", ~_WEIGHED), "basis", count=pl.len())}
+
+
+def overlap(tallies: Tallies) -> dict[str, Any]:
+    """How many records of each source found a partner, and which sets of sources the entities have."""
+    sets = tallies["sets"].sort("entities", "sources", descending=[True, False])
+    return {
+        "sources": tallies["members"].sort("source").to_dicts(),
         "sets": sets.head(MOST_COMBINATIONS).to_dicts(),
         "other_entities": sets["entities"][MOST_COMBINATIONS:].sum(),
     }
 
 
-def spread(run: Subject) -> list[dict[str, Any]]:
+def spread(tallies: Tallies) -> list[dict[str, Any]]:
     """A histogram of the pairs weighed on evidence. Heights are logarithmic, as the ends dwarf the middle."""
-    pairs = run.pairs.filter(pl.col("basis") == "evidence")
-    bins = pairs.group_by((pl.col("probability") * BINS).cast(pl.Int32).clip(0, BINS - 1), "joined").len()
-    counts = {(number, joined): count for number, joined, count in bins.iter_rows()}
-    top = math.log1p(max(counts.values(), default=0))
+    bins = sorted(tallies["bins"].select("probability", "joined", "count").rows())
+    top = math.log1p(max((count for *_, count in bins), default=0))
     return [
         {"bin": number, "joined": joined, "count": count, "height": math.log1p(count) / top}
-        for (number, joined), count in sorted(counts.items())
+        for number, joined, count in bins
     ]
 
 
-def doubtful(run: Subject) -> dict[str, Any]:
-    """The least sure of the joined pairs, and the likeliest of those left apart."""
-    weighed = run.pairs.filter(pl.col("basis") == "evidence")
-    joined = weighed.filter("joined", pl.col("probability").is_between(run.min_probability, 1 - DOUBT))
-    apart = weighed.filter(~pl.col("joined"), pl.col("probability") >= DOUBT)
-    certain = run.pairs.filter("joined", pl.col("basis") != "evidence").group_by("basis").len().sort("basis")
+def doubtful(run: Subject, tallies: Tallies) -> dict[str, Any]:
+    """The close calls, counted and shown."""
+    joined, apart = close_calls(run.pairs, run.min_probability)
     return {
-        "joined_count": joined.height,
-        "apart_count": apart.height,
-        "likely_count": apart.filter(pl.col("probability") > run.min_probability).height,
-        "joined": _compared(run, joined.sort("probability", *_PAIR).head(MOST_PAIRS)),
-        "apart": _compared(run, apart.sort(-pl.col("probability"), *_PAIR).head(MOST_PAIRS)),
-        "certain": certain.rows(),
+        **{name: tallies["bins"][name].sum() for name in ("joined_count", "apart_count", "likely_count")},
+        "joined": _compared(run, joined),
+        "apart": _compared(run, apart),
+        "certain": tallies["certain"].sort("basis").rows(),
     }
+
+
+def close_calls(pairs: pl.DataFrame, least: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The least sure of the joined pairs, and the likeliest of those left apart."""
+    return (
+        pairs.filter(_WEIGHED, _barely_joined(least)).sort("probability", *_PAIR).head(MOST_PAIRS),
+        pairs.filter(_WEIGHED, _NEARLY_JOINED).sort(-pl.col("probability"), *_PAIR).head(MOST_PAIRS),
+    )
+
+
+def _barely_joined(least: float) -> pl.Expr:
+    return pl.col("joined") & pl.col("probability").is_between(least, 1 - DOUBT)
 
 
 def _compared(run: Subject, pairs: pl.DataFrame) -> list[dict[str, Any]]:

@@ -37,6 +37,10 @@ def templates(*packages: str) -> Environment:
 def render_report(run: Subject) -> str:
     """The whole page. Its size does not grow with the number of records."""
     page = templates().get_template("report.html")
+    tallies = run.tallies or {
+        **matches.tally_clusters(run.clusters, run.sources),
+        **matches.tally_pairs(run.pairs, run.min_probability),
+    }
     return page.render(
         run=run,
         counts=run.counts,
@@ -44,11 +48,11 @@ def render_report(run: Subject) -> str:
         contradictions=contradictions.cases(run),
         copying=disputes.copying(run),
         trust=disputes.trust(run),
-        overlap=matches.overlap(run),
-        spread=matches.spread(run),
-        doubtful=matches.doubtful(run),
+        overlap=matches.overlap(tallies),
+        spread=matches.spread(tallies),
+        doubtful=matches.doubtful(run, tallies),
         mappings=inputs.mappings(run),
-        sources=inputs.sources(run),
+        sources=inputs.sources(run, tallies),
     )
 
 

@@ -21,6 +21,8 @@ class Subject:
     copying: `source`, `other`, `attribute`, `dependence`, `original`, `reason`.
     describe: takes `source` and `id`; gives each record's `property` and `value`, its name first.
     extracted: some facts from text, as in the run folder, each with its number of `documents`.
+    tallies: for a run in parts, the sums of its parts' tallies. Its tables then hold only the rows to show.
+    sample: how many entities its mappings and trust were learned from, if not from all.
     """
 
     sources: tuple[Source, ...]
@@ -41,3 +43,5 @@ class Subject:
     describe: Callable[[pl.DataFrame], pl.DataFrame]
     hidden_key: str | None = None
     extracted: pl.DataFrame | None = None
+    tallies: Mapping[str, pl.DataFrame] | None = None
+    sample: int | None = None

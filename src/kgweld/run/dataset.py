@@ -19,7 +19,7 @@ from kgweld.reasoning.closure import with_paths
 from kgweld.reasoning.parsing import parse_rules
 from kgweld.reasoning.terms import Terms
 from kgweld.run.config_reader import gather_settings
-from kgweld.run.folder import GRAPH, WORKSHOP, open_run, read_manifest
+from kgweld.run.folder import GRAPH, WORKSHOP, read_manifest
 from kgweld.run.linking import Sources, read_graph
 from kgweld.run.lookup import RunFolder
 from kgweld.run.ontology.keys import MERGING_RULES
@@ -36,14 +36,15 @@ class Dataset:
     def __init__(self, sources: Sources | SourceLike, config: PathLike | None = None) -> None:
         self._settings = gather_settings(config)
         named = {source.name: source.content for source in name_sources(cast(Any, sources))}
-        self._runs = {name: open_run(place) for name, place in named.items() if _is_run(place)}
+        self._runs = {name: RunFolder(Path(place)) for name, place in named.items() if _is_run(place)}
         self._names = [name for name in named if name not in self._runs]
         self._sources: Any = sources
         if self._runs:
             self._sources = {
-                name: place / GRAPH if name in self._runs else place for name, place in named.items()
+                name: self._runs[name].graph_file() if name in self._runs else place
+                for name, place in named.items()
             }
-        self.run = RunFolder(*named.values()) if len(named) == len(self._runs) == 1 else None
+        self.run = next(iter(self._runs.values())) if len(named) == len(self._runs) == 1 else None
 
     @cached_property
     def prefixes(self) -> Mapping[str, str]:
@@ -53,8 +54,8 @@ class Dataset:
             for name in self._names
             if _PREFIX.fullmatch(name)
         }
-        for manifest in self._runs.values():
-            own |= run_prefixes(manifest)
+        for run in self._runs.values():
+            own |= run_prefixes(run.manifest)
         return own | STANDARD_PREFIXES
 
     @cached_property
@@ -79,7 +80,7 @@ class Dataset:
 
     def closure(self, rules: PathLike | None, profile: str = "owl-rl", *, traced: bool = False) -> Closure:
         """A run is closed under the rules it was fused with. If `traced`, its proofs end in its sources."""
-        own = [rule for manifest in self._runs.values() for rule in parse_rules(manifest.get("rules") or "")]
+        own = [rule for run in self._runs.values() for rule in parse_rules(run.manifest.get("rules") or "")]
         closure = Closure(
             Terms(self.graph.terms),
             profile=profile,

@@ -63,7 +63,8 @@ class Layout:
         """Refuse, before any work is done, a folder where writing would do harm."""
         refuse_inside_source(folder, inputs)
         for name in (*self.outputs, self.manifest):
-            if is_among(folder / name, inputs):
+            own = folder / name
+            if is_among(own, inputs) or any(own.resolve() in file.resolve().parents for file in inputs):
                 raise InputError(
                     f"this input would be replaced by the {self.noun}'s own file of that name.",
                     file=folder / name,
@@ -125,20 +126,24 @@ class Layout:
 
 
 class Draft:
-    """Files being written. Write its files under `path`, then call `publish`."""
+    """Files being written. Write its files under `path`, then call `publish`.
+
+    One of them may be a folder of parts, which their writers have synced. `hashes` are those already known.
+    """
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         self.folder, self.layout = folder, layout
         self.path = folder / WORKSHOP / "draft"
+        self.hashes: Mapping[Path, str] = {}
 
     def publish(self, manifest: Mapping[str, object], *, spare: Sequence[Path] = ()) -> list[Path]:
         """Swap the draft for the old files, leaving `spare` alone. Returns where users' files were moved."""
         layout = self.layout
-        files = {file.name: sha256(file) for file in sorted(self.path.iterdir())}
+        files = {file.name: sha256(file, self.hashes) for file in sorted(self.path.iterdir())}
         whole = {"format": layout.format, "format_version": layout.version, **manifest, "files": files}
         text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
         (self.path / layout.manifest).write_text(text, "utf-8")
-        for file in self.path.iterdir():
+        for file in filter(Path.is_file, self.path.iterdir()):
             sync(file)
         replaced, edited = self._old_files(files, spare)
         previous = self.path.with_name("previous")
@@ -167,7 +172,10 @@ class Draft:
                 continue
             if is_among(file, spare):
                 continue
-            if file.is_file() and sha256(file) in (old.get(name), new.get(name)):
+            if (file.is_file() or file.is_dir()) and sha256(file, self.hashes) in (
+                old.get(name),
+                new.get(name),
+            ):
                 replaced.append(name)
             elif name in new:
                 edited.append(name)
@@ -221,6 +229,18 @@ def _tidy(folder: Path) -> None:
             shutil.rmtree(leftover)
 
 
-def sha256(path: Path) -> str:
+def files_under(folder: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, folder.rglob("*")))
+
+
+def sha256(path: Path, known: Mapping[Path, str] | None = None) -> str:
+    """Of a file; or for a folder, of a list of its files as `sha256sum` prints it."""
+    if known and path in known:
+        return known[path]
+    if path.is_dir():
+        lines = (
+            f"{sha256(file, known)}  {file.relative_to(path).as_posix()}\n" for file in files_under(path)
+        )
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

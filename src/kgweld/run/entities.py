@@ -26,6 +26,7 @@ class Entities:
     """The entities, numbered in the order of their ids.
 
     table: `id`, and `blank` for an entity made of blank nodes alone. It may have a `name` that is settled.
+        In a part of a job, those that it only links to are not its `own`.
     of_record: the entity of each record.
     """
 
@@ -35,6 +36,10 @@ class Entities:
     def joined(self) -> int:
         """How many have more than one record."""
         return int((self.of_record.unique_counts() > 1).sum())
+
+    def own(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Of a row for each record, those of a part's own entities."""
+        return records.filter(self.table["own"].gather(self.of_record)) if "own" in self.table else records
 
 
 def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = None) -> Entities:
@@ -50,21 +55,32 @@ def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = Non
         kept = overlaps(lineage.former, group).filter("keeps").select(id="old", group="new")
     fresh = groups.select("group").join(kept, on="group", how="anti")
     first = named_records(graph).gather(fresh["group"])
-    ids = _unused_ids(first["source"] + "\0" + first["id"], lineage.taken if lineage else kept["id"])
+    ids = _unused_ids(anchors_of(first), lineage.taken if lineage else kept["id"])
     table = groups.join(pl.concat([kept, fresh.select(ids, "group")]), on="group")
     table = table.sort("id").with_columns(entity=row_number())
     numbered = group.to_frame("group").join(table, on="group", maintain_order="left")
     return Entities(table.select("id", "blank"), numbered["entity"])
 
 
+def anchors_of(first: pl.DataFrame) -> pl.Series:
+    """What an id is a hash of, given the `source` and `id` of an entity's first record."""
+    return first["source"] + "\0" + first["id"]
+
+
+def draw_ids(anchors: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """An id for each anchor, and the anchor to draw from next if that id will not do."""
+    digests = [blake2b(anchor, digest_size=12).digest() for anchor in anchors.cast(pl.Binary).to_list()]
+    ids = "e" + pl.Series(digests, dtype=pl.Binary).bin.encode("hex").str.head(ID_DIGITS)
+    return ids.alias("id"), anchors + "\0"
+
+
 def _unused_ids(anchors: pl.Series, taken: pl.Series) -> pl.Series:
     """The few hashes that are taken, or equal to another, are drawn again."""
-    digests = [blake2b(anchor, digest_size=12).digest() for anchor in anchors.cast(pl.Binary).to_list()]
-    ids = ("e" + pl.Series(digests, dtype=pl.Binary).bin.encode("hex").str.head(ID_DIGITS)).alias("id")
+    ids, anchors = draw_ids(anchors)
     again = (ids.is_duplicated() | ids.is_in(taken.implode())).arg_true()
     if again.is_empty():
         return ids
-    return ids.scatter(again, _unused_ids(anchors.gather(again) + "\0", pl.concat([taken, ids])))
+    return ids.scatter(again, _unused_ids(anchors.gather(again), pl.concat([taken, ids])))
 
 
 def named_records(graph: Graph) -> pl.DataFrame:

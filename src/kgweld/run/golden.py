@@ -61,6 +61,7 @@ def golden_records(
 def common_headers(merged: Merged) -> dict[int, str]:
     """The attributes that become columns: those of most sources first, then the fullest."""
     records = merged.graph.records["source"]
+    sizes = merged.entities.own(records.to_frame())["source"].value_counts()
     facts = merged.facts.filter(
         pl.col("entity").is_not_null(),
         pl.col("status") != "rejected",
@@ -71,7 +72,7 @@ def common_headers(merged: Merged) -> dict[int, str]:
         facts.select("attribute", "record", source=records.gather(facts["record"]))
         .group_by("attribute", "source")
         .agg(filled=pl.col("record").n_unique())
-        .join(records.value_counts(), on="source")
+        .join(sizes, on="source")
         .group_by("attribute")
         .agg(pl.sum("filled"), sources=pl.len(), share=(pl.col("filled") / pl.col("count")).max())
         .filter(pl.col("share") >= COMMON_SHARE)

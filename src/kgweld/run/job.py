@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, without_password
 from kgweld.formats import SourceLike
 from kgweld.formats.databases.address import as_address
 from kgweld.formats.graph_pairs import Side
@@ -17,7 +17,7 @@ from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike
 from kgweld.run.settings import Settings
 
-_GATES = {field.name for field in fields(Gates)}
+_GATES = {each.name for each in fields(Gates)}
 _TEXT_PATHS = ("examples", "triples", "entity_model")
 
 
@@ -27,6 +27,7 @@ class Job:
     """`options` overrule the `config`, except where they are None.
 
     The paths in both start from the folder `base`, if that is not the current one.
+    `running` has those of `engine`, `master`, `memory_limit` and `parts` that were given.
     """
 
     sources: Sources
@@ -35,6 +36,7 @@ class Job:
     config: PathLike | None
     options: Mapping[str, Any]
     base: str | None = None
+    running: Mapping[str, Any] = field(default_factory=dict)
 
     def settings(self) -> Settings:
         given = self._given()
@@ -63,18 +65,53 @@ class Job:
 
     def described(self) -> dict[str, Any] | None:
         """As JSON, with absolute paths and no password. None if some of it was only in memory."""
-        sources = {
-            named.name.rpartition("-")[0] if isinstance(named.content, Side) else named.name: named.address
-            for named in name_sources(self.sources)
-        }
+        sources = self._addresses()
         files = {"seeds": self.seeds, "known": self.known, "config": self.config}
-        if None in sources.values() or not all(file is None or is_path(file) for file in files.values()):
+        if sources is None or not all(file is None or is_path(file) for file in files.values()):
             return None
         return {
             "sources": sources,
             **{name: file and str(as_address(file) or Path(file).absolute()) for name, file in files.items()},
             "options": self._given(),
             "base": self.base or str(Path.cwd()),
+            **({"running": self._running()} if self.running else {}),
+        }
+
+    def _addresses(self) -> Sources | None:
+        if self.has_remote_source():
+            if not all(map(is_path, given := self._listed())):
+                return None
+            spelled = [without_password(os.fspath(source)) for source in given]
+            return (
+                dict(zip(self.sources, spelled, strict=True))
+                if isinstance(self.sources, Mapping)
+                else spelled
+            )
+        sources = {
+            named.name.rpartition("-")[0] if isinstance(named.content, Side) else named.name: named.address
+            for named in name_sources(self.sources)
+        }
+        return None if None in sources.values() else sources
+
+    def _listed(self) -> list[SourceLike]:
+        if isinstance(self.sources, Mapping):
+            return list(self.sources.values())
+        return list(self.sources) if isinstance(self.sources, list | tuple) else [self.sources]
+
+    def has_remote_source(self) -> bool:
+        """Whether one is given by a URL that only Spark can read."""
+        paths = (os.fspath(source) for source in self._listed() if is_path(source))
+        return any(
+            "://" in path and not as_address(path.partition("=")[2]) and not as_address(path)
+            for path in paths
+        )
+
+    def _running(self) -> dict[str, Any]:
+        """An engine that was given open goes by its kind."""
+        engine = self.running.get("engine", "local")
+        return {
+            **self.running,
+            "engine": engine if isinstance(engine, str) else getattr(engine, "name", "spark"),
         }
 
     @classmethod

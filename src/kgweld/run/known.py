@@ -12,12 +12,8 @@ from kgweld.values.text import tidy
 _HEADERS = {"entity": ("entity",), "attribute": ("property", "attribute"), "value": ("value",)}
 
 
-def known_claims(known: SourceLike, merged: Merged, claims: pl.DataFrame) -> pl.DataFrame:
-    """One claim for each row of `known`, which spells its entity, property and value as conflicts.csv does.
-
-    The fused graph holds only what some source says, so a value that none gives is refused.
-    """
-    file = known if isinstance(known, str | os.PathLike) else None
+def read_known(known: SourceLike) -> pl.DataFrame:
+    """`entity`, `attribute`, `value` and `line`."""
     table = read_table(known)
     headers = {header.strip().lower(): header for header in table.columns}
     columns = {
@@ -26,13 +22,21 @@ def known_claims(known: SourceLike, merged: Merged, claims: pl.DataFrame) -> pl.
     if not all(columns.values()):
         raise InputError(
             "known truths need the columns entity, property and value.",
-            file=file,
+            file=_file(known),
             remedy="Copy the header and the true rows from conflicts.csv.",
         )
     wanted = pl.DataFrame(
         {name: tidy(table[header]) for name, header in columns.items()} | {"line": table[LINE]}
     )
-    wanted = wanted.with_columns(pl.col("value").str.strip_prefix("'"))
+    return wanted.with_columns(pl.col("value").str.strip_prefix("'"))
+
+
+def known_claims(known: SourceLike, merged: Merged, claims: pl.DataFrame) -> pl.DataFrame:
+    """One claim for each row of `known`, which spells its entity, property and value as conflicts.csv does.
+
+    The fused graph holds only what some source says, so a value that none gives is refused.
+    """
+    wanted = read_known(known)
     ids = merged.entities.table["id"].gather(claims["entity"])
     near = claims.filter(ids.is_in(wanted["entity"].implode()))
     spelled = near.select(
@@ -45,8 +49,12 @@ def known_claims(known: SourceLike, merged: Merged, claims: pl.DataFrame) -> pl.
         entity, attribute, value, line, _ = missing.row(0)
         raise InputError(
             f'no source gives "{value}" as the {attribute} of the entity {entity}.',
-            file=file,
+            file=_file(known),
             line=line,
             remedy="Spell the entity's id, the property and the value as conflicts.csv does.",
         )
     return near[found.filter(pl.col("line").is_first_distinct())["row"]].drop("source")
+
+
+def _file(known: SourceLike) -> str | os.PathLike[str] | None:
+    return known if isinstance(known, str | os.PathLike) else None

@@ -1,14 +1,13 @@
 """Finding records, entities and their facts in a run folder, without reading all of it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from urllib.parse import unquote
 
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.run.files import RunFiles
 from kgweld.run.folder import (
     CLUSTERS,
     CONFLICTS,
@@ -18,11 +17,14 @@ from kgweld.run.folder import (
     FACTS,
     PAIRS,
     REDIRECTS,
-    open_run,
 )
 from kgweld.run.ontology import KEPT_APART
+from kgweld.run.references import Typed
+from kgweld.run.references import reference as reference
 
 MOST_CHOICES = 8
+# A larger clusters.csv is searched anew for each question, and not held.
+MOST_HELD_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,19 @@ class Found:
     redirect: str | None = None
 
 
-def reference(prefix: str = "") -> pl.Expr:
-    """`SOURCE:ID`, which names one record."""
-    return pl.col(f"{prefix}source") + ":" + pl.col(f"{prefix}id")
-
-
-class RunFolder:
+class RunFolder(RunFiles):
     """A finished run, to be asked about."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.manifest = open_run(folder)
 
     @cached_property
     def clusters(self) -> pl.DataFrame:
-        return self._rows(CLUSTERS, pl.lit(True)).with_columns(pl.col("probability").cast(pl.Float64))
+        return self._rows(CLUSTERS, pl.lit(True)).cast({"probability": pl.Float64})
+
+    def records(self, condition: pl.Expr) -> pl.DataFrame:
+        """Some rows of `clusters`."""
+        file = self.folder / CLUSTERS
+        if "clusters" in vars(self) or (file.is_file() and file.stat().st_size <= MOST_HELD_BYTES):
+            return self.clusters.filter(condition)
+        return self._rows(CLUSTERS, condition).cast({"probability": pl.Float64})
 
     @cached_property
     def redirects(self) -> pl.DataFrame:
@@ -62,18 +62,11 @@ class RunFolder:
 
     def find(self, given: str) -> Found:
         """Try an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, an id of old, and then a name."""
-        namespace = self.manifest["entity_namespace"]
-        wanted = given[1:-1] if given.startswith("<") and given.endswith(">") else given
-        source, _, row = wanted.removeprefix(namespace.removesuffix("entity/")).partition("/")
-        for condition in (
-            pl.col("entity") == wanted.removeprefix(namespace),
-            reference() == wanted,
-            pl.col("id").is_in([given, wanted]),
-            (pl.col("source") == unquote(source)) & (pl.col("id") == unquote(row)),
-        ):
-            if (records := self.clusters.filter(condition)).height:
-                return self._one(given, records)
-        if (redirects := self.redirects.filter(old=wanted.removeprefix(namespace))).height:
+        typed = Typed(given, self.manifest["entity_namespace"])
+        near = self.records((pl.col("entity") == typed.entity) | pl.col("id").is_in(typed.ids))
+        for records in typed.readings(near):
+            return self._one(given, records)
+        if (redirects := self.redirects.filter(old=typed.entity)).height:
             return self._redirected(*redirects.row(0))
         named = self._rows(ENTITIES, pl.col("known_as").str.to_lowercase() == given.lower(), "entity")
         return self._one(given, self.records_of(named["entity"]))
@@ -89,7 +82,7 @@ class RunFolder:
     def current(self, entity: str) -> list[str]:
         """The entities that an id or IRI stands for today: itself or its heir, then what was split off."""
         entity = entity.removeprefix(self.manifest["entity_namespace"])
-        alive = [entity] if entity in self.clusters["entity"] else []
+        alive = [entity] if self.records_of([entity]).height else []
         return alive + self.redirects.filter(old=entity)["new"].drop_nulls().to_list()
 
     def _one(self, given: str, records: pl.DataFrame) -> Found:
@@ -112,24 +105,25 @@ class RunFolder:
         )
 
     def records_of(self, entities: Collection[str] | pl.Series) -> pl.DataFrame:
-        return self.clusters.filter(pl.col("entity").is_in(list(entities)))
+        if self.parts_of(CLUSTERS):
+            return self._about(CLUSTERS, entities).cast({"probability": pl.Float64})
+        return self.records(pl.col("entity").is_in(list(entities)))
 
     def names(self, entities: Collection[str] | pl.Series) -> dict[str, str]:
-        rows = self._rows(ENTITIES, pl.col("entity").is_in(list(entities)), "entity", "known_as")
-        return dict(rows.iter_rows())
+        return dict(self._about(ENTITIES, entities, "entity", "known_as").iter_rows())
 
     def facts(self, entities: Collection[str]) -> pl.DataFrame:
-        return self._rows(FACTS, pl.col("entity").is_in(list(entities)))
+        return self._about(FACTS, entities)
 
-    def places(self) -> pl.DataFrame:
-        """`graph_line`, and the `file` and `line` of each statement that says what that line does."""
-        same = "entity", "property", "value", "language"
+    def places(self, *columns: str) -> pl.DataFrame:
+        """`graph_line`, and the `file` and `line` (or other columns) of each statement that says the same."""
+        same, columns = ("entity", "property", "value", "language"), columns or ("file", "line")
         rows = self._rows(
-            FACTS, pl.col("status").is_in(["accepted", "unresolved"]), *same, "graph_line", "file", "line"
+            FACTS, pl.col("status").is_in(["accepted", "unresolved"]), *same, "graph_line", *columns
         )
-        return rows.select(
-            "file", "line", pl.coalesce("graph_line", pl.min("graph_line").over(same))
-        ).drop_nulls("graph_line")
+        return rows.select(*columns, pl.coalesce("graph_line", pl.min("graph_line").over(same))).drop_nulls(
+            "graph_line"
+        )
 
     def partings(self, records: pl.DataFrame) -> pl.DataFrame:
         """The rows of the contradictions for which some of these records were kept apart."""
@@ -140,7 +134,7 @@ class RunFolder:
         return rows.filter(ids.any().over("contradiction"))
 
     def conflicts(self, entities: Collection[str]) -> pl.DataFrame:
-        return self._rows(CONFLICTS, pl.col("entity").is_in(list(entities)))
+        return self._about(CONFLICTS, entities)
 
     def pairs(self, records: pl.DataFrame) -> pl.DataFrame:
         """The weighed pairs that touch these records, the likeliest first."""
@@ -157,20 +151,7 @@ class RunFolder:
     def _rows(self, name: str, condition: pl.Expr, *columns: str) -> pl.DataFrame:
         return self.read(name, lambda table: table.filter(condition).select(columns or pl.all()))
 
-    def scan(self, name: str) -> pl.LazyFrame:
-        """One of the run's tables. The cells of a CSV file are all text."""
-        path = self.folder / name
-        if path.suffix == ".parquet":
-            return pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        return pl.scan_csv(path, infer_schema=False, glob=False)
-
-    def read(self, name: str, shape: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
-        """What `shape` makes of one of the run's tables."""
-        try:
-            return shape(self.scan(name)).collect()
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                "this file of the run is missing or was changed.",
-                file=self.folder / name,
-                remedy="Run `kgweld fuse` again.",
-            ) from error
+    def _about(self, name: str, entities: Collection[str] | pl.Series, *columns: str) -> pl.DataFrame:
+        ids = list(entities)
+        own = pl.col("entity").is_in(ids)
+        return self.read(name, lambda table: table.filter(own).select(columns or pl.all()), ids)

@@ -41,17 +41,24 @@ class Merged:
 
 
 def merge(
-    graph: Graph, values: Values, schema: Schema, entities: Entities, only: pl.Series | None = None
+    graph: Graph,
+    values: Values,
+    schema: Schema,
+    entities: Entities,
+    only: pl.Series | None = None,
+    ranks: pl.Series | None = None,
 ) -> Merged:
     """Put entities in the place of records, and fused properties in the place of each source's own.
 
-    `only` marks the statements to take, if not all.
+    `only` marks the statements to take, if not all. `ranks` are those of the attributes, if settled.
     """
     attributes, uses = fused_attributes(schema)
     cells = fused_cells(graph, values, schema, uses)
     statements = graph.statements.select("source", "subject", "predicate", "object", statement=row_number())
     facts = _facts(graph, statements if only is None else statements.filter(only), entities, uses, cells)
-    attributes = rank_names(attributes, facts, cells)
+    attributes = (
+        rank_names(attributes, facts, cells) if ranks is None else attributes.with_columns(rank=ranks)
+    )
     return Merged(
         graph,
         schema,

@@ -10,8 +10,8 @@ from kgweld.values import ValueKind
 # With more records to a value than this, on average, a property is a category and not a name.
 MOST_NAMESAKES = 2
 
-_WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
-_SAYS_NAME = r"(?i)name|label|title"
+WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
+SAYS_NAME = r"(?i)name|label|title"
 IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
 _ADDRESS = r"^\S+@\S+$"
 
@@ -25,13 +25,12 @@ def known_as(
     """
     wordy = _wordy(facts, cells)
     terms = cells["object"].gather(wordy["cell"])
-    language = graph.terms["language"].gather(terms).cast(pl.String)
     candidates = wordy.select(
         "entity",
         "cell",
         rank=attributes["rank"].gather(wordy["attribute"]),
-        is_said=attributes["name"].str.contains(_SAYS_NAME).gather(wordy["attribute"]),
-        foreign=~language.str.starts_with("en").fill_null(True),
+        is_said=attributes["name"].str.contains(SAYS_NAME).gather(wordy["attribute"]),
+        foreign=is_foreign(graph.terms["language"].gather(terms)),
     )
     chosen = candidates.drop_nulls("rank").sort("rank", "foreign", "cell").unique("entity", keep="first")
     names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)
@@ -42,6 +41,11 @@ def known_as(
         names = entities.table["name"].fill_null(names)
     unnamed = names.is_null().arg_true()
     return names.scatter(unnamed, _from_ids(graph, entities, unnamed)).alias("name")
+
+
+def is_foreign(language: pl.Series) -> pl.Series:
+    """English, or text with no language, is shown first."""
+    return ~language.cast(pl.String).str.starts_with("en").fill_null(True)
 
 
 def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
@@ -59,7 +63,7 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
     weight = (
         pl.when(name.contains(IS_NAME))
         .then(8)
-        .when(name.contains(_SAYS_NAME))
+        .when(name.contains(SAYS_NAME))
         .then(2)
         .otherwise(1 - pl.col("prose") / 2)
     )
@@ -71,7 +75,7 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
 
 
 def _wordy(facts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
-    wordy = facts.filter(pl.col("kind").is_in(_WORDY), pl.col("entity").is_not_null())
+    wordy = facts.filter(pl.col("kind").is_in(WORDY), pl.col("entity").is_not_null())
     return wordy.filter(~cells["claimed"].str.contains(_ADDRESS).gather(wordy["cell"]))
 
 
@@ -86,7 +90,8 @@ def _bare_names(graph: Graph, entities: Entities) -> pl.DataFrame:
     if records.is_empty():
         return records
     uses = pl.concat([graph.statements["subject"], graph.statements["object"]]).alias("term").value_counts()
-    ranked = records.join(uses, on="term").sort("count", "id", descending=[True, False])
+    ranked = records.join(uses, on="term", how="left")
+    ranked = ranked.sort("count", "id", descending=[True, False], nulls_last=True)
     return ranked.unique("entity", keep="first")
 
 

@@ -1,6 +1,7 @@
 """The run that a new one is about to replace."""
 
 import logging
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -23,6 +24,8 @@ class Previous(RunFolder):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.intact = cache(self._intact)
+        # Of files that were hashed elsewhere.
+        self.hashes: Mapping[Path, str] = {}
 
     @classmethod
     def at(cls, folder: Path) -> "Previous | None":
@@ -30,7 +33,7 @@ class Previous(RunFolder):
 
     def _intact(self, name: str) -> bool:
         path = self.folder / name
-        return path.is_file() and sha256(path) == self.manifest["files"].get(name)
+        return path.exists() and sha256(path, self.hashes) == self.manifest["files"].get(name)
 
     @cached_property
     def state(self) -> State:
@@ -40,7 +43,8 @@ class Previous(RunFolder):
     def records(self) -> pl.DataFrame:
         """`entity`, `source` and `id`."""
         if "records" in self.state.tables:
-            return self.state.tables["records"]
+            records = self.state.tables["records"]
+            return records.sort("record").drop("record") if "record" in records else records
         schema = dict.fromkeys(("entity", "source", "id"), pl.String)
         records = self._salvaged(CLUSTERS, pl.DataFrame(schema=schema))
         return records.drop_nulls().filter(pl.col("entity").str.contains(_ENTITY_ID)).unique(["source", "id"])

@@ -105,6 +105,11 @@ class Tables:
         )
         return changes.with_names(found.entities, self.names)
 
+    def change_counts(self) -> tuple[dict[str, int], int]:
+        """How many entities changed in each way, and how many the last run had."""
+        assert self.run.lineage
+        return changes.count_kinds(self.changes), self.run.lineage.old["entity"].n_unique()
+
     @cached_property
     def clusters(self) -> pl.DataFrame:
         return clusters_table(self.graph, self.run.alignment, self.merged.entities)
@@ -140,12 +145,6 @@ class Tables:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        facts, conflicts = self.ledger, self.conflicts
-        statuses = dict(facts["status"].value_counts().iter_rows())
-        disputes = conflicts.group_by("entity", "property").agg(
-            real=(pl.col("kind") == "real").any(),
-            unresolved=(pl.col("status") == Status.UNRESOLVED.value).any(),
-        )
         return {
             "sources": len(self.graph.sources),
             "statements": self.graph.statements.height,
@@ -157,14 +156,25 @@ class Tables:
             "shared_properties": self.merged.uses.filter(pl.col("source").n_unique().over("attribute") > 1)[
                 "attribute"
             ].n_unique(),
+            **self.fact_counts(),
+            **dict(self._reasoned()),
+            **(self.run.extracted.counts if self.run.extracted else {}),
+        }
+
+    def fact_counts(self) -> dict[str, int]:
+        facts, conflicts = self.ledger, self.conflicts
+        statuses = dict(facts["status"].value_counts().iter_rows())
+        disputes = conflicts.group_by("entity", "property").agg(
+            real=(pl.col("kind") == "real").any(),
+            unresolved=(pl.col("status") == Status.UNRESOLVED.value).any(),
+        )
+        return {
             "facts": facts.height,
             **{status.value: statuses.get(status.value, 0) for status in Status},
             "placeholders": int((facts["kind"] == PLACEHOLDER).sum()),
             "conflicts": disputes.height,
             "real_conflicts": int(disputes["real"].sum()),
             "unresolved_conflicts": int(disputes["unresolved"].sum()),
-            **dict(self._reasoned()),
-            **(self.run.extracted.counts if self.run.extracted else {}),
         }
 
     def _reasoned(self) -> Iterator[tuple[str, int]]:
@@ -250,5 +260,8 @@ class Tables:
         values = facts.group_by("source", "id", property="property_name").agg(
             value=value.unique().sort().head(MOST_VALUES).str.join(SEPARATOR)
         )
+        return self.names_first(values)
+
+    def names_first(self, values: pl.DataFrame) -> pl.DataFrame:
         ranked = values.join(self.merged.attributes.select("rank", property="name"), on="property")
         return ranked.sort("rank", "property", "source", "id", nulls_last=True).drop("rank")

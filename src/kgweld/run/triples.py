@@ -19,15 +19,16 @@ def entity_namespace(base_iri: str) -> str:
     return Mint(base_iri, "entity").prefix
 
 
-def fused_triples(merged: Merged, base_iri: str) -> Iterator[pl.DataFrame]:
-    """Batches of N-Triples terms: the chosen facts, what mappings add, described edges, and the originals."""
+def fused_triples(merged: Merged, base_iri: str, *, axioms: bool = True) -> Iterator[pl.DataFrame]:
+    """Batches of N-Triples terms: chosen facts, the mappings' `axioms`, described edges, the originals."""
     spelling = Spelling(merged, base_iri)
     for facts in merged.facts.filter(is_written(merged)).iter_slices(BATCH):
         yield spelling.triples(facts)
-    yield from map(as_iris, (inverses(merged.graph, merged.schema), subsumptions(merged.schema)))
+    if axioms:
+        yield from map(as_iris, (inverses(merged.graph, merged.schema), subsumptions(merged.schema)))
     for edges in _described_edges(merged).iter_slices(BATCH):
         yield from _reified(spelling.terms(edges["edge"]), spelling.triples(edges))
-    originals = merged.graph.records.select("term", entity=merged.entities.of_record)
+    originals = merged.entities.own(merged.graph.records.select("term", entity=merged.entities.of_record))
     originals = originals.filter(merged.graph.terms["kind"].gather(originals["term"]) != Kind.BLANK)
     for batch in originals.unique().sort("entity", "term").iter_slices(BATCH):
         same = pl.select(
@@ -75,7 +76,9 @@ class Spelling:
         fused = pl.col("number").replace_strict(
             self.fused["term"], self.fused["fused"], default=None, return_dtype=pl.String
         )
-        return terms.select(pl.coalesce(iri(fused), term(pl.format("b{}", "number")))).to_series()
+        # A part of a job knows each term's number in the whole, so that all parts label it alike.
+        label = pl.format("b{}", "term" if "term" in terms else "number")
+        return terms.select(pl.coalesce(iri(fused), term(label))).to_series()
 
     def triples(self, facts: pl.DataFrame) -> pl.DataFrame:
         graph = self.merged.graph

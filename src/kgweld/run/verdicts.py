@@ -78,9 +78,10 @@ def resolve_conflicts(
     declared = {
         merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
     }
-    policies = _policies(merged, settings, declared)
-    claims = _claims(merged, merged.facts.filter(weighed), settings)
-    truths, known_rows = _known(known, merged, weighed, settings)
+    policies = policies_by_name(merged, settings, declared)
+    dates = _record_dates(merged, settings, is_whole=learned is None) if settings.as_of else None
+    claims = _claims(merged, merged.facts.filter(weighed), dates)
+    truths, known_rows = _known(known, merged, weighed, settings, dates)
     try:
         resolution = resolve_claims(
             claims,
@@ -119,7 +120,7 @@ def resolve_conflicts(
 
 
 def _known(
-    known: SourceLike | None, merged: Merged, weighed: pl.Series, settings: Settings
+    known: SourceLike | None, merged: Merged, weighed: pl.Series, settings: Settings, dates: pl.Series | None
 ) -> tuple[pl.DataFrame | None, pl.Series]:
     """The known claims, and the rows of all known facts. A class is no claim, but can be overruled."""
     decided = pl.Series(list(decided_facts(merged, settings.decisions).values()), dtype=pl.Int32)
@@ -127,7 +128,7 @@ def _known(
         return None, decided
     rows = (weighed | (merged.facts["kind"] == CLASS) & merged.facts["entity"].is_not_null()).arg_true()
     rows = rows.filter(rows.is_in(decided.cast(rows.dtype).implode())) if known is None else rows
-    candidates = _claims(merged, merged.facts.gather(rows), settings).with_columns(fact=rows.cast(pl.Int32))
+    candidates = _claims(merged, merged.facts.gather(rows), dates).with_columns(fact=rows.cast(pl.Int32))
     truths = candidates.filter(pl.col("fact").is_in(decided.implode())).drop("source")
     if known is not None:
         listed = known_claims(known, merged, candidates).join(truths, on=["entity", "attribute"], how="anti")
@@ -135,7 +136,7 @@ def _known(
     return truths.filter(pl.col("kind") != CLASS).drop("fact"), truths["fact"]
 
 
-def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def _claims(merged: Merged, facts: pl.DataFrame, dates: pl.Series | None) -> pl.DataFrame:
     graph, names = merged.graph, merged.attributes["name"]
     cells = merged.cells.select("claimed", "key", "number", "object").gather(facts["cell"])
     sources = graph.records["source"].gather(facts["record"])
@@ -152,12 +153,12 @@ def _claims(merged: Merged, facts: pl.DataFrame, settings: Settings) -> pl.DataF
     )
     if graph.terms["language"].count():
         claims = claims.with_columns(language=graph.terms["language"].gather(cells["object"]))
-    if settings.as_of:
-        claims = claims.with_columns(time=_record_dates(merged, settings).gather(facts["record"]))
+    if dates is not None:
+        claims = claims.with_columns(time=dates.gather(facts["record"]))
     return claims
 
 
-def _record_dates(merged: Merged, settings: Settings) -> pl.Series:
+def _record_dates(merged: Merged, settings: Settings, *, is_whole: bool) -> pl.Series:
     """The date of each record, in days since 1970: its source's, or the latest in its column of dates."""
     graph = merged.graph
     vocabulary = Vocabulary(graph, merged.uses.select("source", "predicate"))
@@ -171,7 +172,7 @@ def _record_dates(merged: Merged, settings: Settings) -> pl.Series:
         cells = merged.cells.with_columns(cell=row_number()).filter(
             source=source, predicate=term, kind=ValueKind.DATE.value
         )
-        if cells.is_empty():
+        if is_whole and cells.is_empty():
             raise InputError(
                 f'as_of names "{as_of}" of {name}, which does not hold dates.',
                 file=settings.file,
@@ -184,7 +185,7 @@ def _record_dates(merged: Merged, settings: Settings) -> pl.Series:
     return dates
 
 
-def _policies(merged: Merged, settings: Settings, declared: dict[str, bool]) -> dict[str, Policy]:
+def policies_by_name(merged: Merged, settings: Settings, declared: dict[str, bool]) -> dict[str, Policy]:
     """The config's policies by property name, and an ontology's number of values where they give none."""
     names = merged.attributes["name"].to_list()
     by_either = dict(zip(merged.attributes["iri"], names, strict=True)) | {name: name for name in names}

@@ -25,7 +25,7 @@ from kgweld.run.folder import drafting
 from kgweld.run.job import Job
 from kgweld.run.output import input_paths, is_among, replacing, reporting_os_errors
 from kgweld.run.pipeline import Run
-from kgweld.run.renewal import Renewal
+from kgweld.run.renewal import Made, Renewal
 from kgweld.run.review.queue import build_queue
 from kgweld.run.tables import Tables
 from kgweld.run.triples import entity_namespace
@@ -37,13 +37,14 @@ WRITERS = 2
 def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
     """Replace the run in `folder` with this one. Returns where files that a user had changed were kept."""
     run = renewal.tables.run
-    config = [Path(run.settings.file)] if run.settings.file else []
-    writers = {names.STATE: renewal.write_state} | _writers(renewal.tables, _config_name(folder, config))
+    writers = {names.STATE: renewal.write_state} | _writers(renewal.tables, folder)
     with drafting(folder) as draft:
         with run.clock.stage("write"):
             _write_files(writers, draft.path)
         decided = settle_decisions(folder, run, renewal.tables.records)
-        return draft.publish(_manifest(renewal, job, config) | decided, spare=config)
+        return draft.publish(
+            manifest_of(renewal.tables, renewal.made, job) | decided, spare=config_files(run)
+        )
 
 
 def _write_files(writers: Mapping[str, Callable[[Path], object]], folder: Path) -> None:
@@ -59,7 +60,7 @@ def _write_files(writers: Mapping[str, Callable[[Path], object]], folder: Path) 
 
 def write_config(run: Run, folder: Path) -> tuple[Path, list[Path]]:
     """Write only the settings. Returns their file, and where a different one of that name was kept."""
-    file = folder / _config_name(folder, [Path(run.settings.file)] if run.settings.file else [])
+    file = folder / _config_name(folder, run)
     content = config_text(run).encode()
     with reporting_os_errors(folder):
         kept = [unused_name(file)] if file.exists() and file.read_bytes() != content else []
@@ -70,34 +71,47 @@ def write_config(run: Run, folder: Path) -> tuple[Path, list[Path]]:
     return file, kept
 
 
-def _config_name(folder: Path, config: Sequence[Path]) -> str:
+def config_files(run: Run) -> list[Path]:
+    return [Path(run.settings.file)] if run.settings.file else []
+
+
+def _config_name(folder: Path, run: Run) -> str:
     """The file that the settings came from is an input, so it is not written over."""
-    return names.INFERRED_CONFIG if is_among(folder / names.CONFIG, config) else names.CONFIG
+    return names.INFERRED_CONFIG if is_among(folder / names.CONFIG, config_files(run)) else names.CONFIG
 
 
-def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], object]]:
+def summary_writers(tables: Tables, folder: Path) -> dict[str, Callable[[Path], object]]:
+    """Of the files that are small whatever the size of the data."""
     run, base_iri = tables.run, tables.run.settings.base_iri
+    writers: dict[str, Callable[[Path], object]] = {
+        names.REVIEW: lambda path: write_parquet(
+            build_queue(tables.pairs, tables.evidence, tables.clusters, tables.describe), path
+        ),
+        names.MAPPINGS: lambda path: write_mappings(run.schema.table(run.graph), path, base_iri=base_iri),
+        names.REPORT: lambda path: path.write_bytes(render_report(tables.subject()).encode()),
+        _config_name(folder, run): lambda path: path.write_bytes(config_text(run).encode()),
+    }
+    if tables.skipped.height:
+        writers[names.SKIPPED] = lambda path: write_spreadsheet([tables.skipped], path)
+    return writers
+
+
+def _writers(tables: Tables, folder: Path) -> dict[str, Callable[[Path], object]]:
+    run = tables.run
     writers: dict[str, Callable[[Path], object]] = {
         names.GRAPH: tables.write_graph,
         names.FACTS: lambda path: write_facts(tables.facts(), path),
         names.ENTITIES: lambda path: write_spreadsheet(tables.golden(), path),
         names.CLUSTERS: lambda path: write_clusters(tables.clusters, path),
         names.CONFLICTS: lambda path: write_spreadsheet([tables.conflicts], path),
-        names.PAIRS: lambda path: _write_parquet(tables.pairs, path),
-        names.EVIDENCE: lambda path: _write_parquet(tables.evidence, path),
-        names.REVIEW: lambda path: _write_parquet(
-            build_queue(tables.pairs, tables.evidence, tables.clusters, tables.describe), path
-        ),
-        names.MAPPINGS: lambda path: write_mappings(run.schema.table(run.graph), path, base_iri=base_iri),
-        names.REPORT: lambda path: path.write_bytes(render_report(tables.subject()).encode()),
-        config_name: lambda path: path.write_bytes(config_text(run).encode()),
+        names.PAIRS: lambda path: write_parquet(tables.pairs, path),
+        names.EVIDENCE: lambda path: write_parquet(tables.evidence, path),
+        **summary_writers(tables, folder),
     }
     if run.lineage:
         writers[names.CHANGES] = lambda path: write_spreadsheet([tables.changes], path)
     if tables.redirects.height:
         writers[names.REDIRECTS] = lambda path: write_clusters(tables.redirects.drop("record"), path)
-    if tables.skipped.height:
-        writers[names.SKIPPED] = lambda path: write_spreadsheet([tables.skipped], path)
     if tables.contradictions.height:
         writers[names.CONTRADICTIONS] = lambda path: write_spreadsheet([tables.contradictions], path)
     if (inferred := run.inferred) is not None:
@@ -106,13 +120,13 @@ def _writers(tables: Tables, config_name: str) -> dict[str, Callable[[Path], obj
     return writers | (run.extracted.writers() if run.extracted else {})
 
 
-def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as file:
         frame.write_parquet(file, compression_level=1)
 
 
-def _manifest(renewal: Renewal, job: Job, config: Sequence[Path]) -> dict[str, object]:
-    tables, run = renewal.tables, renewal.tables.run
+def manifest_of(tables: Tables, made: Made, job: Job) -> dict[str, object]:
+    run = tables.run
     files = [
         {
             "source": source.name,
@@ -129,10 +143,10 @@ def _manifest(renewal: Renewal, job: Job, config: Sequence[Path]) -> dict[str, o
         "entity_namespace": entity_namespace(run.settings.base_iri),
         "min_probability": run.settings.min_probability,
         "job": job.described(),
-        "made": asdict(renewal.made),
+        "made": asdict(made),
         "inputs": files + (run.extracted.inputs if run.extracted else []),
         "seeds": _hashed(input_paths(job.seeds, job.known)),
-        "config": _hashed(config),
+        "config": _hashed(config_files(run)),
         "rules": File(Path(run.settings.rules)).unicode_text() if run.settings.rules else None,
         "counts": tables.counts,
         "estimates": {

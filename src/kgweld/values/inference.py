@@ -175,11 +175,18 @@ def _kind() -> pl.Expr:
 
 
 def find_counters(cells: pl.DataFrame) -> pl.Series:
-    """The groups, among the cells of key columns, that are row numbers with at most one fixed prefix."""
+    """The groups, among the cells of key columns, that are row numbers with at most one fixed prefix.
+
+    If the cells are a sample, their column `rows` says how many the whole group has.
+    """
     digits = pl.col("item").str.extract(r"[0-9]{1,15}$", 0)
-    number, rows = pl.col("number"), pl.len()
+    number, rows = pl.col("number"), pl.first("rows") if "rows" in cells else pl.len()
     cells = cells.select(
-        "group", "header", prefix=pl.col("item").str.strip_suffix(digits), number=digits.cast(pl.Int64)
+        "group",
+        "header",
+        "^rows$",
+        prefix=pl.col("item").str.strip_suffix(digits),
+        number=digits.cast(pl.Int64),
     )
     says_so = pl.col("header").first().str.contains(r"(?i)^[~_:]?id$") | (pl.col("prefix").first() != "")
     # Rows get deleted, and exports are filtered, so a counter has gaps.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import unquote
 
 import polars as pl
 from polars import selectors
@@ -14,6 +13,7 @@ from kgweld.run.browsing.shelf import Shelf, decoded
 from kgweld.run.cells import CLASS, LINK
 from kgweld.run.lookup import RunFolder
 from kgweld.run.ontology import CONTRADICTIONS
+from kgweld.run.references import Typed
 
 SAMPLE = 200
 
@@ -56,17 +56,9 @@ class RunIndex:
 
     def identified(self, given: str) -> list[str]:
         """The entities that this is an id or IRI of, or the id or `SOURCE:ID` of a record of."""
-        given = given.removeprefix("<").removesuffix(">") if given.startswith("<") else given
-        source, _, id = given.partition(":")
-        base = self.run.manifest["entity_namespace"].removesuffix("entity/")
-        table, _, row = given.removeprefix(base).partition("/")
-        found = [
-            *self.names([given.removeprefix(self.run.manifest["entity_namespace"])]),
-            self.entity_of(source, id),
-            self.entity_of(unquote(table), unquote(row)) if given.startswith(base) else None,
-            *self.records.rows([given])["entity"],
-        ]
-        return list(dict.fromkeys(filter(None, found)))
+        typed = Typed(given, self.run.manifest["entity_namespace"])
+        near = pl.concat([self.members.rows([typed.entity]), self.records.rows(typed.ids)])
+        return list(dict.fromkeys(entity for found in typed.readings(near) for entity in found["entity"]))
 
     def members_of(self, iri: str) -> pl.DataFrame:
         """The `entity`, still numbered, of each member of a class."""

@@ -13,7 +13,7 @@ import pyoxigraph as ox
 
 from kgweld.run.background import in_background
 from kgweld.run.children import Child, StoppedError
-from kgweld.run.folder import CACHE, EXTRACTED, GRAPH, INFERRED, WORKSHOP
+from kgweld.run.folder import CACHE, EXTRACTED, INFERRED, WORKSHOP
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import reporting_os_errors
 from kgweld.run.store import write_store
@@ -66,10 +66,10 @@ class Copy:
         except OSError:  # The run folder is read-only.
             self._elsewhere = self._elsewhere or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
             return self._load(Path(self._elsewhere.name) / place.name)
-        graphs = {GRAPH: None, **named_graphs(self._run)}
+        named = {self._run.folder / file: graph for file, graph in named_graphs(self._run).items()}
         self._loader = Child()
         try:
-            self._loader.call(partial(_write, draft, {self._run.folder / f: g for f, g in graphs.items()}))
+            self._loader.call(partial(_write, draft, {self._run.graph_file(): None, **named}))
             self._loader.close()
             with suppress(OSError):  # Another server was first.
                 draft.rename(place)

@@ -15,6 +15,8 @@ from kgweld.formats.ntriples import split_canonical
 from kgweld.formats.spreadsheet import as_written
 from kgweld.graph.vocabulary import SAME_AS
 from kgweld.run import folder as names
+from kgweld.run.drafts import sha256
+from kgweld.run.files import RunFiles
 
 if TYPE_CHECKING:
     from kgweld.run.tables import Tables
@@ -34,6 +36,7 @@ _FILES = {
     "contradictions": names.CONTRADICTIONS,
     "pairs": names.PAIRS,
 }
+_STORED = _FILES | {"evidence": names.EVIDENCE, "changes": names.CHANGES, "redirects": names.REDIRECTS}
 
 
 class Finished(ABC):
@@ -102,16 +105,16 @@ class Stored(Finished):
     """A run in its folder."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, names.open_run(folder)
+        self._run = RunFiles(folder)
+        self.folder, self.manifest = folder, self._run.manifest
         self._checked: set[str] = set()
 
     def table(self, name: str) -> pl.LazyFrame | None:
-        if _FILES.get(name) not in self.manifest["files"]:
+        if _STORED.get(name) not in self.manifest["files"]:
             return None
-        path = self._path(_FILES[name])
-        if path.suffix == ".parquet":
-            return pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        table = pl.scan_csv(path, infer_schema=False, glob=False)
+        table = self._run.scan(self._intact(_STORED[name]))
+        if _STORED[name].endswith(".parquet"):
+            return table
         if name != "clusters":
             headers = pl.select(as_written(pl.lit(pl.Series(table.collect_schema().names())))).to_series()
             table = table.select(as_written(pl.nth(i)).alias(header) for i, header in enumerate(headers))
@@ -124,7 +127,8 @@ class Stored(Finished):
         return self._holding("", graph)
 
     def _holding(self, text: str, graph: str) -> Iterator[pl.DataFrame]:
-        for block in File(self._path(_file_of(graph))).blocks(BLOCK_BYTES, whole_lines=True):
+        files = self._run.files(self._intact(_file_of(graph)))
+        for block in (block for file in files for block in File(file).blocks(BLOCK_BYTES, whole_lines=True)):
             if text.encode() not in block:
                 continue
             lines = pl.read_lines(block, name="text", row_index_name="line")
@@ -144,19 +148,17 @@ class Stored(Finished):
                 "another run has taken this one's place.", file=self.folder, remedy="Open the folder again."
             )
 
-    def _path(self, name: str) -> Path:
+    def _intact(self, name: str) -> str:
         """A file saved from a spreadsheet may have lost zeros or rows, and an export would pass that on."""
         path = self.folder / name
-        if name not in self._checked and not (
-            path.is_file() and File(path).sha256 == self.manifest["files"][name]
-        ):
+        if name not in self._checked and not (path.exists() and sha256(path) == self.manifest["files"][name]):
             raise InputError(
                 "this file of the run is missing or was changed.",
                 file=path,
                 remedy="Run `kgweld fuse` again.",
             )
         self._checked.add(name)
-        return path
+        return name
 
 
 class InMemory(Finished):

@@ -39,7 +39,7 @@ def table_batches(run: Finished, table: str, graph: str = ASSERTED) -> Iterator[
     return chain([run[table].clear().collect()], run[table].collect_batches(chunk_size=BATCH))
 
 
-def write_parquet(batches: Iterator[pl.DataFrame], path: Path) -> int:
+def write_parquet(batches: Iterator[pl.DataFrame], path: Path, row_group: int | None = None) -> int:
     """Write one batch at a time. Returns the number of rows."""
     first, heights = next(batches), []
 
@@ -49,7 +49,8 @@ def write_parquet(batches: Iterator[pl.DataFrame], path: Path) -> int:
             yield batch
 
     with path.open("wb") as file:
-        register_io_source(counted, schema=first.schema).sink_parquet(file, compression_level=1)
+        rows = register_io_source(counted, schema=first.schema)
+        rows.sink_parquet(file, compression_level=1, row_group_size=row_group)
     return sum(heights)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kgweld.errors import GateError
 from kgweld.report.wording import counted, percent
 from kgweld.run.gates.limits import Gates
-from kgweld.run.identity.changes import tell
+from kgweld.run.identity.changes import tell_counts
 from kgweld.run.tables import Tables
 
 if TYPE_CHECKING:
@@ -43,12 +43,12 @@ class Gatekeeper:
         ):
             if limit is not None and (found := tables.counts.get(count, 0)) > limit:
                 yield name, f"{counted(found, noun)}, which is {found - limit:,} more than {limit:,}."
-        if gates.max_change is not None and (lineage := tables.run.lineage):
-            changes, before = tables.changes, lineage.old["entity"].n_unique()
-            if (share := changes.height / max(before, 1)) > gates.max_change:
+        if gates.max_change is not None and tables.run.lineage:
+            changes, before = tables.change_counts()
+            if (share := sum(changes.values()) / max(before, 1)) > gates.max_change:
                 yield (
                     "max_change",
-                    f"{tell(changes)}. That is {percent(share, 2)} of the last run's {before:,}, "
+                    f"{tell_counts(changes)}. That is {percent(share, 2)} of the last run's {before:,}, "
                     f"where {percent(gates.max_change, 2)} may change.",
                 )
         if self._shapes and (violations := self._shapes.violations(tables.write_graph)):

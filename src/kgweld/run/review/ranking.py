@@ -23,7 +23,7 @@ def rank_questions(
     pairs: pl.DataFrame, evidence: pl.DataFrame, clusters: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`rank`, the pair, `probability`, `joined` and `why`; and the `evidence` and `weight` of each rank."""
-    pool = _with_stakes(_doubtful(pairs), clusters).with_row_index("row")
+    pool = _with_stakes(doubtful_pairs(pairs), clusters).with_row_index("row")
     told = evidence.filter(pl.col("left_id").is_in(pool["left_id"].implode())).join(
         pool["row", *PAIR], on=PAIR
     )
@@ -33,7 +33,7 @@ def rank_questions(
     return questions.select("rank", *PAIR, "probability", "joined", why=_why()), told
 
 
-def _doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
+def doubtful_pairs(pairs: pl.DataFrame) -> pl.DataFrame:
     """`doubt` is the chance that an answer changes the run."""
     p, alone = pl.col("probability"), 1 / (1 + (-pl.col("score")).exp())
     second = SECOND_PARTNER * (alone - p)

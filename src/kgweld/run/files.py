@@ -1,0 +1,65 @@
+"""Reading the files of a finished run, whether each is whole or in parts."""
+
+import tempfile
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import polars as pl
+
+from kgweld.errors import InputError
+from kgweld.run.folder import FACTS, GRAPH, open_run
+from kgweld.run.output import reporting_os_errors
+from kgweld.run.partitions import files_about, files_of, join_files, scan_facts, scan_files
+
+
+class RunFiles:
+    """A run that was written in parts lists in its manifest the `graph_lines` of each."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = open_run(folder)
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def parts_of(self, name: str) -> int | None:
+        lines = self.manifest.get("graph_lines")
+        return len(lines) if lines and (self.folder / name).is_dir() else None
+
+    def files(self, name: str) -> list[Path]:
+        """The file that holds one of the run's tables or graphs, or the files of its parts."""
+        return files_of(self.folder / name, self.parts_of(name))
+
+    def graph_file(self) -> Path:
+        """The fused graph as one file, since a blank node's label means nothing beyond its own.
+
+        If it is in parts, that is a copy, which lasts as long as this object.
+        """
+        if not self.parts_of(GRAPH):
+            return self.folder / GRAPH
+        if self._scratch is None:
+            scratch = tempfile.TemporaryDirectory(prefix="kgweld-")
+            with reporting_os_errors(Path(scratch.name)):
+                join_files(self.files(GRAPH), Path(scratch.name, GRAPH))
+            self._scratch = scratch
+        return Path(self._scratch.name, GRAPH)
+
+    def scan(self, name: str, about: Collection[str] | None = None) -> pl.LazyFrame:
+        """One of the run's tables, or at least its rows `about` some entities. CSV cells are all text."""
+        parts = self.parts_of(name)
+        files = self.files(name) if about is None else files_about(self.folder / name, parts, about)
+        if name != FACTS or not parts:
+            return scan_files(files)
+        scans = zip(self.files(name), scan_facts(self.folder, self.manifest["graph_lines"]), strict=True)
+        return pl.concat(scan for file, scan in scans if file in files)
+
+    def read(
+        self, name: str, shape: Callable[[pl.LazyFrame], pl.LazyFrame], about: Collection[str] | None = None
+    ) -> pl.DataFrame:
+        """What `shape` makes of one of the run's tables."""
+        try:
+            return shape(self.scan(name, about)).collect()
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                "this file of the run is missing or was changed.",
+                file=self.folder / name,
+                remedy="Run `kgweld fuse` again.",
+            ) from error
