@@ -16,6 +16,12 @@ UNMATCHED_PRIOR = 20
 LINKED_PRICE = 0.8
 
 
+def match_price(matched: float, sizes: tuple[int, int]) -> float:
+    """The fewer nodes are left without a partner, the less it takes to believe that two of them match."""
+    unmatched = 1 - matched / (np.array(sizes) + UNMATCHED_PRIOR)
+    return float(np.log(np.maximum(unmatched, LEAST_UNMATCHED)).sum())
+
+
 class Comparison:
     def __init__(self, left: Side, right: Side, known: Pairs, forbidden: Forbidden | None = None) -> None:
         self.sides = left, right
@@ -35,10 +41,6 @@ class Comparison:
         return self.matched / min(self.candidates.sizes)
 
     def settle(self) -> float:
-        """Score and assign the candidates, and tell what share of the matches that changed.
-
-        The fewer nodes are left without a partner, the less it takes to believe that two of them match.
-        """
-        unmatched = 1 - self.matched / (np.array(self.candidates.sizes) + UNMATCHED_PRIOR)
-        price = (LINKED_PRICE if self.linked else 1) * np.log(np.maximum(unmatched, LEAST_UNMATCHED)).sum()
+        """Score and assign the candidates, and tell what share of the matches that changed."""
+        price = (LINKED_PRICE if self.linked else 1) * match_price(self.matched, self.candidates.sizes)
         return self.candidates.settle(self.model.scores(self.candidates) - np.float32(price))

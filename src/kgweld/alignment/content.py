@@ -28,6 +28,7 @@ class Content:
     edges: `record`, `column`, `neighbour`
     helpers: the records that only hold part of another's description
     keys: the columns that hold records' own ids
+    labels: the columns that hold records' own names
     """
 
     texts: pl.DataFrame
@@ -36,6 +37,7 @@ class Content:
     names: list[str]
     helpers: pl.Series
     keys: list[int]
+    labels: list[int]
     key_count: int
     tokens: Tokens
 
@@ -72,6 +74,9 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
         names=names,
         key_count=len(keys),
         keys=columns.filter(pl.col("property").is_in([*graph.keys, OWN_IRI]))["column"].to_list(),
+        labels=columns.filter(pl.col("property").is_in([*labels, OWN_IRI]), pl.col(steps[0]).is_null())[
+            "column"
+        ].to_list(),
         helpers=helpers["neighbour"].unique(),
         tokens=tokenise(strings["string"]),
     )

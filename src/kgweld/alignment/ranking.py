@@ -6,7 +6,7 @@ from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs
 
-MOST_RANKED = 100
+MOST_RANKED = 50
 NO_RANKS = pl.DataFrame(
     schema={"record": pl.Int32, "candidate": pl.Int32, "rank": pl.Int32, "score": pl.Float32}
 )

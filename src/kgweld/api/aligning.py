@@ -78,13 +78,14 @@ class Aligned(Shown):
         """What the command prints."""
         return "\n".join([*self._match_lines(), *([f"Wrote {self.output}."] if self.output else [])])
 
+    def _sizes(self) -> tuple[int, int, int]:
+        """How many records there are, how many entities, and how many of those have several records."""
+        return self._graph.records.height, self._entities.table.height, self._entities.joined()
+
     def _match_lines(self) -> list[str]:
-        records, sources = (
-            counted(self._graph.records.height, "record"),
-            counted(len(self._graph.sources), "source"),
-        )
-        entities = counted(self._entities.table.height, "entity", "entities")
-        joined = self._entities.joined()
+        record_count, entity_count, joined = self._sizes()
+        records, sources = counted(record_count, "record"), counted(len(self._graph.sources), "source")
+        entities = counted(entity_count, "entity", "entities")
         lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
         if self.precision is not None and self.recall is not None:
             lines.append(f"Estimated precision {estimate(self.precision)}, recall {estimate(self.recall)}.")

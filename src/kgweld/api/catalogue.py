@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 DEFAULT = "weld"
+QUERIERS = {
+    "sparql": "All of SPARQL 1.1, by Oxigraph",
+    "gpsense": "Triple patterns by joins of arrays, on the CPU or a GPU",
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Methods:
 
 
 def methods() -> Methods:
-    """List what `method` can be for `align`, `match` and `resolve`, and `model` for `train`."""
+    """List what `method` can be for `align`, `match`, `resolve` and `query`, and `model` for `train`."""
     from kgweld.conflicts.catalogue import METHODS as RESOLVERS
     from kgweld.learn.catalogue import DEFAULT_MODEL, MODELS
     from kgweld.run.aligners import ALIGNERS
@@ -39,4 +43,5 @@ def methods() -> Methods:
         for name, description in known.items()
     ]
     rows += [("train", name, name == DEFAULT_MODEL, entry.description) for name, entry in MODELS.items()]
+    rows += [("query", name, name == "sparql", description) for name, description in QUERIERS.items()]
     return Methods(pl.DataFrame(rows, ["verb", "name", "default", "description"], orient="row"))

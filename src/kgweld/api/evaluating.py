@@ -11,10 +11,12 @@ from kgweld.evaluation.clusters import LINK
 from kgweld.formats import LINE, SourceLike, read_links, read_table
 from kgweld.formats.mappings import is_mapping_file, read_mappings
 from kgweld.formats.sources import is_path
-from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS, open_run
+from kgweld.run.files import RunFiles
+from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS
 from kgweld.run.learning.folder import MODEL
 
 _CLUSTERS = ["entity", "source", "id"]
+_RANKS = ["source", "id", "candidate_source", "candidate_id", "rank"]
 _TRUTHS = ["entity", "attribute", "value"]
 _MAPPINGS = ["left", "relation", "right"]
 
@@ -25,6 +27,7 @@ def evaluate(
     *,
     seeds: SourceLike | None = None,
     partial: bool = False,
+    ranks: SourceLike | None = None,
     labels: SourceLike | None = None,
     device: str = "auto",
 ) -> Evaluation:
@@ -32,6 +35,7 @@ def evaluate(
 
     `result` is what another verb returned, a run folder, or a file or frame of clusters, mappings or truths.
     Pairs in `seeds` are left out. `partial` says that the gold lists only some of the true pairs of records.
+    With the `ranks` that `align` kept, clusters also get Hits@k and MRR among the test entities.
 
     A model or its folder is scored on its test split, or on the triples in `gold`. With `labels`, a table of
     entities and their classes, it is scored on telling the classes in `gold` from its embeddings.
@@ -39,20 +43,20 @@ def evaluate(
     if _is_model(result):
         from kgweld.api.model_scores import evaluate_model
 
-        if seeds is not None or partial:
-            raise UsageError("--seeds and --partial do not apply to a model.")
+        if seeds is not None or partial or ranks is not None:
+            raise UsageError("--seeds, --partial and --ranks do not apply to a model.")
         return evaluate_model(result, gold, labels, device)
     if labels is not None:
         raise UsageError("--labels applies to a model only.")
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
     if isinstance(result, str | os.PathLike) and Path(result).is_dir():
-        return _evaluate_run(Path(result), gold, seeds, partial)
+        return _evaluate_run(Path(result), gold, seeds, partial, ranks)
     table = _table(_answers(result))
     if _has(table, _CLUSTERS):
-        return _evaluate_clusters(_clusters(table, _name(result, "result")), gold, seeds, partial)
-    if partial:
-        raise UsageError("--partial applies to clusters only.")
+        return _evaluate_clusters(_clusters(table, _name(result, "result")), gold, seeds, partial, ranks)
+    if partial or ranks is not None:
+        raise UsageError("--partial and --ranks apply to clusters only.")
     if _has(table, _MAPPINGS):
         given = None if seeds is None else _mappings(seeds)
         return score_mappings(_with_inverses(table), _mappings(gold), seeds=given, gold_name=_name(gold))
@@ -64,7 +68,7 @@ def evaluate(
         "this is not a result that can be scored.",
         file=_name(result, "result"),
         remedy=f"Give a run folder, clusters ({','.join(_CLUSTERS)}), truths ({','.join(_TRUTHS)}) "
-        "or mappings (SSSOM or Alignment API).",
+        "or mappings (SSSOM or Alignment API). Ranks go beside their clusters, with --ranks.",
     )
 
 
@@ -78,16 +82,18 @@ def _answers(result: SourceLike) -> SourceLike:
     return next((frame for frame in frames if isinstance(frame, pl.DataFrame)), result)
 
 
-def _evaluate_run(folder: Path, gold: SourceLike, seeds: SourceLike | None, partial: bool) -> Evaluation:
+def _evaluate_run(
+    folder: Path, gold: SourceLike, seeds: SourceLike | None, partial: bool, ranks: SourceLike | None
+) -> Evaluation:
     """A run's clusters; or its mappings, if the gold maps terms and names no record."""
-    open_run(folder)
-    clusters = _clusters(_table(folder / CLUSTERS), str(folder / CLUSTERS))
+    run = RunFiles(folder)
+    clusters = _clusters(pl.concat(map(_table, run.files(CLUSTERS))), str(folder / CLUSTERS))
     if is_mapping_file(gold):
         terms = read_mappings(gold)
         if not clusters["id"].is_in(pl.concat([terms["left"], terms["right"]]).implode()).any():
-            return evaluate(folder / MAPPINGS, gold, seeds=seeds, partial=partial)
-    pairs = pl.read_parquet(folder / PAIRS, glob=False) if (folder / PAIRS).is_file() else None
-    return _evaluate_clusters(clusters, gold, seeds, partial, pairs)
+            return evaluate(folder / MAPPINGS, gold, seeds=seeds, partial=partial, ranks=ranks)
+    pairs = run.read(PAIRS, lambda table: table) if (folder / PAIRS).exists() else None
+    return _evaluate_clusters(clusters, gold, seeds, partial, ranks, pairs)
 
 
 def _evaluate_clusters(
@@ -95,6 +101,7 @@ def _evaluate_clusters(
     gold: SourceLike,
     seeds: SourceLike | None,
     partial: bool,
+    ranks: SourceLike | None,
     pairs: pl.DataFrame | None = None,
 ) -> Evaluation:
     given = [] if seeds is None else [_links(seeds)]
@@ -106,6 +113,7 @@ def _evaluate_clusters(
         partial=partial,
         seeds=pl.concat(given) if given else None,
         candidates=pairs,
+        ranks=None if ranks is None else _ranks(ranks, clusters),
         gold_name=_name(gold),
     )
 
@@ -144,6 +152,22 @@ def _links(source: SourceLike) -> pl.DataFrame:
         except InputError:
             raise not_links from None
         return pairs_within(table, _name(source))
+
+
+def _ranks(source: SourceLike, clusters: pl.DataFrame) -> pl.DataFrame:
+    name = _name(source, "ranks")
+    table = _require(_table(source), _RANKS, name)
+    table = table.with_columns(pl.col("rank").str.strip_chars().cast(pl.Float64, strict=False))
+    if len(bad := table.filter(pl.col("rank").is_null())):
+        raise InputError("the rank is not a number.", file=name, line=bad[LINE][0], remedy="Correct it.")
+    if len(bad := table.join(clusters, on=["source", "id"], how="anti", maintain_order="left")):
+        raise InputError(
+            f'the clusters have no record "{bad["id"][0]}" of {bad["source"][0]}.',
+            file=name,
+            line=bad[LINE][0],
+            remedy="Give the ranks that the same run wrote.",
+        )
+    return table.select(_RANKS).rename(dict(zip(_RANKS, LINK, strict=False)))
 
 
 def _mappings(source: SourceLike) -> pl.DataFrame:

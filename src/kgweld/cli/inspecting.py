@@ -21,6 +21,9 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Pairs that were given, and are not scored.")
     ] = None,
     partial: Annotated[bool, Option("--partial", help="The gold lists only some of the true pairs.")] = False,
+    ranks: Annotated[
+        Path | None, Option(metavar="FILE", help="What `align --ranks` wrote: adds Hits@k and MRR.")
+    ] = None,
     labels: Annotated[
         Path | None,
         Option(metavar="FILE", help="Entities and their classes. A model then classifies those of --gold."),
@@ -30,7 +33,9 @@ def evaluate(
 ) -> None:
     """Score a result against gold, or a model on its test split."""
     with working():
-        evaluation = kgweld.evaluate(result, gold, seeds=seeds, partial=partial, labels=labels, device=device)
+        evaluation = kgweld.evaluate(
+            result, gold, seeds=seeds, partial=partial, ranks=ranks, labels=labels, device=device
+        )
     say(json.dumps(evaluation.as_dict()) if as_json else evaluation.summary())
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.evaluation.candidates import candidate_lines, score_candidates
 from kgweld.evaluation.result import Evaluation, f1_figures, f1_lines, share
 from kgweld.graph.model import row_number
 
@@ -24,12 +25,14 @@ def score_clusters(
     partial: bool = False,
     seeds: pl.DataFrame | None = None,
     candidates: pl.DataFrame | None = None,
+    ranks: pl.DataFrame | None = None,
     gold_name: str = "gold",
 ) -> Evaluation:
     """Score `entity, source, id, probability` against links (`LINK`; the sources are null for IRIs).
 
     With `partial` gold, a pair is judged only if one of its records has a gold partner in the other's source.
-    `seeds` are left out of both sides. `candidates` are the pairs that the run considered.
+    `seeds` are left out of both sides. `candidates` are the pairs that the run considered. `ranks` are links
+    from each record to its candidates, with their `rank`.
     """
     gold = _respelled(gold, clusters["id"])
     records = _records(clusters, gold, gold_name)
@@ -70,7 +73,14 @@ def score_clusters(
         figures["missed_by_search"] = int((missed["error"] != "missed").sum())
     wrong = _small_cluster_pairs(known).join(pl.concat([truth[_PAIR], given]), on=_PAIR, how="anti")
     wrong = (_judged(wrong, records, partners) if partial else wrong).with_columns(error=pl.lit("wrong"))
-    return Evaluation("clusters", figures, _named(pl.concat([wrong, missed]), records), _lines(figures))
+    lines = _lines(figures)
+    if ranks is not None and len(scored):
+        test = _ends(gold, records).unique()
+        test = test.join(_both_ways(scored), left_on=_PAIR, right_on=["record", "other"], how="semi")
+        ranked = _ends(ranks, records).with_columns(ranks["rank"]).drop_nulls().unique(_PAIR, keep="first")
+        figures |= score_candidates(ranked, test, records["place"])
+        lines += candidate_lines(figures)
+    return Evaluation("clusters", figures, _named(pl.concat([wrong, missed]), records), lines)
 
 
 def pairs_within(groups: pl.DataFrame, name: str = "gold") -> pl.DataFrame:
@@ -126,8 +136,8 @@ def _records(clusters: pl.DataFrame, gold: pl.DataFrame, gold_name: str) -> pl.D
     return everyone.with_columns(record=row_number(), place=pl.col("source").fill_null("").rank("dense"))
 
 
-def _locate(links: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """Distinct `left` < `right` as record numbers."""
+def _ends(links: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """`left` and `right` of each link as record numbers, null where unknown."""
     by_id = records.unique("id", keep="first")
     ends = {}
     for side in _PAIR:
@@ -135,8 +145,13 @@ def _locate(links: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
         placed = end.join(records, on=["source", "id"], how="left", maintain_order="left")["record"]
         bare = end.join(by_id, on="id", how="left", maintain_order="left")["record"]
         ends[side] = bare.zip_with(end["source"].is_null(), placed)
+    return pl.DataFrame(ends)
+
+
+def _locate(links: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """Distinct `left` < `right` as record numbers."""
     return (
-        pl.DataFrame(ends)
+        _ends(links, records)
         .filter(pl.col("left") != pl.col("right"))
         .select(left=pl.min_horizontal(_PAIR), right=pl.max_horizontal(_PAIR))
         .unique()

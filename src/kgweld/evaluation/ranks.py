@@ -7,17 +7,19 @@ from kgweld.evaluation.result import Evaluation
 HITS = 1, 3, 10
 
 
+def rank_figures(ranks: pl.Series) -> dict[str, float]:
+    places = ranks.to_numpy()
+    hits = {f"hits@{count}": round(float((places <= count).mean()), 4) for count in HITS}
+    return {"mrr": round(float((1 / places).mean()), 4), **hits}
+
+
 def score_ranks(ranks: pl.DataFrame) -> Evaluation:
     """`ranks` has a row for each fact, with its `tail_rank`, its `head_rank`, and whether it is `unseen`."""
-    both = pl.concat([ranks["tail_rank"], ranks["head_rank"]]).to_numpy()
+    both = pl.concat([ranks["tail_rank"], ranks["head_rank"]])
     figures = {
-        "mrr": round(float((1 / both).mean()), 4),
-        **{f"hits@{count}": round(float((both <= count).mean()), 4) for count in HITS},
-        "mean_rank": round(float(both.mean()), 1),
-        **{
-            f"{end}_mrr": round(float((1 / ranks[f"{end}_rank"].to_numpy()).mean()), 4)
-            for end in ("tail", "head")
-        },
+        **rank_figures(both),
+        "mean_rank": round(float(both.to_numpy().mean()), 1),
+        **{f"{end}_mrr": rank_figures(ranks[f"{end}_rank"])["mrr"] for end in ("tail", "head")},
         "triples": ranks.height,
         "unseen": int(ranks["unseen"].sum()),
     }

@@ -7,18 +7,22 @@ second counts as far as nodes seem to have no partner, which seeds alone could n
 
 import numpy as np
 
+from kgweld.alignment.assignment import assign
 from kgweld.alignment.candidates import Candidates
+from kgweld.alignment.comparison import LEAST_UNMATCHED
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.methods.similarity import Similarity
+from kgweld.alignment.methods.unseeded import mutually_best, standing_out
 from kgweld.alignment.weights import Model
-from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, ranks
+from kgweld.sparse.arrays import Floats, Ints, Pairs, ranks
 
 LEAD = "how far they stand out from their other candidates"
-LEAST_UNMATCHED = 0.02
 # The spread of the weights of standardised features, and of the intercept.
 SPREAD = 10.0
-# Of the pairs that stand out, this share may do so by chance.
-MOST_BY_CHANCE = 0.1
+# Without seeds the first true pairs are only the plainest. So each further fit also takes as true the mutual
+# best pairs that the one before found plausible.
+ROUNDS, PLAUSIBLE = 6, 0.05
+MOST_FITTED = 1000
 NO_MATCH = -20.0
 
 
@@ -56,43 +60,33 @@ def calibrated(candidates: Candidates, resemblance: Resemblance, held_out: Pairs
     searched = candidates.known.find(candidates.pairs) < 0
     pairs, measured = candidates.pairs[searched], candidates.measured[resemblance][searched]
     x = np.column_stack([measured[:, :-1].sum(axis=1), measured[:, -1]]).astype(np.float64)
-    true = held_out if len(held_out) else pairs[_standing_out(pairs, x[:, 1])]
-    if not len(true) or not len(pairs):
+    if not len(pairs):
         return resemblance.model(0, 0, NO_MATCH)
-    is_true = Pairs.union(true).find(pairs) >= 0
-    matches = _matches(pairs, x[:, 1], true, is_true) if len(held_out) else len(true)
     sizes = np.array(candidates.sizes) - len(candidates.known)
-    unmatched = np.maximum(sizes / max(matches, 1) - 1, LEAST_UNMATCHED)
+    if len(held_out):
+        return resemblance.model(*_odds(pairs, x, held_out, sizes / _matches(pairs, x[:, 1], held_out)))
+    true, odds = pairs[standing_out(pairs, x[:, 0], x[:, 1])], (0.0, 0.0, NO_MATCH)
+    mutual = mutually_best(pairs, x[:, 0])
+    for _ in range(ROUNDS if len(true) else 0):
+        odds = _odds(pairs, x, true[:: 1 + len(true) // MOST_FITTED], sizes / len(true))
+        before, true = true, pairs[mutual & (assign(pairs, x @ odds[:2] + odds[2]) > PLAUSIBLE)]
+        if len(true) <= len(before):
+            break
+    return resemblance.model(*odds)
+
+
+def _odds(pairs: Pairs, x: Floats, true: Pairs, nodes_per_match: Floats) -> tuple[float, float, float]:
+    """The weights of the similarity and of its lead, and the intercept."""
     mean, spread = x.mean(axis=0), x.std(axis=0).clip(1e-6)
-    *weights, intercept = _fit(pairs, (x - mean) / spread, true, is_true, unmatched)
+    unmatched = np.maximum(nodes_per_match - 1, LEAST_UNMATCHED)
+    *weights, intercept = _fit(pairs, (x - mean) / spread, true, unmatched)
     slope, lead = weights / spread
-    return resemblance.model(float(slope), float(lead), float(intercept - mean @ (slope, lead)))
+    return float(slope), float(lead), float(intercept - mean @ (slope, lead))
 
 
-def _gaps(nodes: Ints, values: Floats) -> tuple[Mask, Floats, Floats]:
-    """For each pair: whether it is its node's best, and that node's first and second step down."""
-    place, leading = ranks(nodes, values), np.full((3, nodes.max(initial=0) + 1), values.min(initial=0))
-    leading[place[place < 3], nodes[place < 3]] = values[place < 3]
-    return place == 0, (leading[0] - leading[1])[nodes], (leading[1] - leading[2])[nodes]
-
-
-def _standing_out(pairs: Pairs, values: Floats) -> Mask:
-    """The pairs that lead both their nodes' runners-up by more than chance would.
-
-    Among strangers the step down from the best is about twice the step down from the runner-up.
-    """
-    left, right = _gaps(pairs.left, values), _gaps(pairs.right, values)
-    mutual = left[0] & right[0]
-    gaps, by_chance = np.minimum(left[1], right[1]), np.sort(2 * np.minimum(left[2], right[2])[mutual])
-    steps = np.sort(gaps[mutual])
-    expected = len(by_chance) - np.searchsorted(by_chance, steps)
-    enough = (expected + 0.5 <= MOST_BY_CHANCE * np.arange(len(steps), 0, -1)) & (steps > 0)
-    return np.asarray(mutual & (gaps >= steps[enough].min(initial=np.inf)))
-
-
-def _matches(pairs: Pairs, values: Floats, true: Pairs, is_true: Mask) -> float:
+def _matches(pairs: Pairs, values: Floats, true: Pairs) -> float:
     """How many true pairs there are, from the share of the held-out ones among the surest pairs."""
-    mutual = (ranks(pairs.left, values) == 0) & (ranks(pairs.right, values) == 0)
+    mutual, is_true = mutually_best(pairs, values), Pairs.union(true).find(pairs) >= 0
     if not (mutual & is_true).any():
         return len(true)
     surest = mutual & (values >= np.median(values[mutual & is_true]))
@@ -100,11 +94,11 @@ def _matches(pairs: Pairs, values: Floats, true: Pairs, is_true: Mask) -> float:
     return float(surest.sum() * len(true) / (held / 2))
 
 
-def _fit(pairs: Pairs, x: Floats, true: Pairs, is_true: Mask, unmatched: Floats) -> Floats:
+def _fit(pairs: Pairs, x: Floats, true: Pairs, unmatched: Floats) -> Floats:
     """The weights of a softmax over each true node's candidates and "no partner", then its intercept."""
     from scipy.optimize import minimize
 
-    x = np.column_stack([x, np.ones(len(x))])
+    x, is_true = np.column_stack([x, np.ones(len(x))]), Pairs.union(true).find(pairs) >= 0
     choices = []
     for nodes, asked, weight in zip(
         (pairs.left, pairs.right), (true.left, true.right), unmatched, strict=True

@@ -18,22 +18,28 @@ LEAST_GROWTH = 0.002
 
 
 def co_train(
-    task: Task, views: Sequence[View], rounds: int, least: float, start: Pairs | None = None
+    task: Task, views: Sequence[View], rounds: int, least: float
 ) -> tuple[list[Similarity], Matches]:
-    """Each view learns in turn, and adds the pairs of unmatched nodes that it gives more than `least`.
+    """What each view makes of the `grown` matches when it learns a last time, and those matches."""
+    matches = grown(task, views, rounds, least, Pairs.none())
+    return [view(matches) for view in views], matches
 
-    `least` is one half or more. After so many `rounds` of that, each view learns a last time.
-    Gives the views' last similarities, and the matches that they learned from, which begin with `start`.
+
+def grown(task: Task, views: Sequence[View], rounds: int, least: float, start: Pairs) -> Matches:
+    """The known pairs, those of `start`, and what the views add to them in so many `rounds`.
+
+    Each view learns in turn, and adds the pairs of unmatched nodes that it gives more than `least`, which is
+    one half or more.
     """
-    first = task.known if start is None else start
-    matches = Matches(first, np.ones(len(first)))
+    known, started = (Matches(pairs, np.ones(len(pairs))) for pairs in (task.known, start))
+    matches = _extended(known, started, least)
     for _ in range(rounds):
         before = len(matches.pairs)
         for view in views:
             matches = _extended(matches, weigh(task, view(matches)).candidates.matches, least)
         if len(matches.pairs) <= before * (1 + LEAST_GROWTH):
             break
-    return [view(matches) for view in views], matches
+    return matches
 
 
 def _extended(matches: Matches, proposed: Matches, least: float) -> Matches:

@@ -43,6 +43,7 @@ def descriptions(side: Side) -> pl.DataFrame:
 
 class Need(Enum):
     SEEDS = "known pairs"
+    START = "known pairs or labels to start from"
     EDGES = "relations between records"
     LITERALS = "names or other literal values"
     DESCRIPTIONS = f"descriptions (a property whose values have {DESCRIPTION_WORDS} words or more)"
@@ -50,6 +51,8 @@ class Need(Enum):
     def is_met(self, side: Side, known: Pairs) -> bool:
         if self is Need.DESCRIPTIONS:
             return not descriptions(side).is_empty()
+        if self is Need.START:
+            return bool(len(known) or len(side.texts))
         return bool(len({Need.SEEDS: known, Need.EDGES: side.edges, Need.LITERALS: side.texts}[self]))
 
 

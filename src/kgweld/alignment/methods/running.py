@@ -20,6 +20,8 @@ from kgweld.errors import InputError, UsageError
 from kgweld.progress import step
 from kgweld.sparse.arrays import Ints, Pairs
 
+log = logging.getLogger("kgweld")
+
 
 def align_by(method: Method, job: Job, members: Sequence[Ints]) -> None:
     """`members` has the records of each source. No published method looks for duplicates inside one."""
@@ -57,16 +59,17 @@ def _possible(method: Method, job: Job, tasks: list[Task]) -> list[Task]:
     unseeded = [task for task in tasks if Need.SEEDS in needs and not len(task.known)]
     seeded = [task for task in tasks if Need.SEEDS not in needs or len(task.known)]
     for name, side in {_name(job, side): side for task in tasks for side in (task.left, task.right)}.items():
-        known = next((task.known for task in seeded if side is task.left or side is task.right), Pairs.none())
+        own = (task.known for task in tasks if side is task.left or side is task.right)
+        known = max(own, key=len)
         if lacking := [need for need in needs if not need.is_met(side, known)]:
             wanted = " and ".join(need.value for need in lacking)
-            advice = "Pass --seeds" if lacking == [Need.SEEDS] else "Pick another method"
+            advice = "Pass --seeds" if set(lacking) <= {Need.SEEDS, Need.START} else "Pick another method"
             raise InputError(
                 f'this method needs {wanted}, and the source "{name}" has none.',
                 remedy=f"{advice}, or leave out --method: the default works with whatever there is.",
             )
     for task in unseeded:
-        logging.getLogger("kgweld").warning(
+        log.warning(
             "%s and %s have no known pair, so they are joined only through other sources.",
             *(_name(job, side) for side in (task.left, task.right)),
         )
@@ -80,6 +83,8 @@ def _scored(job: Job, task: Task, similarity: Similarity) -> Scored:
     candidates.add(task.held_out, [])
     candidates.fix(task.held_out, np.ones(len(task.held_out)))
     candidates.settle(candidates.scores)
+    if len(candidates.matches.confident) <= len(candidates.known):
+        log.warning("the method found no match between %s and %s.", _name(job, left), _name(job, right))
     if answers := job.answers(left, right):
         obey(comparison, answers)
     scored = explained(left, right, candidates, comparison.model)

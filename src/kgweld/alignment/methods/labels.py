@@ -1,0 +1,42 @@
+"""The pairs that need no learning: one label on each side, equal once it is cleaned."""
+
+import numpy as np
+import polars as pl
+
+from kgweld.alignment.sides import Side
+from kgweld.sparse.arrays import Pairs
+
+EQUAL_LABELS = "their labels are equal, and no other record has that label"
+# Namesakes exist, so the log-odds of such a pair are those of 19 in 20.
+EQUAL_LABELS_ODDS = 2.944
+
+
+def labels(side: Side) -> pl.DataFrame:
+    """`node` and `label`, from the properties that are called so, and else from the most varied one."""
+    texts = side.texts.filter(pl.col("column").is_in([*side.content.labels, *_redirects(side)]))
+    if texts.is_empty() and len(side.texts):
+        texts = side.texts.filter(column=side.cells.columns[np.argmax(side.cells.entropy)])
+    return texts.select("node", label=side.content.tokens.texts.gather(texts["text"]))
+
+
+def equal_labels(left: Side, right: Side) -> Pairs:
+    """A record that redirects to another gives that one its labels, and is no candidate itself."""
+    both = _unique_labels(left).join(_unique_labels(right), on="label")
+    both = both.select("node", "node_right").unique().filter(pl.all_horizontal(pl.all().is_unique()))
+    return Pairs.union(Pairs(both["node"].to_numpy(), both["node_right"].to_numpy()))
+
+
+def _redirects(side: Side) -> list[int]:
+    return [
+        column
+        for column, name in enumerate(side.content.names)
+        if "redirect" in name.lower() and "/" not in name
+    ]
+
+
+def _unique_labels(side: Side) -> pl.DataFrame:
+    redirects = side.edges.filter(pl.col("relation").is_in([2 * column for column in _redirects(side)]))
+    cleaned = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]+", "")
+    found = labels(side).join(redirects, on="node", how="left")
+    found = found.select(node=pl.coalesce("neighbour", "node"), label=cleaned).unique()
+    return found.filter(pl.col("label") != "", pl.col("label").is_unique())
