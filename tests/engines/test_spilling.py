@@ -8,8 +8,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from kgweld.engines import PART, LocalEngine, union
-from kgweld.engines.choosing import bytes_of, opened
+from kgweld.engines.choosing import opened
 from kgweld.engines.held import HeldGraph
+from kgweld.engines.sizes import bytes_of
 from kgweld.engines.spilling import SpillingEngine
 from kgweld.errors import UsageError
 from kgweld.formats import read_sources
@@ -113,3 +114,16 @@ def test_sizes():
         3 << 29,
         10**9,
     ]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        nw.col("b") - nw.col("b").mean(),
+        nw.col("b").sum().over("a") + nw.len().over("a", "b"),
+        nw.when(nw.col("b") == nw.col("b").max().over("a")).then(nw.len().over("b")),
+    ],
+)
+def test_a_window_sees_all_its_rows(engine, column):
+    found, wanted = (e.collect(stored(e, ROWS).with_columns(found=column)) for e in (engine, LocalEngine()))
+    assert_frame_equal(found, wanted, check_row_order=False)

@@ -1,21 +1,19 @@
 """From the options `engine`, `master` and `memory_limit` to an engine."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from kgweld.engines.parted import PartEngine
-from kgweld.engines.spilling import BASE_BYTES, SpillingEngine
+from kgweld.engines.sizes import bytes_of
+from kgweld.engines.spilling import SpillingEngine
 from kgweld.errors import UsageError
 from kgweld.extras import require
 
 # "local", "spark", a SparkSession, or an engine that is open.
 EngineLike: TypeAlias = Any
-MIN_MEMORY = BASE_BYTES + (50 << 20)
-_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt])(?:(i)?b)?", re.IGNORECASE)
 
 
 @contextmanager
@@ -60,17 +58,3 @@ def in_parts(engine: EngineLike = "local", master: str | None = None, memory_lim
     if memory_limit is not None and engine != "local":
         raise UsageError("--memory-limit is for the local engine. On Spark, set spark.kgweld.taskMemory.")
     return engine != "local" or memory_limit is not None
-
-
-def bytes_of(size: str | int) -> int:
-    """A limit on memory. As in Spark, 4g is 4 GiB; 4GB is 4,000,000,000 bytes."""
-    if isinstance(size, int):
-        found = size
-    elif match := _SIZE.fullmatch(size.strip()):
-        base = 1000 if size.strip().lower().endswith("b") and not match[3] else 1024
-        found = int(float(match[1]) * base ** ("kmgt".index(match[2].lower()) + 1))
-    else:
-        raise UsageError(f'"{size}" is not an amount of memory. Write it as 800MB or 4GB.')
-    if found < MIN_MEMORY:
-        raise UsageError(f"A memory limit of {size} is too low: the least is {MIN_MEMORY >> 20}MiB.")
-    return found

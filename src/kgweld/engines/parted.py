@@ -1,10 +1,10 @@
 """What work in parts needs from a back end, beyond what relational logic does."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 from weakref import finalize
 
 import narwhals as nw
@@ -18,11 +18,16 @@ from kgweld.engines.storage import Storage
 PART = "part"
 # The keys that are sampled for each range.
 SAMPLE_PER_RANGE = 64
+# A table of more bytes is not small, however few its rows.
+SMALL_BYTES = 8 << 20
 
 Types: TypeAlias = Mapping[str, Any]
 # Takes a part's number and its rows of each table, without PART, and gives a frame for each output.
 Task: TypeAlias = Callable[..., Sequence[pl.DataFrame]]
 BatchTask: TypeAlias = Callable[[pl.DataFrame], pl.DataFrame]
+Maker: TypeAlias = Callable[[int], Iterable[Sequence[pl.DataFrame]]]
+# Stretches of files. `block` rises through a file.
+BLOCKS = pl.Schema({"file": pl.Int32, "block": pl.Int64, "data": pl.Binary})
 
 
 class PartEngine(Engine):
@@ -52,11 +57,8 @@ class PartEngine(Engine):
         plan = as_plan(table)
         if isinstance(plan.origin, pl.DataFrame | Stored):
             return table
-        if plan.is_small:
-            rows = plan.twin.head(self.small_rows + 1).to_native().collect(engine="streaming")
-            if rows.height <= self.small_rows:
-                return self.load(rows)
-        return self._store(plan)
+        rows = self._if_small(plan)
+        return self._store(plan) if rows is None else self.load(rows)
 
     def collect(self, table: Table) -> pl.DataFrame:
         plan = as_plan(self.materialise(table))
@@ -82,6 +84,20 @@ class PartEngine(Engine):
         """Run a task on all the rows, in whatever batches they lie in. Nothing is shuffled."""
         schema = pl.Schema(output)
         return self._each_batch(lambda rows: fitted(task(rows), schema), as_plan(table), schema)
+
+    def each_task(self, task: Maker, count: int, outputs: Sequence[Types]) -> list[Table]:
+        """Run `count` tasks that read nothing of the engine's. Each takes its number, and yields rows."""
+        schemas = [pl.Schema(types) for types in outputs]
+
+        def typed(number: int) -> Iterator[list[pl.DataFrame]]:
+            for frames in task(number):
+                yield [fitted(*pair) for pair in zip(frames, schemas, strict=True)]
+
+        return self._each_task(typed, count, schemas)
+
+    def read_remote(self, paths: Sequence[str], unit: Literal["lines", "rows", "file"]) -> Table:
+        """Files that are not `storage.local`, as BLOCKS: of lines, of Parquet rows in Arrow, or whole."""
+        raise NotImplementedError
 
     def repartition(self, table: Table, key: str, parts: int) -> Table:
         """Add PART, so that rows that agree in an integer column are in one part, in any table."""
@@ -141,12 +157,22 @@ class PartEngine(Engine):
     def _each_part(self, task: Task, plans: list[Plan], outputs: list[pl.Schema]) -> list[Table]: ...
 
     @abstractmethod
+    def _each_task(self, task: Maker, count: int, outputs: list[pl.Schema]) -> list[Table]: ...
+
+    @abstractmethod
     def _each_batch(self, task: BatchTask, plan: Plan, output: pl.Schema) -> Table: ...
 
     @abstractmethod
     def _write_text(
         self, task: Callable[..., bytes], plans: list[Plan], folder: str, suffix: str
     ) -> None: ...
+
+    def _if_small(self, plan: Plan) -> pl.DataFrame | None:
+        """The result of a query on small tables, unless that is large."""
+        if not plan.is_small:
+            return None
+        rows: pl.DataFrame = plan.twin.head(self.small_rows + 1).to_native().collect(engine="streaming")
+        return rows if rows.height <= self.small_rows and rows.estimated_size() <= SMALL_BYTES else None
 
     def _new_folder(self) -> str:
         while self._unused:

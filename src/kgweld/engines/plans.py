@@ -13,6 +13,7 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.engines.engine import Table
+from kgweld.engines.scope import shared_keys
 
 _UNARY = frozenset({"select", "with_columns", "filter", "rename", "drop", "drop_nulls", "cast", "explode"})
 
@@ -26,6 +27,8 @@ class Step:
     inputs: tuple["Plan", ...]
     keys: tuple[list[str], ...] = ()
     how: str = ""
+    # Each row is worked alone.
+    is_by_row: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,12 @@ class Plan:
 
     def _unary(self, name: str, /, *given: Any, **named: Any) -> "Plan":
         arguments = _kept(given)
-        return _made(Step(name, lambda table: getattr(table, name)(*arguments, **named), (self,)))
+        keys = [] if name == "head" else shared_keys([*arguments, *named.values()])
+
+        def call(table: Table) -> Any:
+            return getattr(table, name)(*arguments, **named)
+
+        return _made(Step(name, call, (self,), (keys,) if keys else (), is_by_row=keys is None))
 
     def pipe(self, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
         return function(self, *given, **named)

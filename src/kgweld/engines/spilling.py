@@ -8,16 +8,12 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.engines.engine import Table
-from kgweld.engines.parted import PART, BatchTask, PartEngine, Task
+from kgweld.engines.parted import PART, BatchTask, Maker, PartEngine, Task
 from kgweld.engines.plans import Plan, Step, Stored, as_plan, as_table
+from kgweld.engines.sizes import rows_for
 from kgweld.engines.spools import Heap, Spool
 from kgweld.engines.storage import LocalStorage, part_file
 
-# What Python and the libraries take before any data is read.
-BASE_BYTES = 250 << 20
-# A row with some text, and the copies that sorting and joining make of it.
-ROW_BYTES = 1000
-MIN_PART_ROWS = 20_000
 _BUCKET = "bucket of rows"
 
 
@@ -29,7 +25,7 @@ class SpillingEngine(PartEngine):
     def __init__(
         self, scratch: str | Path, memory: int, *, part_rows: int | None = None, small_rows: int | None = None
     ) -> None:
-        rows = part_rows or max(MIN_PART_ROWS, (memory - BASE_BYTES) // ROW_BYTES)
+        rows = part_rows or rows_for(memory)
         small = rows // 10 if small_rows is None else small_rows
         super().__init__(
             LocalStorage(), str(scratch), memory=memory, part_rows=rows, small_rows=small, slots=1
@@ -37,8 +33,7 @@ class SpillingEngine(PartEngine):
 
     def read_parquet(self, path: str) -> Table:
         scan = _scan(path)
-        rows = scan.select(pl.len()).collect().item()
-        return as_table(self._stored(path, scan.collect_schema(), rows, is_ours=False))
+        return as_table(self._stored(path, scan.collect_schema(), _rows(scan), is_ours=False))
 
     def write_parquet(self, table: Table, folder: str, order: Sequence[str] = ()) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -56,13 +51,16 @@ class SpillingEngine(PartEngine):
         return self._gathered(self._batches(plan), plan.types)
 
     def _fetch(self, plan: Plan) -> pl.DataFrame:
-        return self._query(plan, []).collect()
+        return _whole(plan).collect()
 
     def _each_batch(self, task: BatchTask, plan: Plan, output: pl.Schema) -> Table:
         return self._gathered(map(task, self._batches(plan)), output)
 
     def _each_part(self, task: Task, plans: list[Plan], outputs: list[pl.Schema]) -> list[Table]:
         return self._heaped((task(part, *frames) for part, frames in self._parts(plans)), outputs)
+
+    def _each_task(self, task: Maker, count: int, outputs: list[pl.Schema]) -> list[Table]:
+        return self._heaped((frames for number in range(count) for frames in task(number)), outputs)
 
     def _gathered(self, batches: Iterable[pl.DataFrame], types: pl.Schema) -> Table:
         return self._heaped(([batch] for batch in batches), [types])[0]
@@ -91,49 +89,57 @@ class SpillingEngine(PartEngine):
                 yield part, [spool.rows(part) for spool in spools]
 
     def _batches(self, plan: Plan) -> Iterator[pl.DataFrame]:
+        for piece in self._pieces(plan):
+            yield from piece.collect(engine="streaming").iter_slices(self.part_rows)
+
+    def _pieces(self, plan: Plan) -> Iterator[pl.LazyFrame]:
+        """Queries that each fit the memory, and together give a table. Run each before taking the next."""
         step = plan.origin
         if isinstance(step, pl.DataFrame):
-            yield from step.iter_slices(self.part_rows)
+            yield from (rows.lazy() for rows in step.iter_slices(self.part_rows))
         elif isinstance(step, Stored):
-            for file in _files(step.folder):
-                yield from pl.scan_parquet(file, glob=False).collect_batches(chunk_size=self.part_rows)
-        elif step.keys and plan.rows > self.part_rows:
-            yield from self._in_buckets(step)
+            for scan in map(_scan, _files(step.folder)):
+                yield from (scan.slice(at, self.part_rows) for at in range(0, _rows(scan), self.part_rows))
+        elif step.name == "union":
+            for each in step.inputs:
+                yield from self._pieces(each)
+        elif step.is_by_row:
+            yield from (_applied(step, [piece]) for piece in self._pieces(step.inputs[0]))
+        elif step.name == "join":
+            yield from self._joined(step)
         else:
-            held: list[Table] = []
-            yield from self._query(plan, held).collect_batches(chunk_size=self.part_rows // 2 + 1)
+            source = as_plan(self.materialise(as_table(step.inputs[0])))
+            if source.rows > self.part_rows and step.keys and not self._has_few_groups(step, source):
+                yield from self._in_buckets(step, [source])
+            else:
+                yield _applied(step, [_whole(source)])
 
-    def _query(self, plan: Plan, held: list[Table]) -> pl.LazyFrame:
-        """Large joins and groupings are made now, and kept in `held` for as long as the query needs them."""
-        step = plan.origin
-        if isinstance(step, pl.DataFrame):
-            return step.lazy()
-        if isinstance(step, Stored):
-            return _scan(step.folder)
-        if step.keys and plan.rows > self.part_rows:
-            held.append(self._store(plan))
-            return self._query(as_plan(held[-1]), held)
-        return _applied(step, [self._query(each, held) for each in step.inputs])
+    def _has_few_groups(self, step: Step, source: Plan) -> bool:
+        """Polars streams such a grouping, whereas a bucket would have to hold all of a common key."""
+        groups = _whole(source).select(pl.struct(step.keys[0]).hash().approx_n_unique())
+        return step.name in ("agg", "distinct") and groups.collect().item() <= self.part_rows
 
-    def _in_buckets(self, step: Step) -> Iterator[pl.DataFrame]:
-        """Join or group, a share of the keys at a time. A small side meets each batch of the other."""
+    def _joined(self, step: Step) -> Iterator[pl.LazyFrame]:
+        """A small side meets each piece of the other, so that a common key does no harm."""
         inputs = list(step.inputs)
-        if step.name == "join":
-            inputs = [as_plan(self.materialise(as_table(each))) for each in inputs]
-            sides = (0,) if step.how in ("left", "semi", "anti") else () if step.how == "full" else (0, 1)
-            for side in sides:
-                if inputs[1 - side].rows <= self.part_rows or (step.how == "cross" and side):
-                    whole = self.collect(as_table(inputs[1 - side])).lazy()
-                    for batch in self._batches(inputs[side]):
-                        yield _applied(step, [batch.lazy(), whole][:: -1 if side else 1]).collect()
-                    return
+        for small in {"inner": (1, 0), "cross": (1, 0), "full": ()}.get(step.how, (1,)):
+            inputs[small] = as_plan(self.materialise(as_table(inputs[small])))
+            if inputs[small].rows <= self.part_rows or (step.how == "cross" and not small):
+                whole = _whole(inputs[small]).collect().lazy()
+                for piece in self._pieces(inputs[1 - small]):
+                    yield _applied(step, [piece, whole] if small else [whole, piece])
+                return
+        yield from self._in_buckets(step, inputs)
+
+    def _in_buckets(self, step: Step, inputs: Sequence[Plan]) -> Iterator[pl.LazyFrame]:
+        """Join or group, a share of the keys at a time."""
         count = self.parts_for(sum(each.rows for each in inputs))
         tables = [
             (self._bucketed(each, keys, count), pl.Schema({**each.types, _BUCKET: pl.UInt64}))
             for each, keys in zip(inputs, step.keys, strict=True)
         ]
         for _, frames in self._grouped(tables, _BUCKET):
-            yield _applied(step, [frame.lazy() for frame in frames]).collect()
+            yield _applied(step, [frame.lazy() for frame in frames])
 
     def _bucketed(self, plan: Plan, keys: list[str], count: int) -> Iterator[pl.DataFrame]:
         # Equal keys must hash alike, whatever the width of each side's integers.
@@ -153,3 +159,12 @@ def _files(path: str) -> list[str]:
 
 def _scan(path: str) -> pl.LazyFrame:
     return pl.scan_parquet(_files(path), glob=False)
+
+
+def _rows(scan: pl.LazyFrame) -> int:
+    return int(scan.select(pl.len()).collect().item())
+
+
+def _whole(plan: Plan) -> pl.LazyFrame:
+    """A materialised table."""
+    return _scan(plan.origin.folder) if isinstance(plan.origin, Stored) else plan.twin.to_native()

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.engines.parted import SMALL_BYTES
 from kgweld.engines.storage import part_file
-
-# Rows are written in pieces of about this size, however they came.
-PIECE_BYTES = 8 << 20
 
 
 class Spool:
@@ -49,7 +47,7 @@ class Heap:
         self._waiting.append(rows)
         self.rows += rows.height
         self._bytes += int(rows.estimated_size())
-        if self._bytes > PIECE_BYTES:
+        if self._bytes > SMALL_BYTES:
             self._flush()
 
     def close(self) -> pl.DataFrame | None:
@@ -66,6 +64,6 @@ class Heap:
         rows.write_parquet(
             part_file(self.folder, self._files, ".parquet"),
             compression="lz4",
-            row_group_size=max(1, rows.height * PIECE_BYTES // max(self._bytes, PIECE_BYTES)),
+            row_group_size=max(1, rows.height * SMALL_BYTES // max(self._bytes, SMALL_BYTES)),
         )
         self._waiting, self._files, self._bytes = [], self._files + 1, 0

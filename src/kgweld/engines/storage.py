@@ -8,6 +8,9 @@ from typing import Protocol
 class Storage(Protocol):
     """Paths are text, since some are URLs. A failure is an OSError."""
 
+    def local(self, path: str) -> Path | None:
+        """The path as Python opens it, unless it is in another file system."""
+
     def exists(self, path: str) -> bool: ...
 
     def is_folder(self, path: str) -> bool: ...
@@ -29,6 +32,9 @@ class Storage(Protocol):
 
 
 class LocalStorage(Storage):
+    def local(self, path: str) -> Path | None:
+        return Path(path)
+
     def exists(self, path: str) -> bool:
         return Path(path).exists()
 

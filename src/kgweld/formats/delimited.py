@@ -1,6 +1,7 @@
 """CSV, TSV and their kin, as a table of text with the line of each row."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
@@ -11,6 +12,7 @@ from kgweld.formats.grids import FOOTNOTE, MAX_FOOTER_ROWS, field_names, note_no
 from kgweld.formats.headers import SAMPLE_ROWS, Layout, filled_count, find_layout, is_comment
 from kgweld.formats.tables import LINE
 
+END_OF_FILE = "\x1a"
 BATCH_ROWS = 100_000
 # A wider table would outgrow the regular expression that vouches for plain rows.
 MAX_PLAIN_WIDTH = 200
@@ -18,11 +20,21 @@ MAX_PLAIN_WIDTH = 200
 
 def read_delimited(file: File, *, headed: bool = True) -> pl.DataFrame:
     """All cells as text, with LINE."""
-    text = file.text().removesuffix("\x1a")
+    text = file.text().removesuffix(END_OF_FILE)
+    return read_rows(text, *find_shape(text, file, headed=headed), file)
+
+
+def find_shape(text: str, file: File, *, headed: bool = True) -> tuple[Dialect, Layout]:
+    """How a file is written, which its start is enough to tell."""
     dialect = find_dialect(text, file)
     file.infer(delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape)
     head = islice(dialect.rows(text), SAMPLE_ROWS + int(file.options.header or 0))
-    layout = find_layout([(line, cells) for line, _, cells in head if cells], file, headed=headed)
+    return dialect, find_layout([(line, cells) for line, _, cells in head if cells], file, headed=headed)
+
+
+def read_rows(text: str, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame:
+    """The rows of a file, or of a stretch of it that starts and ends with a row."""
+    layout = replace(layout, first_line=max(1, layout.first_line - file.offset))
     lines = pl.read_lines(text.encode(), name="text", row_index_name=LINE, row_index_offset=1)
     body = _plain_rows(lines.cast({LINE: pl.Int32}), dialect, layout, file)
     if body is None:
@@ -87,7 +99,8 @@ def _whole_rows(
             loose.append((first, last, cells))
         else:
             refuse(first, last, cells)
-    if loose and lines[loose[0][0] - 2].strip(dialect.delimiter + " ") and not FOOTNOTE.match(loose[0][2][0]):
+    follows_a_row = loose and lines[loose[0][0] - 2].strip(dialect.delimiter + " ")
+    if not file.is_last or (follows_a_row and not FOOTNOTE.match(loose[0][2][0])):
         for row in loose:
             refuse(*row)
         loose.clear()

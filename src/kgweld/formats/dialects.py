@@ -54,11 +54,27 @@ class Dialect:
 
     def plain_row(self, width: int) -> str:
         """A pattern for a row of this width on one line, which every CSV parser reads alike."""
-        delimiter, quote = (rf"\x{{{ord(c):x}}}" if c else "" for c in (self.delimiter, self.quote))
+        delimiter, quote = map(_escaped, (self.delimiter, self.quote))
         cell = f"[^{delimiter}{quote}]*"
         if quote:
             cell = f"(?:{cell}|{quote}(?:[^{quote}]|{quote}{quote})*{quote})"
         return f"^{cell}(?:{delimiter}{cell}){{{width - 1}}}$"
+
+    def any_row(self) -> str:
+        """A pattern for a row with its line break. A quote counts only where it opens a cell."""
+        delimiter, quote, escape = map(_escaped, (self.delimiter, self.quote, self.escape))
+        escaped, pad = (rf"|{escape}(?s:.)" if escape else ""), " " * self.padded
+        rest = rf"(?:[^{delimiter}{escape}\n]{escaped})*"
+        if not quote:
+            return rf"{rest}(?:{delimiter}{rest})*\n"
+        quoted = f"{quote}(?:[^{quote}{escape}]|{quote}{quote}{escaped})*{quote}"
+        bare = rf"(?:(?:[^{delimiter}{quote}{escape}{pad}\n]{escaped}){rest})?"
+        cell = f" *(?:{quoted} *)?{bare}" if pad else f"(?:{quoted})?{bare}"
+        return rf"{cell}(?:{delimiter}{cell})*\n"
+
+
+def _escaped(character: str) -> str:
+    return rf"\x{{{ord(character):x}}}" if character else ""
 
 
 def find_dialect(text: str, file: File) -> Dialect:

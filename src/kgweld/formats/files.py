@@ -37,6 +37,10 @@ class File:
 
     # The SHA-256 of what has no file: a frame, or a graph in memory.
     digest: str = ""
+    # Where a file is read in stretches: the lines before this one, and whether the file ends with it.
+    is_stretch: bool = False
+    offset: int = 0
+    is_last: bool = True
 
     def __post_init__(self) -> None:
         self.label = self.label or str(self.path)
@@ -52,7 +56,7 @@ class File:
 
     @cached_property
     def sha256(self) -> str:
-        if self.digest:
+        if self.digest or self.is_stretch:
             return self.digest
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -130,13 +134,13 @@ class File:
         self.options = replace(self.options, **options)
 
     def error(self, problem: str, remedy: str, line: int | None = None) -> InputError:
-        return InputError(problem, file=self.label, line=line, remedy=remedy)
+        return InputError(problem, file=self.label, line=line and line + self.offset, remedy=remedy)
 
     def bad_row(self, line: int, problem: str, remedy: str, text: str) -> None:
         """Stop at a row that cannot be read, or set it aside if the user asked for that."""
         if not self.skip_bad_rows:
             raise self.error(problem, f"{remedy} {SKIP_HINT}", line)
-        self.skipped.append((line, problem, text[:MAX_SKIPPED_CHARACTERS]))
+        self.skipped.append((line + self.offset, problem, text[:MAX_SKIPPED_CHARACTERS]))
 
     def report(self, statements: int) -> FileReport:
         return FileReport(

@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -20,8 +22,14 @@ def library_of(thing: Any) -> set[str]:
 
 
 def read_parquet(file: File) -> pl.DataFrame:
-    try:
+    with parquet_errors(file):
         return pl.read_parquet(io.BytesIO(file.content()))
+
+
+@contextmanager
+def parquet_errors(file: File) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise file.error(f"cannot be read as Parquet: {error}.", "Check that the file is whole.") from None
 
@@ -48,9 +56,13 @@ def as_polars(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    """Every flat column as text, and the row's number as LINE. Nested columns stay as they are."""
-    columns = [_text(c).alias(name) for c, name in zip(frame, distinct_names(frame.columns), strict=True)]
+def as_text(frame: pl.DataFrame, plain: Sequence[bool] | None = None) -> pl.DataFrame:
+    """Every flat column as text, and the row's number as LINE. Nested columns stay as they are.
+
+    For a stretch of a table, `plain` says of each whole column whether it `is_plain`.
+    """
+    each = zip(frame, plain or map(is_plain, frame), distinct_names(frame.columns), strict=True)
+    columns = [_text(column, simple).alias(name) for column, simple, name in each]
     return pl.DataFrame([*columns, pl.int_range(1, frame.height + 1, dtype=pl.Int32, eager=True).alias(LINE)])
 
 
@@ -63,28 +75,37 @@ def digest(frame: pl.DataFrame) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _text(column: pl.Series) -> pl.Series:
+def is_plain(column: pl.Series) -> bool:
+    """Whether floats are all whole numbers, times all dates, and bytes all text."""
+    if column.dtype.is_float():
+        # pandas turns a column of integers into floats as soon as one is missing.
+        column = column.fill_nan(None)
+        return ((column == column.round()) & (column.abs() < MAX_EXACT_FLOAT)).all()
+    if column.dtype == pl.Datetime:
+        return (column == column.dt.truncate("1d")).all()
+    if column.dtype == pl.Binary:
+        try:
+            column.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            return False
+    return True
+
+
+def _text(column: pl.Series, plain: bool) -> pl.Series:
     if column.dtype.is_nested():
         return column
     if column.dtype.is_float():
-        column = column.fill_nan(None)
-        # pandas turns a column of integers into floats as soon as one is missing.
-        if ((column == column.round()) & (column.abs() < MAX_EXACT_FLOAT)).all():
-            column = column.cast(pl.Int64)
+        column = column.fill_nan(None).cast(pl.Int64 if plain else column.dtype)
     elif column.dtype == pl.Datetime:
-        is_dates = (column == column.dt.truncate("1d")).all()
         column = (
             column.dt.date()
-            if is_dates
+            if plain
             else column.dt.to_string("iso:strict").str.replace(r"\.0+($|[+-])", "$1")
         )
     elif column.dtype in (pl.Duration, pl.Time):
         column = column.dt.to_string("iso")
-    elif column.dtype == pl.Binary:
-        try:
-            column = column.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            column = column.bin.encode("hex")
+    elif column.dtype == pl.Binary and not plain:
+        column = column.bin.encode("hex")
     elif column.dtype == pl.Object:
         column = pl.Series([None if value is None else str(value) for value in column], dtype=pl.String)
     return pl.select(filled(pl.lit(column.cast(pl.String)))).to_series()

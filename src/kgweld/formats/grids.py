@@ -44,13 +44,13 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
     counts = table.select(pl.sum_horizontal(pl.col(fields).is_not_null())).to_series()
     table, counts = table.filter(counts > 0), counts.filter(counts > 0)
     names = layout.names
-    if layout.header and (units := _units(table.head(SAMPLE_ROWS), fields)):
+    if layout.header and not file.offset and (units := _units(table.head(SAMPLE_ROWS), fields)):
         file.notes.append(f"Line {table[LINE][0]} gives the columns' units, which were added to their names.")
         names = distinct_names(
             [f"{n} ({units[f]})" if f in units else n for f, n in zip(fields, names, strict=True)]
         )
         table, counts = table[1:], counts[1:]
-    aside = _footer(table, counts, fields)
+    aside = _footer(table, counts, fields, file)
     if len(fields) > 1:
         aside |= (counts == 1) & table[fields[0]].str.contains(r"^(#\s|##|//)").fill_null(False)
     if layout.header and len(fields) > 1:
@@ -62,7 +62,8 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
     note_not_data(table.filter(aside)[LINE].to_list(), file)
     table = table.filter(~aside)
     unnamed = {f for f, h in zip(fields, layout.header or [""] * len(fields), strict=True) if not h.strip()}
-    unused = [f for f in unnamed if table[f].null_count() == table.height > 0 and not file.options.columns]
+    keeps_all = file.options.columns or file.is_stretch
+    unused = [f for f in unnamed if table[f].null_count() == table.height > 0 and not keeps_all]
     return table.drop(unused).rename(
         {f: name for f, name in zip(fields, names, strict=True) if f not in unused}
     )
@@ -84,19 +85,20 @@ def _units(table: pl.DataFrame, fields: list[str]) -> dict[str, str]:
 
 def note_not_data(lines: Sequence[int], file: File) -> None:
     if lines:
-        shown = ", ".join(map(str, lines[:MAX_LINES_IN_NOTE])) + (
+        shown = ", ".join(str(line + file.offset) for line in lines[:MAX_LINES_IN_NOTE]) + (
             ", ..." if len(lines) > MAX_LINES_IN_NOTE else ""
         )
         file.notes.append(f"Comments, footnotes, totals and repeated headers are not data: line {shown}.")
 
 
-def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str]) -> pl.Series:
+def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str], file: File) -> pl.Series:
     """The last rows, if they are sentences in the first column alone, or a total."""
     start = table.height
-    while len(fields) > 1 and start > max(1, table.height - MAX_FOOTER_ROWS):
+    while file.is_last and len(fields) > 1 and start > max(1, table.height - MAX_FOOTER_ROWS):
         first = table[fields[0]][start - 1] or ""
         is_note = counts[start - 1] == 1 and _is_footnote(first, table.head(start), counts.head(start))
-        if not (is_note or (_TOTAL.fullmatch(first.strip()) and _has_sum(table[fields[1:]].head(start)))):
+        is_total = _TOTAL.fullmatch(first.strip()) and _has_sum(table[fields[1:]].head(start), file)
+        if not (is_note or is_total):
             break
         start -= 1
     return pl.int_range(table.height, eager=True) >= start
@@ -112,11 +114,13 @@ def _is_footnote(text: str, table: pl.DataFrame, counts: pl.Series) -> bool:
     return bool(FOOTNOTE.match(text)) or (is_unlike and (stands_apart or len(text.split()) >= SENTENCE_WORDS))
 
 
-def _has_sum(table: pl.DataFrame) -> bool:
+def _has_sum(table: pl.DataFrame, file: File) -> bool:
     """Whether the last row holds only numbers, one of them its column's sum: Total is also a company."""
     numbers = table.select(pl.all().str.replace_all(r"[\s'$€£]", "").str.replace(r",(\d{1,2})$", ".$1"))
     numbers = numbers.select(pl.all().str.replace_all(",", "").cast(pl.Float64, strict=False))
     if any(number[-1] is None and text[-1] is not None for number, text in zip(numbers, table, strict=True)):
         return False
     sums = [(column[-1], float(column[:-1].sum())) for column in numbers if column[-1] is not None]
+    if file.offset:  # The rows of the earlier stretches add to the sum.
+        return not sums or any(abs(last) >= abs(total) for last, total in sums)
     return not sums or any(abs(last - total) <= 0.005 * abs(total) for last, total in sums)

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from kgweld.formats.files import File
 from kgweld.formats.tables import JOINER, Cells
 from kgweld.formats.trees import ID_NAMES
 
@@ -16,8 +17,8 @@ NEARLY_UNIQUE = 0.95
 
 def choose_keys(tables: Sequence[Cells]) -> list[str]:
     """The key of each table of a source, or "" where it has none."""
-    named = [_named_key(table) for table in tables]
-    keys = [_unique_key(table) if key is None else key for table, key in zip(tables, named, strict=True)]
+    named = [named_key(table) for table in tables]
+    keys = [next(unique_columns(t), "") if key is None else key for t, key in zip(tables, named, strict=True)]
     if len(tables) == 1 or None not in named:
         return keys
     shared = _shared_keys(tables)
@@ -29,7 +30,7 @@ def choose_keys(tables: Sequence[Cells]) -> list[str]:
     return keys
 
 
-def _named_key(table: Cells) -> str | None:
+def named_key(table: Cells) -> str | None:
     """The key that the user set ("" for none) or the format states, else the column called id."""
     given = None if table.nested else table.file.options.key
     if table.declared and table.declared.key and given in (None, JOINER.join(table.declared.key)):
@@ -47,9 +48,9 @@ def _named_key(table: Cells) -> str | None:
     )
 
 
-def _unique_key(table: Cells) -> str:
-    """The leftmost column that is unique and never empty, or ""."""
-    return next((name for name in table.columns if _uniqueness(table, name) == 1), "")
+def unique_columns(table: Cells) -> Iterator[str]:
+    """The columns that are unique and never empty, from the left."""
+    return (name for name in table.columns if _uniqueness(table, name) == 1)
 
 
 def _uniqueness(table: Cells, name: str) -> float:
@@ -85,30 +86,39 @@ def _shared_keys(tables: Sequence[Cells]) -> dict[str, list[Cells]]:
 
 def row_ids(table: Cells, key: str) -> pl.DataFrame:
     """`row` and `id`: the key as written, or a hash for a row that has none."""
+    keyed, hashed = keys_and_hashes(table, key)
+    if key and not table.nested:
+        note_ids(table.file, key, hashed.height, keyed.height - keyed["id"].n_unique())
+    return pl.concat([keyed, told_apart(hashed)])
+
+
+def keys_and_hashes(table: Cells, key: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`row` and `id` of the rows that have the key, and of the others, where equal rows have one hash."""
     keyed = (table.column(key) if key else table.cells.clear()).select("row", id="value")
     keyed = keyed.unique("row", keep="first", maintain_order=True)
-    hashed = _hashes(table.cells.join(keyed, on="row", how="anti"))
-    if key and not table.nested:
-        if hashed.height:
-            table.file.notes.append(
-                f'{hashed.height:,} rows have no "{key}", so a hash of the row is their id.'
-            )
-        if repeats := keyed.height - keyed["id"].n_unique():
-            table.file.notes.append(
-                f'{repeats:,} rows repeat the "{key}" of another and form one record with it. '
-                "If they are different things, set `key`."
-            )
-    return pl.concat([keyed, hashed])
+    return keyed, _hashes(table.cells.join(keyed, on="row", how="anti"))
+
+
+def note_ids(file: File, key: str, missing: int, repeats: int) -> None:
+    if missing:
+        file.notes.append(f'{missing:,} rows have no "{key}", so a hash of the row is their id.')
+    if repeats:
+        file.notes.append(
+            f'{repeats:,} rows repeat the "{key}" of another and form one record with it. '
+            "If they are different things, set `key`."
+        )
+
+
+def told_apart(hashed: pl.DataFrame) -> pl.DataFrame:
+    """Rows that are exactly alike stay apart: the second one's hash ends in -2."""
+    copy = pl.int_range(1, pl.len() + 1).over("id")
+    return hashed.with_columns(id=pl.when(copy > 1).then(pl.format("{}-{}", "id", copy)).otherwise("id"))
 
 
 def _hashes(cells: pl.DataFrame) -> pl.DataFrame:
-    """Rows that are exactly alike stay apart: the second one's hash ends in -2."""
     cell = pl.concat_str(pl.col("column").cast(pl.String), "value", separator="\x1f")
     rows = cells.group_by("row").agg(text=cell.sort()).sort("row")
     # Polars' own hash may change between its releases, and ids must not.
     texts = rows["text"].list.join("\x1e")
     digests = [hashlib.blake2b(text.encode(), digest_size=HASH_BYTES).hexdigest() for text in texts]
-    copy = pl.int_range(1, pl.len() + 1).over("id")
-    return rows.select("row", id=pl.Series(digests, dtype=pl.String)).with_columns(
-        id=pl.when(copy > 1).then(pl.format("{}-{}", "id", copy)).otherwise("id")
-    )
+    return rows.select("row", id=pl.Series(digests, dtype=pl.String))

@@ -50,20 +50,32 @@ def read_sources(
     path as its report gives it; the later ones win. `sample` keeps only that many rows of each file.
     With `headers`, a table that has no rows declares its columns.
     """
-    if not pl.Series([f"<{base_iri}>"]).str.contains(f"^{PLAIN_IRI}$").item():
-        raise UsageError(
-            f'The base IRI "{base_iri}" must be absolute and without spaces, like {DEFAULT_BASE}.'
-        )
+    check_base(base_iri)
     named = name_sources(sources)
     read = []
     with step("Reading", len(named)) as advance, _collector_paused():
         for source in named:
-            reader = _Reader(
+            reader = SourceReader(
                 source, Mint(base_iri, source.name), dict(options or {}), skip_bad_rows, sample, headers
             )
             read.append(reader.read())
             advance()
         return assemble(read)
+
+
+def check_base(base_iri: str) -> None:
+    if not pl.Series([f"<{base_iri}>"]).str.contains(f"^{PLAIN_IRI}$").item():
+        raise UsageError(
+            f'The base IRI "{base_iri}" must be absolute and without spaces, like {DEFAULT_BASE}.'
+        )
+
+
+def refuse_empty(source: Source, place: str | Path) -> Source:
+    if any(report.statements for report in source.files):
+        return source
+    if any(report.skipped for report in source.files):
+        raise InputError("has no row that can be read.", file=place, remedy=_EMPTY_REMEDY)
+    raise EmptySourceError("has no records.", file=place, remedy=_EMPTY_REMEDY)
 
 
 @contextmanager
@@ -79,15 +91,17 @@ def _collector_paused() -> Iterator[None]:
 
 
 @dataclass
-class _Reader:
+class SourceReader:
     """Reads one source."""
 
     source: Named
     mint: Mint
     options: dict[str, ReadOptions]
     skip_bad_rows: bool
-    sample: int | None
-    headers: bool
+    sample: int | None = None
+    headers: bool = False
+    # Where the source really is, if its path is only a copy.
+    url: str = ""
 
     def read(self) -> tuple[Source, list[list[Part]]]:
         content = self.source.content
@@ -108,22 +122,24 @@ class _Reader:
         for file, part in found:
             parts[file].append(part)
         reports = [file.report(sum(part.statements.height for part in parts[file])) for file in files]
-        if not any(report.statements for report in reports):
-            place = content if isinstance(content, Path) else Path(self.source.name)
-            if any(report.skipped for report in reports):
-                raise InputError("has no row that can be read.", file=place, remedy=_EMPTY_REMEDY)
-            raise EmptySourceError("has no records.", file=place, remedy=_EMPTY_REMEDY)
-        return Source(self.source.name, tuple(reports)), list(parts.values())
+        place = self.url or (content if isinstance(content, Path) else Path(self.source.name))
+        return refuse_empty(Source(self.source.name, tuple(reports)), place), list(parts.values())
+
+    def listed(self, path: Path) -> tuple[list[File], list[str]]:
+        """The data files at a path, and the notes on a folder's other files."""
+        given, left_out = self._folder(path) if path.is_dir() else ([self._file(path, path.parent)], [])
+        return given, [f"Also in the folder, but empty or not data: {', '.join(left_out)}."] * bool(left_out)
 
     def _file(self, path: Path, folder: Path) -> File:
         options = self.options.get(self.source.name, ReadOptions())
-        for key in (f"{self.source.name}/{path.relative_to(folder).as_posix()}", str(path)):
+        label = self.url + str(path).removeprefix(str(self.source.content)) if self.url else str(path)
+        for key in (f"{self.source.name}/{path.relative_to(folder).as_posix()}", label):
             options = options.overridden_by(self.options.get(key))
-        return File(path, options, self.skip_bad_rows, self.sample)
+        return File(path, options, self.skip_bad_rows, self.sample, label)
 
     def _read_paths(self, path: Path, files: list[File]) -> Iterator[tuple[File, Part]]:
         """Add to `files` each file or sheet that is read."""
-        given, left_out = self._folder(path) if path.is_dir() else ([self._file(path, path.parent)], [])
+        given, notes = self.listed(path)
         tables: list[Cells] = []
         for file in given:
             is_guess = file.options.format is None
@@ -137,8 +153,8 @@ class _Reader:
                 tables += own
         keep_databases_apart(tables, path)
         yield from self._table_parts(tables)
-        if left_out and files:
-            files[0].notes.append(f"Also in the folder, but empty or not data: {', '.join(left_out)}.")
+        for file in files[:1]:
+            file.notes += notes
 
     def _folder(self, folder: Path) -> tuple[list[File], list[str]]:
         """The data files of a folder, and the names of the others."""

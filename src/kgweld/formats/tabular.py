@@ -31,13 +31,13 @@ def table_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Par
     for space in spaces:
         for keyed in space.members:
             links = find_links(keyed, spaces)
-            yield keyed.table.file, _row_part(keyed, space, links, spaces, mint)
+            yield keyed.table.file, row_part(keyed, space, links, spaces, mint)
             if (
                 sum(t.file is keyed.table.file and not t.nested for t in tables) == 1
                 and not keyed.table.nested
                 and not keyed.table.is_join
             ):
-                _report_choices(keyed, space, links, several=len(nodes) > 1)
+                report_choices(keyed, space, links, several=len(nodes) > 1)
     for join in (table for table in tables if table.is_join):
         yield join.file, mint.part(_sampled(joined_pairs(join, spaces), join.file))
     for table in edges:
@@ -67,7 +67,7 @@ def _document_part(table: Cells, mint: Mint) -> Part:
     )
 
 
-def _report_choices(keyed: Keyed, space: Space, links: dict[str, Space], *, several: bool) -> None:
+def report_choices(keyed: Keyed, space: Space, links: dict[str, Space], *, several: bool) -> None:
     table = keyed.table
     table.file.infer(key=keyed.key)
     if several:
@@ -79,7 +79,7 @@ def _report_choices(keyed: Keyed, space: Space, links: dict[str, Space], *, seve
         table.file.infer(links=tuple(found))
 
 
-def _row_part(
+def row_part(
     keyed: Keyed, space: Space, links: dict[str, Space], spaces: Sequence[Space], mint: Mint
 ) -> Part:
     table = keyed.table

@@ -21,7 +21,19 @@ def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Grap
         for file, parts in enumerate(files)
         for part in parts
     ]
-    terms, numbers = _merge_terms(pl.concat(_scoped(p.terms, source, file) for source, file, p in placed))
+    terms, statements, is_key = join_parts(placed)
+    return Graph(
+        sources=tuple(source for source, _ in ordered),
+        terms=terms.drop("id"),
+        statements=statements,
+        records=find_records(terms, statements),
+        keys=frozenset(is_key.arg_true().to_list()),
+    )
+
+
+def join_parts(placed: Sequence[tuple[int, int, Part]]) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
+    """From parts with their source and file: the terms in order, the statements, and which terms are keys."""
+    terms, numbers = merge_terms(pl.concat(_scoped(p.terms, source, file) for source, file, p in placed))
     offsets = np.cumsum([0] + [part.terms.height for *_, part in placed])
     statements = pl.concat(
         (
@@ -31,14 +43,7 @@ def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Grap
         rechunk=True,
     )
     keys = [key for *_, part in placed for key in part.keys]
-    is_key = (terms["kind"] == Kind.COLUMN) & terms["text"].is_in(keys)
-    return Graph(
-        sources=tuple(source for source, _ in ordered),
-        terms=terms.drop("id"),
-        statements=statements,
-        records=find_records(terms, statements),
-        keys=frozenset(is_key.arg_true().to_list()),
-    )
+    return terms, statements, (terms["kind"] == Kind.COLUMN) & terms["text"].is_in(keys)
 
 
 def _scoped(terms: pl.DataFrame, source: int, file: int) -> pl.DataFrame:
@@ -53,7 +58,7 @@ def _scoped(terms: pl.DataFrame, source: int, file: int) -> pl.DataFrame:
     )
 
 
-def _merge_terms(terms: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+def merge_terms(terms: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     """The distinct terms in order, and the number among them of each term given."""
     terms = terms.rechunk()
     # Polars sorts quickest by a text column, so the kinds are put in order afterwards.

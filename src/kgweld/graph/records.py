@@ -38,15 +38,14 @@ SCHEMA_LINKS = (
 
 def find_records(terms: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
     """`source`, `term` and `id` of every record. `terms` has `id` where that is not the text."""
-    standard = _standard_terms(terms)
-    is_node = terms["kind"].is_in([Kind.IRI, Kind.BLANK, Kind.ROW]).to_numpy()
     ids = terms["id"].fill_null(terms["text"]).rechunk()
     found = []
     start = 0
     for length, source in statements["source"].rle().struct.unnest().iter_rows():
         own = statements.slice(start, length)
         start += length
-        numbers = np.flatnonzero(_records_of(own, is_node, standard)).astype(np.int32)
+        is_used, is_schema = roles(terms, own)
+        numbers = np.flatnonzero(is_used & ~is_schema).astype(np.int32)
         found.append(
             pl.DataFrame({"term": numbers, "id": ids.gather(numbers)}).select(
                 pl.lit(source, pl.Int32).alias("source"), "term", "id"
@@ -65,7 +64,10 @@ def _standard_terms(terms: pl.DataFrame) -> dict[str, int]:
     }
 
 
-def _records_of(statements: pl.DataFrame, is_node: Mask, standard: dict[str, int]) -> Mask:
+def roles(terms: pl.DataFrame, statements: pl.DataFrame) -> tuple[Mask, Mask]:
+    """The nodes that are a subject or an object, and the terms that serve as a class or a property."""
+    standard = _standard_terms(terms)
+    is_node = terms["kind"].is_in([Kind.IRI, Kind.BLANK, Kind.ROW]).to_numpy()
     subject, predicate, object_ = (statements[name].to_numpy() for name in ("subject", "predicate", "object"))
 
     def among(column: npt.NDArray[np.int32], *iris: str) -> Mask:
@@ -73,11 +75,11 @@ def _records_of(statements: pl.DataFrame, is_node: Mask, standard: dict[str, int
         wanted[[standard[iri] for iri in iris if iri in standard]] = True
         return wanted[column]
 
-    used = np.zeros_like(is_node)
+    used, schema = np.zeros_like(is_node), np.zeros_like(is_node)
     used[subject] = used[object_] = True
     typed, linked = among(predicate, TYPE), among(predicate, *SCHEMA_LINKS)
-    used[predicate] = False
-    used[object_[typed | linked]] = False
-    used[subject[linked | (typed & among(object_, *METACLASSES))]] = False
-    used[list(standard.values())] = False
-    return used & is_node
+    schema[predicate] = True
+    schema[object_[typed | linked]] = True
+    schema[subject[linked | (typed & among(object_, *METACLASSES))]] = True
+    schema[list(standard.values())] = True
+    return used & is_node, schema

@@ -1,0 +1,103 @@
+"""What runs in an executor's Python: a task between Arrow batches, with users' errors sent home."""
+
+import io
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from pyspark import AccumulatorParam
+
+from kgweld.engines.parted import BLOCKS, PART, BatchTask, Maker, Task
+from kgweld.engines.spark.arrow import Bundle, from_arrow
+from kgweld.errors import KgweldError
+
+Batches = Iterator[pa.RecordBatch]
+# Numbered pieces of work, each of which gives lists of frames.
+Work = Callable[[Batches], Iterator[tuple[int, Callable[[], Iterable[Sequence[pl.DataFrame]]]]]]
+LINES = pl.Schema({PART: pl.Int32, "piece": pl.Int32, "text": pl.String})
+PIECE_BYTES = 1 << 20
+# A block's number has the place of its split in the file above this many bits.
+_BLOCK_BITS = 20
+
+Failure = tuple[int, bytes] | None
+
+
+class FirstFailure(AccumulatorParam[Failure]):
+    """Keeps the error of the earliest part. Raised there, it would be tried again and lose its class."""
+
+    def zero(self, value: Failure) -> Failure:
+        return None
+
+    def addInPlace(self, value1: Failure, value2: Failure) -> Failure:
+        return min(filter(None, [value1, value2]), default=None)
+
+
+def guarded(work: Work, outputs: Bundle, failures: Any) -> Callable[[Batches], Batches]:
+    def run(batches: Batches) -> Batches:
+        has_failed = False
+        for number, piece in work(batches):
+            try:
+                for frames in () if has_failed else piece():
+                    yield from outputs.packed(frames)
+            except KgweldError as error:
+                has_failed = True
+                failures.add((number, pickle.dumps(error)))
+
+    return run
+
+
+def on_parts(task: Task, inputs: Bundle) -> Work:
+    """The rows come in the order of their PART, which is their last column."""
+    types = pl.Schema({**inputs.types, PART: pl.Int32})
+
+    def work(batches: Batches) -> Iterator[Any]:
+        frames = (from_arrow(batch, types) for batch in batches)
+        pieces = (piece for frame in frames for piece in frame.partition_by(PART))
+        for part, own in groupby(pieces, key=lambda piece: int(piece[PART][0])):
+            rows = [pl.concat(each, rechunk=True) for each in zip(*map(inputs.unpacked, own), strict=True)]
+            yield part, lambda part=part, rows=rows: [task(part, *rows)]
+
+    return work
+
+
+def on_batches(task: BatchTask, types: pl.Schema) -> Work:
+    return lambda batches: ((0, lambda b=b: [[task(from_arrow(b, types))]]) for b in batches)  # type: ignore[misc]
+
+
+def on_numbers(task: Maker) -> Work:
+    return lambda batches: ((n, lambda n=n: task(n)) for b in batches for n in b.column(0).to_pylist())  # type: ignore[misc]
+
+
+def in_pieces(task: Callable[..., bytes]) -> Task:
+    """Spark ends each row of a text file with a line break, so the text is cut at some of its own."""
+
+    def pieces(part: int, *frames: pl.DataFrame) -> list[pl.DataFrame]:
+        stream, texts = io.BytesIO(task(part, *frames)), []
+        while text := stream.read(PIECE_BYTES):
+            texts.append(
+                (text if text.endswith(b"\n") else text + stream.readline()).removesuffix(b"\n").decode()
+            )
+        return [pl.DataFrame({PART: [part] * len(texts), "piece": range(len(texts)), "text": texts}, LINES)]
+
+    return pieces
+
+
+def as_blocks(unit: str) -> Work:
+    """Rows of a file's number, its split's start, and then a line, the file, or Parquet's columns."""
+
+    def blocks(batches: Batches) -> Iterator[list[pl.DataFrame]]:
+        for count, batch in enumerate(batches):
+            rows = pl.DataFrame(batch)
+            places = rows.columns[:2]
+            for (file, start), own in rows.partition_by(places, as_dict=True, include_key=False).items():
+                if unit == "rows":
+                    own.write_ipc_stream(stream := io.BytesIO())
+                    data = stream.getvalue()
+                else:
+                    data = b"\n".join(own.to_series().to_list()) + b"\n" * (unit == "lines")
+                yield [pl.DataFrame([(file, (start << _BLOCK_BITS) + count, data)], BLOCKS, orient="row")]
+
+    return lambda batches: iter([(0, lambda: blocks(batches))])

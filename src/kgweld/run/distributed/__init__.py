@@ -1,0 +1,1 @@
+"""Reading, reasoning and resolving on an engine that works in parts."""

@@ -1,0 +1,73 @@
+"""A folder of partitioned files that is whole or absent, on any file system of an engine."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kgweld.engines import PartEngine
+from kgweld.errors import InputError
+from kgweld.run.output import PathLike, input_paths, is_among, refuse_inside_source, reporting_os_errors
+
+_OURS = re.compile(r"part-\d{5,}\.\w+|\.part-.*\.crc")
+
+
+def check_folder(engine: PartEngine, output: PathLike, *inputs: object) -> None:
+    """Refuse, before any work is done, an output that would replace an input or anything but an output."""
+    path, storage = os.fspath(output).rstrip("/"), engine.storage
+    if (local := storage.local(path)) is not None:
+        sources = input_paths(*inputs)
+        if is_among(local, sources) or any(
+            each.resolve().is_relative_to(local.resolve()) for each in sources
+        ):
+            raise InputError("the output would replace an input.", file=path, remedy="Choose another name.")
+        refuse_inside_source(local, sources)
+        if local.exists() and not (local.is_dir() or local.is_file()):
+            raise InputError("work in parts writes a folder of files.", file=path, remedy="Name a folder.")
+    elif any(f"{a}/".startswith(f"{b}/") for url in _urls(*inputs) for a, b in ((url, path), (path, url))):
+        raise InputError("the output and an input would overlap.", file=path, remedy="Choose another name.")
+    with reporting_os_errors(Path(path)):
+        names = [file.rpartition("/")[2] for file in storage.files(path)] if storage.is_folder(path) else []
+    if strangers := [name for name in names if not _OURS.fullmatch(name)]:
+        raise InputError(
+            f"this folder holds {strangers[0]}, and the output would replace it all.",
+            file=path,
+            remedy="Choose another name.",
+        )
+
+
+def _urls(*inputs: object) -> Iterator[str]:
+    for given in inputs:
+        if isinstance(given, dict | list | tuple):
+            yield from _urls(*(given.values() if isinstance(given, dict) else given))
+        elif isinstance(given, str):
+            yield re.sub(r"^[^/=]+=", "", given).rstrip("/")
+
+
+@contextmanager
+def published(engine: PartEngine, output: PathLike) -> Iterator[str]:
+    """Yield a folder to fill. It becomes `output` when the block ends well, and is removed otherwise."""
+    storage, path = engine.storage, os.fspath(output).rstrip("/")
+    path = path if (local := storage.local(path)) is None else str(local.resolve())
+    parent, slash, name = path.rpartition("/")
+    draft, old = (f"{parent}{slash}.{uuid.uuid4().hex[:8]}-{name}" for _ in range(2))
+    with reporting_os_errors(Path(output)):
+        try:
+            # An output without rows is still a folder.
+            storage.write(f"{draft}/empty", b"")
+            storage.remove(f"{draft}/empty")
+            yield draft
+            if replaces := storage.exists(path):
+                storage.move(path, old)
+            try:
+                storage.move(draft, path)
+            except BaseException:
+                if replaces:
+                    storage.move(old, path)
+                raise
+            storage.remove(old)
+        finally:
+            with suppress(OSError):
+                storage.remove(draft)
