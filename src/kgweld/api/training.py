@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.api.informing import kinds_read, pooled, with_features
 from kgweld.errors import UsageError
 from kgweld.extras import require
 from kgweld.formats import SourceLike
@@ -20,7 +21,7 @@ from kgweld.learn.job import Job
 from kgweld.learn.models.ensemble import Ensemble
 from kgweld.learn.predictor import Predictor
 from kgweld.learn.settings import with_changes
-from kgweld.learn.side.statements import NO_SIDE, WORDING, Side
+from kgweld.learn.side.statements import NO_SIDE, WORDING
 from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import Trained
 from kgweld.progress import step
@@ -47,6 +48,7 @@ class Model(Shown):
     trained: Trained = field(repr=False)
     output: Path | None
     kept: tuple[Path, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -72,6 +74,7 @@ class Model(Shown):
             )
         if outcome.timed_out:
             lines.append(f"The time limit ended it{'; --resume goes on from there' if self.output else ''}.")
+        lines += self.notes
         lines += [f"A file that would have been lost is kept as {path}." for path in self.kept]
         return "\n".join([*lines, f"Wrote {self.output}."] if self.output else lines)
 
@@ -95,6 +98,8 @@ def train(
     settings: Mapping[str, object] | None = None,
     names: SourceLike | None = None,
     side: Sequence[SourceLike] | SourceLike = (),
+    text_model: str | None = None,
+    image_model: str | None = None,
     start: ModelLike | None = None,
     members: Sequence[ModelLike] = (),
     resume: bool = False,
@@ -110,6 +115,7 @@ def train(
         preset: settings that the model knows by a name. `settings` changes single ones.
         names: a table of ids and their names.
         side: sources with the entities' texts, numbers, types or images, for the models that read them.
+        text_model, image_model: pretrained encoders of those texts and images, by name or folder.
         start: a model to start from, when the graph has grown.
         members: trained models of this same data, to be blended into an ensemble.
         resume: go on from the last checkpoint in `output`.
@@ -132,18 +138,17 @@ def train(
     if blended and not resume:
         model, settings = "ensemble", {**(settings or {}), "members": ",".join(own.name for own in blended)}
     name = plan.model if plan else model or (earlier.name if earlier else DEFAULT_MODEL)
+    kinds = frozenset() if blended else kinds_read(name, plan.settings if plan else settings or {}, earlier)
+    given = list(side) if isinstance(side, list | tuple) else [side]
+    if given and not kinds:
+        raise UsageError(f"{name} reads no side information. Choose a model that does, or leave out --side.")
     with step("Read"):
-        given = list(side) if isinstance(side, list | tuple) else [side]
-        kinds = _kinds(name, plan.settings if plan else settings or {}, earlier)
-        if given and not kinds:
-            raise UsageError(
-                f"{name} reads no side information. Choose a model that does, or leave out --side."
-            )
-        before = checkpoints.side() if checkpoints and resume else earlier.data.side if earlier else NO_SIDE
-        material = read_material(data, earlier, kinds, given, _pooled(blended) or before)
-        splits = material.splits
-        named = material.names if names is None else pl.concat([read_names(names), material.names])
-        dataset = model_class(name).dataset(splits.train, splits.valid, material.side)
+        former = checkpoints.side() if checkpoints and resume else earlier.data.side if earlier else NO_SIDE
+        splits, named, found = read_material(data, earlier, kinds, given, former)
+        named = named if names is None else pl.concat([read_names(names), named])
+        dataset = model_class(name).dataset(splits.train, splits.valid, found)
+    dataset, notes = with_features(dataset, kinds, {"text": text_model, "image": image_model}, earlier)
+    dataset = pooled(dataset, blended) if blended else dataset
     if plan:
         _check_resumed(plan, model, seed, dataset)
     else:
@@ -161,7 +166,7 @@ def train(
         kept = write_model(trained, folder, inputs) if folder else []
         if checkpoints and not trained.outcome.timed_out:
             checkpoints.clear()
-    return Model(trained, folder, tuple(kept))
+    return Model(trained, folder, tuple(kept), tuple(notes))
 
 
 def _job(time_limit: float | None, device: str, seed: int) -> Job:
@@ -179,17 +184,6 @@ def _job(time_limit: float | None, device: str, seed: int) -> Job:
 def _holds_its_own(folder: Path) -> bool:
     """Whether only files of fixed names are read from a folder, so that a model may lie in it."""
     return bool(split_files(folder)) or (folder / MANIFEST).is_file()
-
-
-def _kinds(name: str, settings: Mapping[str, object], earlier: Trained | None) -> frozenset[str]:
-    """The side information that a model reads, or the members of an ensemble."""
-    members = settings.get("members") or (earlier and getattr(earlier.predictor.settings, "members", ""))
-    names = str(members).split(",") if members and model_class(name) is Ensemble else [name]
-    return frozenset().union(*(model_class(own.strip()).reads for own in names))
-
-
-def _pooled(members: Sequence[Trained]) -> Side:
-    return Side.gathered(*(member.data.side.rows for member in members))
 
 
 def _planned(
@@ -223,7 +217,8 @@ def _check_resumed(plan: Plan, model: str | None, seed: int | None, data: Datase
         )
     if plan.graph != data.whole_fingerprint:
         raise UsageError(
-            "The data has changed since training began. Use --start in place of --resume, or the same --side."
+            "The data has changed since training began. Use --start in place of --resume, "
+            "or give the same --side, --text-model and --image-model."
         )
 
 
@@ -235,10 +230,4 @@ def _started(
         predictor.inherit(earlier.predictor)
     if blended and isinstance(predictor, Ensemble):
         predictor.adopt([member.predictor for member in blended])
-        for number, member in enumerate(blended, 1):
-            own = replace(data, side=data.side.only(member.predictor.reads))
-            if member.data.side and own.whole_fingerprint != member.data.whole_fingerprint:
-                raise UsageError(
-                    f"Member {number} was trained with other side information than the ensemble has."
-                )
     return predictor

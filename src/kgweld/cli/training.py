@@ -31,6 +31,11 @@ def train(
         list[str] | None,
         Option(metavar="SOURCE", help="Texts, numbers, types or images of the entities. May be repeated."),
     ] = None,
+    text_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Encode the texts with this. Needs kgweld[text], and may download it."),
+    ] = None,
+    image_model: Annotated[str | None, Option(metavar="NAME", help="Likewise for the images.")] = None,
     start: Annotated[
         Path | None,
         Option(metavar="DIR", help="Start from this model, to add new entities and facts quickly."),
@@ -54,6 +59,8 @@ def train(
             settings={name: value for name, _, value in (change.partition("=") for change in changes or ())},
             names=names,
             side=side or (),
+            text_model=text_model,
+            image_model=image_model,
             start=start,
             members=members or (),
             resume=resume,

@@ -14,16 +14,10 @@ from kgweld.learn.trained import NO_NAMES
 from kgweld.run.dataset import Dataset
 from kgweld.run.folder import ENTITIES
 from kgweld.run.lookup import RunFolder, reference
-from kgweld.run.naming import IS_NAME
+from kgweld.run.naming import IS_NAME, SAYS_NAME, is_foreign
 
 # A property's values are categories if this share of its statements have a value that recurs.
 RECURRING = 0.5
-SAYS_NAME = r"(?i)name|label|title"
-WORDY = ["name", "text", "people"]
-
-
-def is_foreign(language: pl.Series) -> pl.Series:
-    return ~language.cast(pl.String).str.starts_with("en").fill_null(True)
 
 
 def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -139,6 +133,6 @@ def _plain_names(terms: pl.DataFrame) -> pl.DataFrame:
 def _run_names(run: RunFolder) -> pl.DataFrame:
     """What the run calls each entity, and then its records."""
     iri = run.manifest["entity_namespace"] + pl.col("entity")
-    known = read_table(run.folder / ENTITIES).select(id=iri, name="known_as")
+    known = run.read(ENTITIES, lambda table: table.select(id=iri, name="known_as"))
     records = [run.clusters.select(id=iri, name=name) for name in (reference(), pl.col("id"))]
     return pl.concat([known, *records])

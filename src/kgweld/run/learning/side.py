@@ -26,8 +26,9 @@ from kgweld.learn.side.statements import (
 from kgweld.run.entities import source_names
 from kgweld.run.facts import file_paths
 from kgweld.run.folder import FACTS
-from kgweld.run.learning.facts import SAYS_NAME, WORDY, described, is_foreign, term_ids, with_headers
+from kgweld.run.learning.facts import described, term_ids, with_headers
 from kgweld.run.lookup import RunFolder
+from kgweld.run.naming import SAYS_NAME, WORDY, is_foreign
 from kgweld.values import ValueKind, type_values
 
 # As properties end, or as a table's header spells them.
@@ -118,7 +119,9 @@ class GraphSide:
         rows = graph.statements.filter(graph.terms["kind"][graph.statements["subject"]] != Kind.EDGE)
         rows = rows.join(named, on=_ENDS, how="anti")
         if self._run:
-            rows = rows.join(_run_sources(self._run), left_on="line", right_on="graph_line")
+            rows = rows.join(
+                self._run.places("source").rename({"source": "detail"}), left_on="line", right_on="graph_line"
+            )
         else:
             rows = rows.with_columns(detail=source_names(graph, rows["source"]).cast(pl.String))
         return pl.concat([told, self._spelled(rows, "detail")])
@@ -158,17 +161,6 @@ def _says(pattern: str) -> pl.Expr:
 def _numbers(values: pl.DataFrame) -> pl.DataFrame:
     numbers = values.filter(pl.col("number").is_finite(), pl.col("type") != ValueKind.POINT)
     return numbers.select("predicate", "object", "number", is_date=pl.col("type") == ValueKind.DATE)
-
-
-def _run_sources(run: RunFolder) -> pl.DataFrame:
-    """`graph_line`, and as `detail` each source that says what that line does."""
-    return run.read(
-        FACTS,
-        lambda facts: facts.filter(pl.col("status").is_in(["accepted", "unresolved"])).select(
-            pl.coalesce("graph_line", pl.min("graph_line").over("entity", "property", "value", "language")),
-            detail="source",
-        ),
-    ).unique()
 
 
 def _run_images(run: RunFolder) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """DKRL (Xie et al. 2016)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,6 @@ from kgweld.learn.settings import check
 from kgweld.learn.side.encoders import PRETRAINED, Pretrained, TextCNN, WordTable
 from kgweld.learn.side.statements import TEXTS, Side
 from kgweld.learn.side.words import usual_length, words
-from kgweld.learn.training.negatives import EXCLUDED
 
 ENCODERS = "cbow", "cnn"
 MOST_WORDS, TEXTS_AT_ONCE = 32, 4096
@@ -48,16 +47,10 @@ class DKRL(TransE):
     shares: Tensor
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
+        super().__init__(data, settings, job)
         if settings.side:
             data.side.require(*TEXTS, by="dkrl")
-        # An entity with no fact would only ever be a wrong answer, so it is never drawn as a rival.
-        linked = int(np.count_nonzero(data.degrees))
-        with np.errstate(divide="ignore"):
-            super().__init__(
-                data, replace(settings, negatives=min(settings.negatives or linked, linked)), job
-            )
-        self.negatives.log_weights.nan_to_num_(posinf=EXCLUDED)
-        self.settings, width = settings, settings.dimensions
+        width = settings.dimensions
         found = words(data, settings.words, keywords=settings.encoder == "cbow")
         self.words = WordTable(found, width)
         self.cnn = TextCNN(width, width) if settings.encoder == "cnn" else None
