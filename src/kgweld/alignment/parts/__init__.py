@@ -1,0 +1,1 @@
+"""Alignment in overlapping parts, for sources that one process cannot hold."""

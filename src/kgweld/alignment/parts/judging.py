@@ -1,0 +1,93 @@
+"""The task of one part: run the aligner, and report what it says of the part's own records."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgweld.alignment import certain
+from kgweld.alignment.parts.dossiers import Outline
+from kgweld.alignment.result import Alignment
+from kgweld.alignment.told import Told, inside
+from kgweld.engines.held import Piece
+
+# A match that is surer than this is not judged again.
+SURE = 0.99
+
+ENDS = ["left", "right"]
+_ENDS = dict.fromkeys(ENDS, pl.Int32)
+STATED = pl.Schema({**_ENDS, "basis": pl.String})
+PAIRS = pl.Schema({**_ENDS, "probability": pl.Float64, "score": pl.Float64, "basis": pl.String})
+# A verdict is by one part (`judge`) in one `round`. A `firm` one joins a pair for good. It is `crossing` if
+# one of the records was in the part only by the overlap.
+_BY = {"round": pl.Int32, "judge": pl.Int32}
+VERDICTS = pl.Schema({**PAIRS, **_BY, **dict.fromkeys(["joined", "firm", "crossing"], pl.Boolean)})
+EVIDENCE = pl.Schema({**_ENDS, "evidence": pl.String, "weight": pl.Float64, **_BY})
+
+# Takes a graph and its values, and `seeds` and `said` by keyword.
+Aligner = Callable[..., Alignment]
+
+
+@dataclass(frozen=True)
+class Judge:
+    outline: Outline
+    align: Aligner
+    round: int
+
+    def __call__(
+        self, part: int, members: pl.DataFrame, dossiers: pl.DataFrame, told: pl.DataFrame, keys: pl.DataFrame
+    ) -> list[pl.DataFrame]:
+        """`told` has the user's STATED links and bans, and `keys` those of the rules that keep apart."""
+        piece, members = self.outline.piece(dossiers), members.sort("record")
+        told = told.with_columns(piece.own_records(told[end]) for end in ENDS).drop_nulls().sort(ENDS)
+        seeds = [told.filter(basis=certain.SEED).select(ENDS)]
+        if self.round:
+            seeds.append(_anchors(piece, members))
+        found = self.align(
+            piece.graph,
+            self.outline.values(piece, dossiers),
+            seeds=pl.concat(seeds),
+            said=_told(told, keys.with_columns(piece.own_records(keys["record"]))),
+        )
+        pairs = self._verdicts(found, members)
+        evidence = found.evidence.join(pairs, on=ENDS, how="semi")
+        return [
+            frame.with_columns(
+                *(piece.records.gather(frame[end]).alias(end) for end in ENDS), round=self.round, judge=part
+            )
+            for frame in (pairs, evidence)
+        ]
+
+    def _verdicts(self, found: Alignment, members: pl.DataFrame) -> pl.DataFrame:
+        left, right = (members[found.pairs[end]] for end in ENDS)
+        one_source = self.outline.side(left["record"]) == self.outline.side(right["record"])
+        joined = pl.Series(inside(found.clusters["entity"].to_numpy(), found.pairs))
+        weighed = found.pairs["basis"] == "evidence"
+        ours = left["own"] | right["own"]
+        if self.round:
+            # What is stated, and the duplicates, were settled when the parts held every record.
+            ours &= weighed & ~one_source & (left["group"] != right["group"])
+        firm = joined & ((found.pairs["probability"] > SURE) | one_source | ~weighed)
+        return found.pairs.with_columns(
+            joined=joined, firm=firm, crossing=left["own"] != right["own"]
+        ).filter(ours)
+
+
+def _anchors(piece: Piece, members: pl.DataFrame) -> pl.DataFrame:
+    """The earlier matches that have edges here. The others are found again, and so teach the aligner."""
+    graph = piece.graph
+    edges = graph.with_records(graph.with_records(graph.statements, "subject", "left"), "object", "right")
+    edges = edges.drop_nulls(ENDS)
+    linked = members["group"].gather(pl.concat([edges["left"], edges["right"]]))
+    anchored = members.filter(pl.col("group").is_in(linked.implode()))
+    return pl.DataFrame(
+        {"left": piece.own_records(anchored["group"]), "right": piece.own_records(anchored["record"])}
+    )
+
+
+def _told(links: pl.DataFrame, keys: pl.DataFrame) -> Told:
+    same, different, keyed = (
+        links.filter(basis=basis).select(ENDS)
+        for basis in (certain.DECIDED_SAME, certain.DECIDED_DIFFERENT, certain.RULE_SAME)
+    )
+    return Told(same, different, keyed, tuple(keys.sort("rule", "record").partition_by("rule")))
