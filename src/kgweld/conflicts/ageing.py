@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kgweld.conflicts.learned import Lessons
 from kgweld.conflicts.tally import shared
 from kgweld.values import ValueKind
 
@@ -9,14 +10,15 @@ from kgweld.values import ValueKind
 _CHANGE_RATIO = 2
 
 
-def find_outdated(rows: pl.DataFrame, attributes: pl.DataFrame) -> pl.Series:
+def find_outdated(rows: pl.DataFrame, attributes: pl.DataFrame, lessons: Lessons) -> pl.Series:
     """Among `rows` (dated or not, of single-valued items), the values that a newer value has replaced."""
     rows = rows.filter(shared("item")).drop_nulls("time")
     time = pl.col("time")
     values = rows.group_by("item", "attribute", "value").agg(
         first=time.min(), last=time.max(), voices=pl.col("source").n_unique(), claims=pl.len()
     )
-    values = values.join(_changing(rows, values, attributes), on="attribute")
+    changing = lessons.settle("changing", _changing(rows, values, attributes), "attribute")
+    values = values.join(changing, on="attribute")
     # A source that changes its own mind is believed; others must be believable.
     believed = pl.when(pl.col("changes") | (pl.col("voices") * 2 >= pl.col("voices").max().over("item") + 2))
     replaced = values.filter(pl.col("last") < believed.then("first").max().over("item"))["value"]

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kgweld.conflicts.learned import Lessons
 from kgweld.conflicts.tally import Tally
 from kgweld.values.relations import ALIAS, SHORT
 
@@ -15,26 +16,28 @@ _LEAST_VOCABULARY = 10
 _PAIR = ["attribute", "key", "other_key"]
 
 
-def find_aliases(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+def find_aliases(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame, lessons: Lessons) -> pl.DataFrame:
     """The `pairs` of disputed `values` whose keys are two sources' habitual words for the same thing.
 
     The rarer word is the alias, so that the fused values keep to one.
     """
     values = values.select("value", "attribute", "key", disputes=pl.len().over("attribute", "key"))
-    recurs = values["disputes"] >= _LEAST_ITEMS
-    pairs = pairs.filter(recurs.gather(pairs["left"]), recurs.gather(pairs["right"]))
+    if not lessons.earlier:
+        recurs = values["disputes"] >= _LEAST_ITEMS
+        pairs = pairs.filter(recurs.gather(pairs["left"]), recurs.gather(pairs["right"]))
     others = values.select(other="value", other_key="key", other_disputes="disputes")
     pairs = values[pairs["left"]].hstack(others[pairs["right"]]).filter(pl.col("key") < pl.col("other_key"))
     together, disputes = pl.len().over(_PAIR), ("disputes", "other_disputes")
-    pairs = pairs.filter(
+    common = pairs.filter(
         together >= _LEAST_ITEMS,
         together >= _MOSTLY * pl.min_horizontal(disputes),
         together >= _OFTEN * pl.max_horizontal(disputes),
     )
-    if pairs.is_empty():
-        return pairs.select("value", "other").with_columns(relation=ALIAS, closeness=1.0)
-    pairs = pairs.join(_habitual(tally, pairs.group_by(_PAIR).len("together")), on=_PAIR)
-    return pairs.select(
+    # A few claims would show habits that many have not borne out.
+    habits = common.clear().with_columns(rarer=True)
+    if common.height and not lessons.earlier:
+        habits = _habitual(tally, common.group_by(_PAIR).len("together"))
+    return _as_settled(pairs, habits.select(*_PAIR, "rarer"), lessons, "aliases").select(
         value=pl.when("rarer").then("value").otherwise("other"),
         other=pl.when("rarer").then("other").otherwise("value"),
         relation=ALIAS,
@@ -42,7 +45,9 @@ def find_aliases(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.
     )
 
 
-def find_generic_words(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+def find_generic_words(
+    tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame, lessons: Lessons
+) -> pl.DataFrame:
     """The `pairs` whose `value` is some sources' word for what others name in full, as `Dollar` is.
 
     `Sudan` is not short for `South Sudan`, because some source uses both.
@@ -60,7 +65,15 @@ def find_generic_words(tally: Tally, values: pl.DataFrame, pairs: pl.DataFrame) 
     generic = short.join(full, on=_PAIR, how="semi").join(
         short.join(full, on=[*_PAIR, "source"], how="semi"), on=_PAIR, how="anti"
     )
-    return pairs.join(generic, on=_PAIR, how="semi")
+    words = words.join(generic.select(*_PAIR, generic=True).unique(), on=_PAIR, how="left")
+    return _as_settled(pairs, words, lessons, "generic words").filter("generic")
+
+
+def _as_settled(pairs: pl.DataFrame, verdicts: pl.DataFrame, lessons: Lessons, title: str) -> pl.DataFrame:
+    """The pairs on whose words there is a verdict. A run keeps these, so the words are hashed."""
+    hashed = pl.col("key", "other_key").hash(seed=0)
+    verdicts = lessons.settle(title, verdicts.with_columns(hashed).sort(_PAIR), *_PAIR)
+    return pairs.with_columns(hashed).join(verdicts.unique(_PAIR, keep="first"), on=_PAIR)
 
 
 def _uses(tally: Tally, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -5,12 +5,13 @@ import polars as pl
 from kgweld.conflicts.ageing import find_outdated
 from kgweld.conflicts.ballot import Ballot
 from kgweld.conflicts.cardinality import AMOUNTS, ANGLES
-from kgweld.conflicts.plausibility import plausibility
+from kgweld.conflicts.learned import Lessons
+from kgweld.conflicts.plausibility import count_decades, plausibility
 from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
 from kgweld.values.coordinates import fine_digits
 
 
-def list_values(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
+def list_values(tally: Tally, attributes: pl.DataFrame, lessons: Lessons) -> pl.DataFrame:
     """A row for each value: `value`, `item`, `attribute`, `row`, `many`, `known` and `outdated`."""
     values = tally.rows.filter(starts("value")).select("value", "item", "attribute", "row", "source")
     many = attributes["many_valued"].gather(values["attribute"])
@@ -20,7 +21,7 @@ def list_values(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
         denied = told.any().over("item") & ~pl.col("many")
         values = values.with_columns(known=pl.when(told).then(True).when(denied).then(False))
     if "time" in tally.rows.columns:
-        replaced = find_outdated(tally.rows.filter(~many.gather(tally.rows["value"])), attributes)
+        replaced = find_outdated(tally.rows.filter(~many.gather(tally.rows["value"])), attributes, lessons)
         outdated = pl.col("value").is_in(replaced.implode()) & ~pl.col("known").fill_null(False)
         # Sources that each went back on the other's value leave nothing newer to believe.
         values = values.with_columns(outdated=outdated & ~outdated.all().over("item"))
@@ -28,7 +29,7 @@ def list_values(tally: Tally, attributes: pl.DataFrame) -> pl.DataFrame:
 
 
 def draw_ballot(
-    tally: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame
+    tally: Tally, values: pl.DataFrame, relations: pl.DataFrame, attributes: pl.DataFrame, lessons: Lessons
 ) -> Ballot:
     """Leave out what needs no weighing: many-valued items, outdated values, and items with one vote."""
     standing = ~(values["many"] | values["outdated"])
@@ -36,13 +37,14 @@ def draw_ballot(
     running = tally.read(values[votes.filter(starts("value"))["value"]], key="key", number="number")
     amount = attributes["kind"].is_in(AMOUNTS).gather(running["attribute"])
     angle = attributes["kind"].is_in(ANGLES).gather(running["attribute"])
+    amounts = running.select("attribute", pl.when(amount).then("number"))
     running = running.select(
         "value",
         "item",
         "attribute",
         label=pl.col("key").hash(seed=0).reinterpret(signed=True),
         known=pl.col("known").cast(pl.Float64),
-        prior=plausibility(running.select("attribute", pl.when(amount).then("number"))),
+        prior=plausibility(amounts, lessons.settle("decades", count_decades(amounts), "attribute")),
         digits=fine_digits(pl.when(angle).then("number")),
     )
     relations = relations.filter(standing.gather(relations["value"]), standing.gather(relations["other"]))

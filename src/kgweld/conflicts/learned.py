@@ -1,12 +1,28 @@
 """What was learned from many claims, kept by name so that it can be applied to a few."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from kgweld.conflicts.tally import Tally
 
 Learned = Mapping[str, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What is read off all the claims before they are weighed: `found` in these, or `earlier` in more."""
+
+    earlier: Learned
+    found: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    def settle(self, title: str, table: pl.DataFrame, *on: str) -> pl.DataFrame:
+        """The table, in which an earlier one has the last word on the keys that it has."""
+        self.found[title] = pl.concat([self.found.get(title, table.clear()), table])
+        if (earlier := self.earlier.get(title)) is None:
+            return table
+        return pl.concat([earlier.cast(table.schema), table.join(earlier, on=on, how="anti")])
 
 
 def by_name(learned: Learned, tally: Tally) -> dict[str, pl.DataFrame]:

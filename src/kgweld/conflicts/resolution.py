@@ -10,7 +10,7 @@ from kgweld.conflicts.ballot import Estimate, Method, Prior
 from kgweld.conflicts.balloting import draw_ballot, list_values
 from kgweld.conflicts.cardinality import describe_attributes
 from kgweld.conflicts.catalogue import GRAPH_PRIOR, METHODS
-from kgweld.conflicts.learned import Learned, by_name, by_number
+from kgweld.conflicts.learned import Learned, Lessons, by_name, by_number
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
 from kgweld.conflicts.result import Resolution, Status
@@ -62,10 +62,11 @@ def resolve_claims(
             attributes = attributes.update(earlier["habits"], on="attribute")
         else:
             check_policies(policies, counted)
-        counted, relations = relate_values(counted, attributes)
+        lessons = Lessons(earlier)
+        counted, relations = relate_values(counted, attributes, lessons)
         advance()
-        values = list_values(counted, attributes)
-        ballot = draw_ballot(counted, values, relations, attributes)
+        values = list_values(counted, attributes, lessons)
+        ballot = draw_ballot(counted, values, relations, attributes, lessons)
         relations = relations.filter(pl.col("relation") != "near").drop("closeness")
         advance()
         engine = engine or LocalEngine("in-memory" if len(ballot.votes) < _FEW_VOTES else "auto")
@@ -96,6 +97,7 @@ def resolve_claims(
         learned=by_name(
             {
                 **found.learned,
+                **lessons.found,
                 "habits": attributes.select("attribute", "kind", "many_valued"),
                 "trust": trust,
             },

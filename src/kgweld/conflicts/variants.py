@@ -4,6 +4,7 @@ import polars as pl
 
 from kgweld.conflicts.aliases import find_aliases, find_generic_words
 from kgweld.conflicts.cardinality import LINK
+from kgweld.conflicts.learned import Lessons
 from kgweld.conflicts.tally import Tally, shared, starts
 from kgweld.values import ValueKind
 from kgweld.values.comparators import (
@@ -12,9 +13,10 @@ from kgweld.values.comparators import (
     compare_numbers,
     compare_people,
     compare_points,
+    usual_widths,
 )
 from kgweld.values.relations import RELATION
-from kgweld.values.text_comparator import compare_texts
+from kgweld.values.text_comparator import IS_CATEGORY, compare_texts
 
 # Each value is compared with this many of its item's best supported, which keeps the work linear.
 _RIVALS = 24
@@ -33,12 +35,12 @@ _RELATION = pl.Schema(
 )
 
 
-def relate_values(tally: Tally, attributes: pl.DataFrame) -> tuple[Tally, pl.DataFrame]:
+def relate_values(tally: Tally, attributes: pl.DataFrame, lessons: Lessons) -> tuple[Tally, pl.DataFrame]:
     """Merge the values that are one, and say how the rest are related.
 
     The relations have `value`, `other`, `relation` and `closeness`, as the comparators give them.
     """
-    found = [_relate(tally, batch) for batch in _batches(_rivals(tally, attributes))]
+    found = [_relate(tally, batch, lessons) for batch in _batches(_rivals(tally, attributes))]
     relations = pl.concat([pl.DataFrame(schema=_RELATION), *found])
     merges = _merges(relations.filter(pl.col("relation") == "same"), tally)
     relations = relations.filter(pl.col("relation") != "same")
@@ -57,20 +59,32 @@ def _batches(values: pl.DataFrame) -> list[pl.DataFrame]:
     return values.with_columns(batch=batch).partition_by("kind", "batch")
 
 
-def _relate(tally: Tally, values: pl.DataFrame) -> pl.DataFrame:
+def _relate(tally: Tally, values: pl.DataFrame, lessons: Lessons) -> pl.DataFrame:
     compare = _COMPARATORS[values["kind"][0]]
     values = tally.read(values, text="value", key="key", number="number")
+    if compare is compare_texts:
+        values = _with_categories(values, lessons)
+    elif compare in (compare_numbers, compare_angles):
+        widths = lessons.settle("widths", usual_widths(values).drop_nulls().sort("attribute"), "attribute")
+        widths = widths.unique("attribute", keep="first")
+        values = values.join(widths, on="attribute", how="left", maintain_order="left")
     pairs = _pairs(values)
     compared = compare(values, pairs)
     related = compared.drop_nulls("relation").select(*_RELATION)
     if compare is not compare_texts:
         return related
     broader = compared.filter("broader", pl.col("relation").is_null())
-    related = pl.concat([related, find_generic_words(tally, values, broader).select(*_RELATION)])
-    aliases = find_aliases(tally, values, pairs)
+    related = pl.concat([related, find_generic_words(tally, values, broader, lessons).select(*_RELATION)])
+    aliases = find_aliases(tally, values, pairs, lessons)
     either_way = related.filter(pl.col("relation") != "near").select("value", "other")
     either_way = pl.concat([either_way, either_way.select(value="other", other="value")])
     return pl.concat([related, aliases.join(either_way, on=["value", "other"], how="anti")])
+
+
+def _with_categories(values: pl.DataFrame, lessons: Lessons) -> pl.DataFrame:
+    words = values.select("attribute", pl.col("key").hash(seed=0))
+    known = lessons.settle("categories", words.filter(IS_CATEGORY).unique().sort(pl.all()), *words.columns)
+    return values.with_columns(category=words.to_struct().is_in(known.to_struct().implode()))
 
 
 def _renumbered(relations: pl.DataFrame, merges: pl.DataFrame) -> pl.DataFrame:

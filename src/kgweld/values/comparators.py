@@ -27,7 +27,9 @@ _DATE_KEY = (
 def compare_numbers(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """`83 million` is a rounding of `83,240,525`, and `399` the same as `$399`."""
     spellings = _describe_numbers(values.select("text", "key", "number").unique(["text", "key"]))
-    values = _with_widths(values.join(spellings, on=["text", "key"], how="left", maintain_order="left"))
+    values = values.join(spellings, on=["text", "key"], how="left", maintain_order="left")
+    if "width" not in values:
+        values = values.join(usual_widths(values), on="attribute", how="left", maintain_order="left")
     number, other, step = pl.col("number"), pl.col("number_"), pl.col("step")
     gap = (number - other).abs()
     cut_off = (other.abs() > number.abs()) & (gap < step * 0.999) & (step < 1)
@@ -114,18 +116,17 @@ def _vaguer_first() -> pl.Expr:
     return (step > other_step) | ((step == other_step) & (pl.col("value") < pl.col("other")))
 
 
-def _with_widths(values: pl.DataFrame) -> pl.DataFrame:
-    """Add `width`: the relative gap at which numbers are half close, from how close nearest rivals come."""
+def usual_widths(values: pl.DataFrame) -> pl.DataFrame:
+    """By `attribute`, the `width` of gap at which numbers are half close, from how close rivals come."""
     number, item = pl.col("number"), pl.col("item")
     ordered = values.select("attribute", item, number).drop_nulls().sort(item, number)
     gap = pl.when(item == item.shift()).then(_relative_gap(number, number.shift())).fill_nan(None)
     nearest = ordered.with_columns(gap=gap).with_columns(
         gap=pl.min_horizontal("gap", pl.col("gap").shift(-1))
     )
-    widths = nearest.group_by("attribute").agg(
+    return nearest.group_by("attribute").agg(
         width=(pl.col("gap").median() * _USUAL_GAPS).clip(_FLOAT_NOISE, _WIDEST_GAP)
     )
-    return values.join(widths, on="attribute", how="left", maintain_order="left")
 
 
 def _relative_gap(number: pl.Expr, other: pl.Expr) -> pl.Expr:

@@ -23,6 +23,8 @@ _ABBREVIATIONS = {"saint": "st", "sainte": "ste", "street": "st", "mount": "mt",
 _ABBREVIATIONS |= {"road": "rd", "avenue": "ave", "boulevard": "blvd", "international": "intl"}
 # Marks that Russian and Arabic writers may leave off.
 _OPTIONAL_MARKS = {"ё": "е", "أ": "ا", "إ": "ا", "آ": "ا"}
+# Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
+IS_CATEGORY = pl.len().over("attribute", "key") > 1
 
 
 def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -42,8 +44,7 @@ def compare_texts(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         pl.col("key").str.head(_LONGEST_COMPARED),
         telling=pl.col("words").list.set_intersection(_TELLING_WORDS.split()).list.len()
         + text.str.contains(_RANGE),
-        # Guinea and Guinea-Bissau each stand for other entities too: they are two categories.
-        category=pl.len().over("attribute", "key") > 1,
+        category=pl.col("category") if "category" in values else IS_CATEGORY,
         turned=text.str.contains(r"\pL(?:,| ?\()"),
         initialled=pl.col("text").str.contains(r"\b\p{Lu}\.") & pl.col("text").str.contains(r"\pL{2}"),
         forms=pl.col("words").list.concat(pl.col("words").list.eval(pl.element().str.head(1))),
