@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from kgweld.api.fused import Fused
-from kgweld.engines.choosing import EngineLike, bytes_of, in_parts, opened
-from kgweld.errors import UsageError
+from kgweld.engines.choosing import EngineLike
 from kgweld.formats import SourceLike
 from kgweld.run.export.finished import Stored
 from kgweld.run.folder import check_folder, holding
 from kgweld.run.gates.checks import Gatekeeper
-from kgweld.run.job import Job
+from kgweld.run.job import Job, has_remote
 from kgweld.run.linking import Sources
 from kgweld.run.output import PathLike, input_paths
-from kgweld.run.pipeline import read_inputs
+from kgweld.run.pipeline import can_sample, read_inputs
 from kgweld.run.renewal import Made, renew
 from kgweld.run.settings import Settings
 from kgweld.run.tables import Tables
@@ -102,8 +101,9 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
     if folder:
         named = settings.rules, settings.target_schema, settings.gates.shapes
         check_folder(folder, input_paths(job.sources, job.seeds, job.known, named))
-    if _needs_parts(job, **job.running):
-        return _in_parts(job, settings, folder, dry_run, **job.running)
+    is_sample = dry_run and can_sample(job.seeds, job.known, settings) and not has_remote(job.sources)
+    if job.running and not is_sample:
+        return _in_parts(job, settings, folder, dry_run)
     gatekeeper = Gatekeeper(settings.gates)
     written, stored, kept = folder, None, list[Path]()
     with holding(folder) if folder else nullcontext():
@@ -122,27 +122,14 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
     return _result(tables, written, dry_run, kept, renewal.made, stored)
 
 
-def _needs_parts(job: Job, parts: int | None = None, **running: Any) -> bool:
-    """A job that fits its limit on memory runs whole, which is quicker and can do more."""
-    if parts is not None and parts < 1:
-        raise UsageError(f"A job has at least one part, not {parts}.")
-    if not in_parts(**running) or parts or "memory_limit" not in running:
-        return in_parts(**running) or bool(parts)
-    from kgweld.run.parts.planning import fits_whole
-
-    return not fits_whole(job.sources, bytes_of(running["memory_limit"]))
-
-
-def _in_parts(
-    job: Job, settings: Settings, folder: Path | None, dry_run: bool, parts: int | None = None, **running: Any
-) -> Fused:
+def _in_parts(job: Job, settings: Settings, folder: Path | None, dry_run: bool) -> Fused:
+    from kgweld.run.parts.planning import part_engine
     from kgweld.run.spread.fusing import MADE, fuse_in_parts
     from kgweld.run.spread.limits import refuse_whole_graph_work
 
     folder = refuse_whole_graph_work(job, settings, folder, dry_run=dry_run)
-    with opened(**running, beside=folder) as engine:
-        assert engine
-        tables, kept = fuse_in_parts(engine, job, settings, folder, parts)
+    with part_engine(**job.running, beside=folder) as engine:
+        tables, kept = fuse_in_parts(engine, job, settings, folder)
     return _result(tables, folder, False, kept, MADE, tables.stored)
 
 

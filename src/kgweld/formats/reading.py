@@ -133,7 +133,7 @@ class SourceReader:
     def _file(self, path: Path, folder: Path) -> File:
         options = self.options.get(self.source.name, ReadOptions())
         label = self.url + str(path).removeprefix(str(self.source.content)) if self.url else str(path)
-        for key in (f"{self.source.name}/{path.relative_to(folder).as_posix()}", label):
+        for key in (f"{self.source.name}/{path.relative_to(folder).as_posix()}", str(Path(label))):
             options = options.overridden_by(self.options.get(key))
         return File(path, options, self.skip_bad_rows, self.sample, label)
 

@@ -78,8 +78,8 @@ class Job:
         }
 
     def _addresses(self) -> Sources | None:
-        if self.has_remote_source():
-            if not all(map(is_path, given := self._listed())):
+        if has_remote(self.sources):
+            if not all(map(is_path, given := _listed(self.sources))):
                 return None
             spelled = [without_password(os.fspath(source)) for source in given]
             return (
@@ -92,19 +92,6 @@ class Job:
             for named in name_sources(self.sources)
         }
         return None if None in sources.values() else sources
-
-    def _listed(self) -> list[SourceLike]:
-        if isinstance(self.sources, Mapping):
-            return list(self.sources.values())
-        return list(self.sources) if isinstance(self.sources, list | tuple) else [self.sources]
-
-    def has_remote_source(self) -> bool:
-        """Whether one is given by a URL that only Spark can read."""
-        paths = (os.fspath(source) for source in self._listed() if is_path(source))
-        return any(
-            "://" in path and not as_address(path.partition("=")[2]) and not as_address(path)
-            for path in paths
-        )
 
     def _running(self) -> dict[str, Any]:
         """An engine that was given open goes by its kind."""
@@ -123,3 +110,17 @@ class Job:
                 remedy="Call kgweld.fuse with that data and this folder.",
             )
         return cls(**manifest["job"])
+
+
+def has_remote(sources: Sources) -> bool:
+    """Whether a source is given by a URL that only Spark can read."""
+    paths = (os.fspath(source) for source in _listed(sources) if is_path(source))
+    return any(
+        "://" in path and not (as_address(path.partition("=")[2]) or as_address(path)) for path in paths
+    )
+
+
+def _listed(sources: Sources) -> list[SourceLike]:
+    if isinstance(sources, Mapping):
+        return list(sources.values())
+    return list(sources) if isinstance(sources, list | tuple) else [sources]

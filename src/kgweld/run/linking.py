@@ -1,9 +1,10 @@
 """The first half of every job: read, type the values, and find which records are one thing."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from kgweld.errors import InputError
 from kgweld.evaluation import hidden_key
 from kgweld.evaluation.hidden import HiddenKey
 from kgweld.formats import SourceLike, locate_links, read_links, read_sources
-from kgweld.formats.remarks import MOST_WARNINGS, warn_of_reading
+from kgweld.formats.remarks import MOST_WARNINGS, Read, warn_of_reading
 from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph, Kind
 from kgweld.run.decisions.telling import decided_pairs, told
@@ -23,6 +24,7 @@ from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.values import Values, type_values
 
 Sources = Sequence[SourceLike] | Mapping[str, SourceLike]
+_Read = TypeVar("_Read", bound=Read)
 
 log = logging.getLogger("kgweld")
 
@@ -41,7 +43,12 @@ def read_graph(
     sources: Sources, settings: Settings, sample: int | None = None, *, headers: bool = False
 ) -> Graph:
     """Read the sources as the settings say."""
-    places = source_places(sources)
+    read = partial(read_sources, sources, sample=sample, headers=headers)
+    return read_as_set(read, source_places(sources), settings)
+
+
+def read_as_set(read: Callable[..., _Read], places: Mapping[str, Path], settings: Settings) -> _Read:
+    """`read` takes the options of `read_sources`. Settings for what was not read are refused."""
     for name in sorted(settings.source_names() - set(places)):
         raise InputError(
             f'there is no source "{name}" in this job.', file=settings.file, remedy=suggest(name, places)
@@ -49,21 +56,15 @@ def read_graph(
     by_path = {
         str(folder_of(places[source]) / name): options for (source, name), options in settings.files.items()
     }
-    graph = read_sources(
-        sources,
-        {**settings.reading, **by_path},
-        base_iri=settings.base_iri,
-        skip_bad_rows=settings.skip_bad_rows,
-        sample=sample,
-        headers=headers,
-    )
-    files = [file for source in graph.sources for file in source.files]
-    read = {path for file in files for path in (file.path, file.path.rpartition("#")[0])}
-    for path in sorted(set(by_path) - read):
+    options = {**settings.reading, **by_path}
+    graph = read(options, base_iri=settings.base_iri, skip_bad_rows=settings.skip_bad_rows)
+    paths = [str(Path(file.path)) for source in graph.sources for file in source.files]
+    found = {each for path in paths for each in (path, path.rpartition("#")[0])}
+    for path in sorted(set(by_path) - found):
         raise InputError(
             f"there are settings for {path}, which was not read.",
             file=settings.file,
-            remedy=suggest(path, sorted(read - {""})),
+            remedy=suggest(path, sorted(found - {""})),
         )
     warn_of_reading(graph)
     return graph

@@ -108,7 +108,7 @@ def read_inputs(
     sample: bool = False,
 ) -> Inputs:
     """Read all rows, or a `sample` from the start of each file."""
-    sample = sample and known is None and _can_sample(seeds, settings)
+    sample = sample and can_sample(seeds, known, settings)
     clock = Clock()
     with clock.stage("read"):
         sources, settings, texts = set_texts_aside(sources, settings)
@@ -194,10 +194,10 @@ def _read_rules(settings: Settings) -> Sequence["Rule"]:
     return read_rules(settings.rules)
 
 
-def _can_sample(seeds: SourceLike | None, settings: Settings) -> bool:
+def can_sample(seeds: SourceLike | None, known: SourceLike | None, settings: Settings) -> bool:
     """Not when records or columns are named: that a sample lacks one would look like the user's mistake."""
     named = settings.columns or settings.mappings or settings.policies or settings.hide or settings.as_of
-    return seeds is None and not named
+    return seeds is None and known is None and not named
 
 
 def _may_be_cut_short(graph: Graph) -> bool:
