@@ -22,7 +22,8 @@ TURTLE = """
     :length 1233 ; :mapped "1970-01-11"^^xsd:date ; :joins :sea ; :photo <pictures/the%20rhine.png> .
 :sea rdfs:label "Nordsee"@de ; :photo "../sea.JPG", <https://example.com/far.png> .
 :aare rdfs:comment "A river of the Alps too" .
-:River rdfs:subClassOf :Water ; rdfs:label "river" .
+:Canal a rdfs:Class ; rdfs:label "canal" .
+:River a rdfs:Class ; rdfs:subClassOf :Water ; rdfs:label "river" .
 """
 
 

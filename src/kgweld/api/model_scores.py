@@ -38,8 +38,10 @@ def evaluate_model(
         raise UsageError("This model has no test split. Give the triples to rank with --gold FILE.")
     with step("Rank"):
         found = score_links(trained, facts) if auc else score_ranks(trained.ranks(facts))
-    learned = trained.data.named(trained.data.train).join(facts, on=TRIPLE, how="semi").height
-    note = (
-        f"{learned:,} of them are training facts, which the model has learned, so the figures are too high."
-    )
-    return replace(found, lines=(*found.lines, note)) if learned else found
+    if learned := trained.data.named(trained.data.train).join(facts, on=TRIPLE, how="semi").height:
+        note = f"{learned:,} of them are training facts, which the model has learned"
+    elif told := trained.data.side.telling(facts):
+        note = f"{told:,} of them are in the side information, which the model has read"
+    else:
+        return found
+    return replace(found, lines=(*found.lines, f"{note}, so the figures are too high."))

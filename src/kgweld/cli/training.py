@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import kgweld
-from kgweld.cli.options import Changes, Device
+from kgweld.cli.options import Changes, Device, changed
 from kgweld.cli.shell import say, working
 
 
@@ -56,7 +56,7 @@ def train(
             device=device,
             seed=seed,
             preset=preset,
-            settings={name: value for name, _, value in (change.partition("=") for change in changes or ())},
+            settings=changed(changes),
             names=names,
             side=side or (),
             text_model=text_model,

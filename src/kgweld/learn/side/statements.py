@@ -92,6 +92,10 @@ class Side:
         kept = keyed.join(pairs, on=["head", "tail"], how="anti", maintain_order="left")
         return type(self)(kept.select(*COLUMNS))
 
+    def telling(self, facts: pl.DataFrame) -> int:
+        """How many statements would give one of these facts away."""
+        return self.rows.height - self.without(facts).rows.height if self else 0
+
     def over(self, earlier: "Side") -> Self:
         """With the properties that only `earlier` has."""
         return self.gathered(self.rows, earlier.rows.join(self.rows, on=["kind", "property"], how="anti"))

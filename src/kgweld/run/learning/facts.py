@@ -74,6 +74,12 @@ def described(graph: Graph) -> pl.DataFrame:
     )
 
 
+def declared(graph: Graph) -> pl.Series:
+    """The terms that are said to be classes, properties or ontologies."""
+    kinds = _terms(graph, *METACLASSES, OWL + "Ontology")
+    return graph.statements.filter(pl.col("object").is_in(kinds))["subject"]
+
+
 def with_headers(graph: Graph, statements: pl.DataFrame) -> pl.DataFrame:
     """Add `property`: the column's header, or the readable end of the predicate."""
     predicates = statements["predicate"].unique()

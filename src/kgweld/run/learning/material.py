@@ -41,7 +41,11 @@ def read_material(
         before = Splits(earlier.data.named(earlier.data.train), earlier.valid, earlier.test, earlier.given)
     parts = split_files(Path(data)) if is_path(data) and Path(data).is_dir() else data
     if isinstance(parts, Mapping) and parts:
-        graph, splits, names = None, _given(parts, before), earlier.names if earlier else NO_NAMES
+        graph, splits, names = (
+            None,
+            _given(parts, before, earlier.data.side if earlier else NO_SIDE),
+            earlier.names if earlier else NO_NAMES,
+        )
     else:
         graph = Dataset(data)
         facts, names = graph_facts(graph)
@@ -63,11 +67,11 @@ def read_material(
     return Material(splits, names, side)
 
 
-def _given(parts: Mapping[str, SourceLike], before: Splits) -> Splits:
+def _given(parts: Mapping[str, SourceLike], before: Splits, former: Side) -> Splits:
     splits = read_splits(parts, before)
     dropped = before.train.join(splits.train, on=TRIPLE, how="anti")
     for role, held in ("test", splits.test), ("validation", splits.valid):
-        if seen := dropped.join(held, on=TRIPLE, how="semi").height:
+        if seen := dropped.join(held, on=TRIPLE, how="semi").height or former.telling(held):
             raise UsageError(
                 f"The model to start from has learned {seen:,} of the {role} triples. Train anew."
             )

@@ -26,15 +26,15 @@ from kgweld.learn.side.statements import (
 from kgweld.run.entities import source_names
 from kgweld.run.facts import file_paths
 from kgweld.run.folder import FACTS
-from kgweld.run.learning.facts import described, term_ids, with_headers
+from kgweld.run.learning.facts import declared, described, term_ids, with_headers
 from kgweld.run.lookup import RunFolder
 from kgweld.run.naming import SAYS_NAME, WORDY, is_foreign
 from kgweld.values import ValueKind, type_values
 
-# As properties end, or as a table's header spells them.
+# As properties end, Wikidata's among them, or as a table's header spells them.
 CLASS_LINKS = {
-    TYPES: r"(?i)(?:^|[#/:])(?:type|instance[ _]?of)>?$",
-    SUBCLASSES: r"(?i)(?:^|[#/:])sub[ _]?class[ _]?of>?$",
+    TYPES: r"(?i)(?:^|[#/:])(?:type|instance[ _-]?of|P31)>?$",
+    SUBCLASSES: r"(?i)(?:^|[#/:])(?:sub[ _-]?class[ _-]?of|P279)>?$",
 }
 _IMAGE = r"(?i)\.(?:png|jpe?g|gif|bmp|webp|tiff?)$"
 _SAYS_TIME = r"(?i)time|date|when|order|position|sequence|step"
@@ -86,6 +86,10 @@ class GraphSide:
     def _texts(self, things: pl.DataFrame, values: pl.DataFrame, kind: str) -> pl.DataFrame:
         """An entity's foreign texts count only if it has no others."""
         rows = things.join(values, on=["predicate", "object"])
+        # An ontology labels classes and properties that nothing uses, and those must not become entities.
+        links = things.filter(~pl.col("is_value"))
+        is_linked = pl.col("subject").is_in(pl.concat([links["subject"], links["object"]]).implode())
+        rows = rows.filter(is_linked | ~pl.col("subject").is_in(declared(self._graph).implode()))
         terms = self._graph.terms[rows["object"]]
         is_wordy = pl.col("type").is_in(WORDY) | terms["language"].is_not_null()
         rows = rows.with_columns(is_foreign=is_foreign(terms["language"])).filter(

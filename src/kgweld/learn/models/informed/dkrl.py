@@ -18,6 +18,10 @@ from kgweld.learn.side.words import usual_length, words
 
 ENCODERS = "cbow", "cnn"
 MOST_WORDS, TEXTS_AT_ONCE = 32, 4096
+# A text counts as much as this many facts.
+TEXT_FACTS = 4
+# In training: the chances of the text alone, and of the blend.
+TEXT_CHANCE, BLEND_CHANCE = 0.15, 0.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,8 @@ class DKRL(TransE):
     """TransE over two vectors for each entity: one of its own, and one that is encoded from its text.
 
     The paper sums the losses of the four pairings of the two. Ours: each use of an entity draws one of the
-    two or their mean, and ranking takes the mean. An entity that has no fact has only its text.
+    two or a blend, and ranking takes the blend. The fewer facts an entity has, the more its text counts,
+    and one that has no fact has only its text.
     """
 
     reads = TEXTS
@@ -58,7 +63,7 @@ class DKRL(TransE):
         has_text = found.ids.any(1)
         if self.pretrained:
             has_text[data.features[PRETRAINED].entities] = True
-        shares = np.where(data.degrees, 0.5 * has_text, 1) * settings.side
+        shares = TEXT_FACTS / (TEXT_FACTS + data.degrees) * has_text * settings.side
         self.register_buffer("shares", torch.tensor(shares).float(), persistent=False)
 
     @classmethod
@@ -84,7 +89,11 @@ class DKRL(TransE):
         return own.index_add(0, rows, self.described(distinct).index_select(0, places) * shares[rows, None])
 
     def lookup(self, entities: Tensor) -> Tensor:
-        return self.mixed(entities, self.shares[entities] * torch.randint_like(entities, 3))
+        shares = self.shares[entities]
+        drawn = torch.rand_like(shares)
+        return self.mixed(
+            entities, torch.where(drawn < TEXT_CHANCE, shares.ceil(), shares * (drawn > 1 - BLEND_CHANCE))
+        )
 
     def vectors(self) -> Tensor:
         every = torch.arange(len(self.shares), device=self.shares.device)

@@ -87,13 +87,18 @@ class JointText(TransE):
         count = -(-len(batch) // BLOCK) * BLOCK
         entities, found = self._aligned.draw(count).unbind(1)
         vectors = self.entities(entities)
-        loss = loss + own.alignment_weight * _contrast(vectors, self.words(found))
+        loss = loss + own.alignment_weight * _contrast(vectors, _rows(self.words, found))
         if self.pretrained:
             loss = loss + own.alignment_weight * _contrast(vectors, self.pretrained(entities))
         if self._neighbours.total:
             first, second = self._neighbours.draw(count).unbind(1)
-            loss = loss + own.text_weight * _contrast(self.words(first), self.contexts(second))
+            loss = loss + own.text_weight * _contrast(_rows(self.words, first), _rows(self.contexts, second))
         return loss
+
+
+def _rows(table: KeyedTable, ids: Tensor) -> Tensor:
+    """A step meets few of the words, so on a CPU it touches only their rows."""
+    return nn.functional.embedding(ids, table.weight, sparse=table.weight.is_cpu)
 
 
 def _contrast(left: Tensor, right: Tensor) -> Tensor:

@@ -7,24 +7,24 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.models import complex as plain
+from kgweld.learn.models.complex import cubes, product
+from kgweld.learn.models.dot_product import DotProduct
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.settings import check
 from kgweld.learn.side.statements import NUMBERS
 from kgweld.learn.side.views import literals
 from kgweld.learn.training.sizing import cubic_penalty
-from kgweld.learn.training.tables import KeyedTable
+from kgweld.learn.training.tables import EntityTable, KeyedTable, RelationTable
 
 MAPS = "linear", "non-linear", "mlp"
 # The length of a usual entity's literals. Tables all learn at one rate, and these rows are shared by many.
-LENGTH = 0.5
+LENGTH = 0.2
 
 
 @dataclass(frozen=True)
-class Settings(Informed, plain.Settings):
+class Settings(Informed):
     """map: how an entity's vector and its literals are joined."""
 
-    relation_weight: float = 0.0
     map: str = "linear"
 
     def __post_init__(self) -> None:
@@ -32,20 +32,24 @@ class Settings(Informed, plain.Settings):
         check(self, "map", self.map in MAPS, f"one of {', '.join(MAPS)}")
 
 
-class LiteralE(plain.ComplEx):
+class LiteralE(DotProduct):
     """ComplEx over g(e, l), where l has the entity's numbers and dates.
 
     g is Wᵀ[e, l], or tanh of that, or tanh(W₂ᵀ tanh(W₁ᵀ[e, l])).
     Ours: l has ranks and says which numbers are there, and the matrices start by passing e through.
+    N3 weighs on e and not on g, so an entity with few facts falls back on what its literals say.
     """
 
     reads = frozenset({NUMBERS})
+    is_static = False
     values: Tensor
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
         if settings.side:
             data.side.require(NUMBERS, by="literale")
+        self.entities = EntityTable(data, settings.dimensions, scale=0.05)
+        self.relations = RelationTable(data, settings.dimensions, scale=0.5)
         columns, found = literals(data)
         values = torch.from_numpy(found)
         usual = values[values.any(1)].norm(dim=1).mean()
@@ -68,6 +72,19 @@ class LiteralE(plain.ComplEx):
 
     def vectors(self) -> Tensor:
         return self.joined(self.entities.weight, self.values)
+
+    def query(self, anchors: Tensor, relations: Tensor) -> Tensor:
+        return product(anchors, self.relations(relations))
+
+    def regulariser(self, anchors: Tensor, relations: Tensor, answers: Tensor) -> Tensor:
+        penalty: float = self.settings.penalty
+        return penalty * cubes(self.relations.weight)[relations].mean()
+
+    def loss(self, batch: Tensor) -> Tensor:
+        penalty: float = self.settings.penalty
+        return super().loss(batch) + penalty * cubes(self.entities(batch[:, ::2].flatten())).sum() / len(
+            batch
+        )
 
 
 def _passing(width: int) -> nn.Linear:

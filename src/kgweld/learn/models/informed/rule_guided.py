@@ -25,7 +25,7 @@ class Settings(Informed, plain.Settings):
     """
 
     relation_weight: float = 0.0
-    confidence: float = 0.5
+    confidence: float = 0.8
     queries: int = 20_000
     rule_weight: float = 1.0
 
@@ -41,6 +41,8 @@ class RuleGuided(plain.ComplEx):
     A broken rule costs in proportion to its confidence. Ours: the weights are the confidences themselves,
     and are not estimated anew from the embeddings. Rules take no part in ranking.
     """
+
+    is_static = False
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)

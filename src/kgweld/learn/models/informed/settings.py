@@ -8,7 +8,7 @@ from kgweld.learn.job import Job
 from kgweld.learn.training.sizing import budgeted
 from kgweld.learn.training.stages import Descent
 
-USUAL_SECONDS = 40
+USUAL_SECONDS = 24
 
 
 @dataclass(frozen=True)

@@ -88,8 +88,12 @@ class TransC(TransE):
             self.is_class.nonzero()[:, 0],
         )
         kinds = self.kinds.cpu().numpy()[examples[:, 1]]
-        is_taught = (examples[:, 1] < data.relation_count) & (self.settings.side | (kinds != SUBCLASS_OF))
-        examples = examples[(kinds == LINKS) | is_taught]
+        instances, subclasses = np.bincount(kinds, minlength=3)[[INSTANCE_OF, SUBCLASS_OF]]
+        # Every instance shrinks the spheres that it is no member of, and only subclasses hold them open.
+        repeats = np.array([1, 1, self.settings.side * max(1, instances // max(1, subclasses))])
+        examples = examples.repeat(
+            repeats[kinds] * ((kinds == LINKS) | (examples[:, 1] < data.relation_count)), 0
+        )
         for stage in super().stages():
             yield replace(stage, examples=examples, groups=self.negatives.groups(examples))
 

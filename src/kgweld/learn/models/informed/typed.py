@@ -9,6 +9,7 @@ from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
+from kgweld.learn.settings import check
 from kgweld.learn.side.classes import classes
 from kgweld.learn.side.encoders import WordTable
 from kgweld.learn.side.statements import SUBCLASSES, TYPES
@@ -23,6 +24,10 @@ class Settings(Informed):
 
     penalty: float = 0.005
     rank: int = 16
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check(self, "rank", 0 < self.rank <= 1024, "from 1 to 1024")
 
 
 class Typed(TransE):
