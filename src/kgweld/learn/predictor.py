@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from kgweld.learn.dataset import Dataset, Ids, Scores
+from kgweld.learn.dataset import Dataset, Ids, Scores, Triples
 from kgweld.learn.job import Job, Outcome
 from kgweld.learn.side.statements import Side
 
@@ -50,6 +50,10 @@ class Predictor(ABC):
     @abstractmethod
     def scores(self, anchors: Ids, relations: Ids) -> Scores:
         """A new array: for each anchor and directed relation, how well each entity fits as the answer."""
+
+    def follows(self, triples: Triples) -> npt.NDArray[np.bool_]:
+        """Which triples its types and subclasses imply."""
+        return np.zeros(len(triples), bool)
 
     @abstractmethod
     def embeddings(self) -> Scores:

@@ -44,7 +44,7 @@ class Forecast:
         totals = np.bincount(lists.slot, chances * (lists.ranks <= RIVALS), len(lists.anchors))
         excess = np.where(self.slots.takes_one[lists.relations], np.maximum(totals, 1), 1)
         kept = ~self.is_false(examples)
-        return examples[kept], (chances / excess[lists.slot])[kept]
+        return examples[kept], self._settled(examples, chances / excess[lists.slot])[kept]
 
     def claims(self, triples: Triples) -> Floats:
         """The probability of new facts that somebody states."""
@@ -52,7 +52,11 @@ class Forecast:
         lists = shortlist(self.predictor, self.slots, NO_TRIPLES, 0, wanted)
         signs = fitted.weighed(lists, self.slots)
         chances = expit(fitted.claim.of(signs, lists.relations[lists.slot]))
-        return self._checked(wanted, chances[lists.place_of(wanted)])
+        return self._settled(wanted, self._checked(wanted, chances[lists.place_of(wanted)]))
+
+    def _settled(self, examples: Triples, chances: Floats) -> Floats:
+        """Graphs seldom state what follows anyway, so validation takes it for false."""
+        return np.where(self.predictor.follows(self.slots.as_stated(examples)), MOST, chances)
 
     def _checked(self, examples: Triples, chances: Floats) -> Floats:
         """If validation had no linked entities, how the graph's links go together counts for half there."""

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from kgweld.learn.dataset import Dataset, Ids, Triples, directed
 from kgweld.learn.ranking import Answers, query_codes
@@ -152,16 +153,21 @@ class Slots:
 
     @cached_property
     def _shares(self) -> Sparse:
-        """Each entity's relations, with equal weights that sum to 1."""
-        return scaled(binary(self._counts), rows=1 / np.maximum(np.diff(self._counts.indptr), 1))
+        """Each entity's relations, with equal weights that sum to 1. A last column is for having none."""
+        held = sparse.hstack([binary(self._counts), (self.degrees == 0)[:, None]], "csr")
+        return scaled(held, rows=1 / np.diff(held.indptr))
 
     @cached_property
     def _implied(self) -> Sparse:
-        """The share of one relation's holders that hold another, raised to `POWER`."""
+        """The share of one relation's holders that hold another, raised to `POWER`.
+
+        The last row, for an entity with no fact, has the shares of all entities that have any.
+        """
         held = binary(self._counts)
-        together = (held.T @ held).tocsr()
+        together = sparse.vstack([held.T @ held, self.holders[None]], "csr", held.dtype)
         together.sort_indices()
-        shares = scaled(together, rows=1 / (self.holders + UNSEEN_CASES))
+        holders = np.append(self.holders, np.count_nonzero(self.degrees))
+        shares = scaled(together, rows=1 / (holders + UNSEEN_CASES))
         shares.data = shares.data.clip(max=1 - LEAST_SHARE) ** POWER
         return shares
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 import torch
 from torch import Tensor, nn
 
-from kgweld.learn.dataset import Dataset, numbers
+from kgweld.learn.dataset import Dataset, Triples, numbers
 from kgweld.learn.job import Job
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
@@ -17,6 +18,7 @@ from kgweld.learn.side.statements import SUBCLASSES, TYPES, Side
 from kgweld.learn.training.negatives import EXCLUDED
 from kgweld.learn.training.stages import Stage
 from kgweld.learn.training.tables import EntityTable
+from kgweld.sparse.arrays import Mask
 
 # What a relation says.
 LINKS, INSTANCE_OF, SUBCLASS_OF = range(3)
@@ -48,6 +50,7 @@ class TransC(TransE):
     is_static = False
     kinds: Tensor
     is_class: Tensor
+    classes: Tensor
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
@@ -61,6 +64,7 @@ class TransC(TransE):
         is_class[tails[kinds[relations] != LINKS]] = is_class[heads[kinds[relations] == SUBCLASS_OF]] = True
         self.register_buffer("kinds", torch.tensor(np.tile(kinds, 2)), persistent=False)
         self.register_buffer("is_class", torch.tensor(is_class), persistent=False)
+        self.register_buffer("classes", torch.tensor(np.flatnonzero(is_class)), persistent=False)
 
     @classmethod
     def dataset(cls, train: pl.DataFrame, valid: pl.DataFrame, side: Side) -> Dataset:
@@ -72,28 +76,34 @@ class TransC(TransE):
     def defaults(cls, data: Dataset, job: Job) -> Settings:
         return frugal(Settings(dimensions=64), data, job)
 
-    def stages(self) -> Iterator[Stage]:
-        data, examples = self.data, self.data.examples
-        if not self.settings.side:
-            data = replace(data, side=data.side.only([TYPES]))
+    @cached_property
+    def _entailed(self) -> Tensor:
+        """The sorted codes of all that the hierarchy states or implies."""
+        data = self.data if self.settings.side else replace(self.data, side=self.data.side.only([TYPES]))
         codes = [np.array([-1])]
         for number, kind in _KINDS.items():
             pairs = entailed(data, kind)
-            members, classes = (
-                numbers(pairs[end], data.entities).fill_null(-1).to_numpy() for end in ("id", "value")
-            )
+            ends = pl.DataFrame([numbers(pairs[end], data.entities).alias(end) for end in ("id", "value")])
+            members, classes = ends.drop_nulls().to_numpy().T
             codes.append((members * data.entity_count + classes) * 3 + number)
-        self._entailed, self._classes = (
-            self.tensor(np.sort(np.concatenate(codes))),
-            self.is_class.nonzero()[:, 0],
-        )
+        return self.tensor(np.sort(np.concatenate(codes)))
+
+    def _is_entailed(self, members: Tensor, kinds: Tensor, classes: Tensor) -> Tensor:
+        codes, known = (members * self.data.entity_count + classes) * 3 + kinds, self._entailed
+        return known[torch.searchsorted(known, codes).clamp(max=len(known) - 1)] == codes
+
+    def follows(self, triples: Triples) -> Mask:
+        members, relations, classes = self.tensor(triples).unbind(1)
+        return self._is_entailed(members, self.kinds[relations], classes).cpu().numpy()
+
+    def stages(self) -> Iterator[Stage]:
+        examples = self.data.examples
         kinds = self.kinds.cpu().numpy()[examples[:, 1]]
         instances, subclasses = np.bincount(kinds, minlength=3)[[INSTANCE_OF, SUBCLASS_OF]]
         # Every instance shrinks the spheres that it is no member of, and only subclasses hold them open.
         repeats = np.array([1, 1, self.settings.side * max(1, instances // max(1, subclasses))])
-        examples = examples.repeat(
-            repeats[kinds] * ((kinds == LINKS) | (examples[:, 1] < data.relation_count)), 0
-        )
+        is_taught = (kinds == LINKS) | (examples[:, 1] < self.data.relation_count)
+        examples = examples.repeat(repeats[kinds] * is_taught, 0)
         for stage in super().stages():
             yield replace(stage, examples=examples, groups=self.negatives.groups(examples))
 
@@ -116,12 +126,10 @@ class TransC(TransE):
 
     def _sphere_loss(self, batch: Tensor) -> Tensor:
         own, members, kinds = self.settings, batch[:, 0], self.kinds[batch[:, 1], None]
-        drawn = self._classes[torch.randperm(len(self._classes), device=batch.device)[:MOST_RIVALS]]
+        drawn = self.classes[torch.randperm(len(self.classes), device=batch.device)[:MOST_RIVALS]]
         classes, places = torch.cat([batch[:, 2], drawn]).unique(return_inverse=True)
         outside = self.outside(members, classes, kinds == SUBCLASS_OF)
-        codes = (members[:, None] * self.data.entity_count + classes) * 3 + kinds
-        found = self._entailed[torch.searchsorted(self._entailed, codes).clamp(max=len(self._entailed) - 1)]
-        is_spared = (found == codes) | (members[:, None] == classes)
+        is_spared = self._is_entailed(members[:, None], kinds, classes) | (members[:, None] == classes)
         rivals = (own.sharpness * (own.margin - outside) + is_spared * EXCLUDED).logsumexp(1)
         true = own.sharpness * (own.margin + outside.gather(1, places[: len(batch), None]))
         return nn.functional.softplus(true).mean() + nn.functional.softplus(rivals).mean()
