@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from kgweld import extras
+from kgweld.api.catalogue import QUERIERS
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
 from kgweld.formats.files import File
@@ -25,8 +26,6 @@ from kgweld.run.patterns import PatternStore, parse_pattern
 from kgweld.run.sparql import Query, on_deep_stack
 from kgweld.run.store import Store
 from kgweld.subgraphs.devices import Device
-
-QUERIERS = ("sparql", "gpsense")
 
 
 @dataclass(frozen=True)

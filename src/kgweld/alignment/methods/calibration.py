@@ -22,6 +22,8 @@ SPREAD = 10.0
 # Without seeds the first true pairs are only the plainest. So each further fit also takes as true the mutual
 # best pairs that the one before found plausible.
 ROUNDS, PLAUSIBLE = 6, 0.05
+# They grow by this factor at most, or a few lucky pairs would end by vouching for all.
+MOST_GROWTH = 8
 MOST_FITTED = 1000
 NO_MATCH = -20.0
 
@@ -65,8 +67,9 @@ def calibrated(candidates: Candidates, resemblance: Resemblance, held_out: Pairs
     sizes = np.array(candidates.sizes) - len(candidates.known)
     if len(held_out):
         return resemblance.model(*_odds(pairs, x, held_out, sizes / _matches(pairs, x[:, 1], held_out)))
-    true, odds = pairs[standing_out(pairs, x[:, 0], x[:, 1])], (0.0, 0.0, NO_MATCH)
+    true, odds = pairs[standing_out(pairs, x[:, 0], x[:, 1], sizes)], (0.0, 0.0, NO_MATCH)
     mutual = mutually_best(pairs, x[:, 0])
+    mutual &= ranks((~mutual).astype(np.intp), x[:, 1]) < MOST_GROWTH * len(true)
     for _ in range(ROUNDS if len(true) else 0):
         odds = _odds(pairs, x, true[:: 1 + len(true) // MOST_FITTED], sizes / len(true))
         before, true = true, pairs[mutual & (assign(pairs, x @ odds[:2] + odds[2]) > PLAUSIBLE)]

@@ -38,7 +38,7 @@ class CoLink(Method):
     attribute_model: str = "svm"
     relationships: bool = True
     rounds: int = 5
-    least: float = 0.8
+    least: float = 0.5
 
     def __post_init__(self) -> None:
         check(
@@ -68,14 +68,14 @@ class CoLink(Method):
 
         def view(matches: Matches, by_attributes: bool, by_relations: bool) -> Listed:
             linked = matches.pairs
-            neighbours = task.left.adjacent[:, linked.left], task.right.adjacent[:, linked.right]
-            near = closest(*map(unit_rows, neighbours), count=CANDIDATES) if related else Pairs.none()
+            left, right = task.left.adjacent[:, linked.left], task.right.adjacent[:, linked.right]
+            near = closest(unit_rows(left), unit_rows(right), CANDIDATES) if related else Pairs.none()
             pairs = Pairs.union(near, alike) if by_attributes else near
             parts = np.zeros((len(pairs), 2), np.float32)
             if by_attributes and scorer:
                 parts[:, 0] = scorer(linked, pairs)
             if by_relations:
-                parts[:, 1] = _dice(*neighbours, pairs)
+                parts[:, 1] = _dice(left, right, pairs)
             return Listed(pairs, parts, topics=TOPICS)
 
         views = [lambda found: view(found, True, False)] * bool(scorer)

@@ -15,8 +15,9 @@ from kgweld.alignment.assignment import assign
 from kgweld.alignment.comparison import match_price
 from kgweld.alignment.methods.attributes import Attribute, shared_attributes
 from kgweld.alignment.methods.hashing import buckets
-from kgweld.alignment.methods.method import Method, Need, Task
+from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
+from kgweld.alignment.methods.unseeded import standing_out
 from kgweld.errors import check
 from kgweld.sparse.arrays import Floats, Pairs, ranks
 
@@ -66,11 +67,12 @@ class EnAli(Method):
             ]
         )
         kinds = list(map(self._distribution, attributes))
-        parts, priors = self._mixture(similarities, kinds, candidates, tasks)
+        means = _split(np.nansum(similarities, 1) / ((~np.isnan(similarities)).sum(1) + 0.1), candidates)
+        parts, priors = self._mixture(similarities, means, kinds, candidates, tasks)
         topics = [f"how alike they are in {attribute.name}" for attribute in attributes]
         return (
-            Listed(pairs, values, topics=topics, intercept=prior)
-            for pairs, values, prior in zip(candidates, parts, priors, strict=True)
+            Listed(pairs, values, topics=topics, intercept=prior if _overlap(task, pairs, mean) else None)
+            for task, pairs, values, prior, mean in zip(tasks, candidates, parts, priors, means, strict=True)
         )
 
     def _blocked(self, attributes: list[Attribute], ends: list[tuple[int, int]]) -> list[Pairs]:
@@ -108,11 +110,11 @@ class EnAli(Method):
         return np.where(np.isnan(a + b), np.nan, 1 - gap)
 
     def _mixture(
-        self, x: Floats, kinds: list[str], candidates: list[Pairs], tasks: Sequence[Task]
+        self, x: Floats, means: list[Floats], kinds: list[str], candidates: list[Pairs], tasks: Sequence[Task]
     ) -> tuple[list[Floats], list[float]]:
         """For each task, its candidates' log-likelihood ratios by attribute, and their prior log-odds."""
         seen, parts = ~np.isnan(x), np.zeros(x.shape, np.float32)
-        odds = _split(START * (np.nansum(x, axis=1) / (seen.sum(axis=1) + 0.1) - 0.5), candidates)
+        odds = [START * (mean - 0.5) for mean in means]
         for _ in range(self.rounds):
             beliefs = list(map(assign, candidates, odds))
             p = np.concatenate(beliefs)
@@ -124,6 +126,14 @@ class EnAli(Method):
                 own.sum(axis=1) + prior for own, prior in zip(_split(parts, candidates), priors, strict=True)
             ]
         return _split(parts, candidates), priors
+
+
+def _overlap(task: Task, pairs: Pairs, means: Floats) -> bool:
+    """EM finds two classes among strangers too, so its odds count only if something shows true pairs."""
+    values = means.round(5)
+    return len(task.known) >= FEWEST_HELD_OUT or bool(
+        standing_out(pairs, values, values, np.array(task.sizes)).any()
+    )
 
 
 def _prior(p: Floats, task: Task) -> float:

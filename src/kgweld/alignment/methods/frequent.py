@@ -45,6 +45,8 @@ def mined_rules(
         sets = sets.sort("len", "parent", "item", descending=[True, False, False])
         sets = sets.filter(pl.col("cost").cum_sum() - pl.col("cost") < MOST_READ).with_row_index("rule")
         keyed = [_keyed(sets, *side) for side in zip(_COLUMNS, values, keyed, strict=True)]
+        # A key that one side lacks matches nothing, here or in a longer rule.
+        keyed = [own.join(other, on="key", how="semi") for own, other in (keyed, keyed[::-1])]
         counts, pairs = _tried(*keyed)
         grown = (pl.concat_list(f"{column}s", column) for column in _COLUMNS)
         sets = sets.join(counts, on="rule").join(parents, on="parent").with_columns(grown).sort("rule")
@@ -86,22 +88,19 @@ def _keyed(sets: pl.DataFrame, column: str, values: pl.DataFrame, before: pl.Dat
     """`rule`, `node`, and a `key` for each combination of the node's values in the rule's columns."""
     added = sets.select("rule", "parent", column=column).join(values, on="column")
     return added.join(before, on=["parent", "node"]).select(
-        "rule", "node", key=pl.struct("key", "value").hash()
+        "rule", "node", key=pl.struct("rule", "key", "value").hash()
     )
 
 
 def _tried(left: pl.DataFrame, right: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each rule's `components` and `edges` in the graph of its matches, and those matches."""
-    on = ["rule", "key"]
-    blocks = left.group_by(on).len().join(right.group_by(on).len(), on=on)
-    blocks = blocks.select(*on, edges=pl.col("len").cast(pl.Int64) * pl.col("len_right"))
+    blocks = left.group_by("key").agg(pl.first("rule"), pl.len()).join(right.group_by("key").len(), on="key")
+    blocks = blocks.select("rule", "key", edges=pl.col("len").cast(pl.Int64) * pl.col("len_right"))
     listed = pl.col("edges") <= LARGEST_LISTED
-    pairs = left.join(blocks.filter(listed), on=on, how="semi").join(right, on=on)
+    pairs = left.join(blocks.filter(listed), on="key", how="semi").join(right, on="key")
     pairs = pairs.select("rule", left="node", right="node_right").unique()
-    ends = pairs.select(
-        left=pl.struct("rule", "left").rank("dense"),
-        right=pl.struct("rule", "right").rank("dense") + pl.len(),
-    ).cast(pl.Int64)
+    ends = pairs.select((pl.col("left", "right") + pl.col("rule").cast(pl.Int64) * 2**32).rank("dense"))
+    ends = ends.cast(pl.Int64).with_columns(pl.col("right") + len(pairs))
     component = components(2 * len(pairs) + 1, ends)[ends["left"].to_numpy()]
     parts = (
         pairs.with_columns(component=component)

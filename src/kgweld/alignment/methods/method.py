@@ -51,9 +51,13 @@ class Need(Enum):
     def is_met(self, side: Side, known: Pairs) -> bool:
         if self is Need.DESCRIPTIONS:
             return not descriptions(side).is_empty()
-        if self is Need.START:
-            return bool(len(known) or len(side.texts))
-        return bool(len({Need.SEEDS: known, Need.EDGES: side.edges, Need.LITERALS: side.texts}[self]))
+        counts = {
+            Need.SEEDS: len(known),
+            Need.START: len(known) + len(side.texts),
+            Need.EDGES: len(side.edges),
+            Need.LITERALS: len(side.texts),
+        }
+        return counts[self] > 0
 
 
 @dataclass(frozen=True)

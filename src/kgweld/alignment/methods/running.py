@@ -41,7 +41,7 @@ def align_by(method: Method, job: Job, members: Sequence[Ints]) -> None:
 
 
 def _name(job: Job, side: Side) -> str:
-    return job.graph.sources[job.graph.records["source"][int(side.records[0])]].name
+    return job.graph.sources[int(job.graph.records["source"][int(side.records[0])])].name
 
 
 def _task(method: Method, job: Job, left: Side, right: Side) -> Task:

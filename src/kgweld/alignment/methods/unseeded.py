@@ -5,22 +5,46 @@ from scipy.special import gammaincinv
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, ranks
 
-# An excess counts from this many standard deviations of a count.
-BY_CHANCE = 3
+# An excess counts from this many standard deviations of a count, or of the best of many counts.
+BY_CHANCE, BY_SEARCH = 3, 4
+# A run of unrivalled pairs is no luck if its chance is under this over its squared length: the more that is
+# at stake, the stricter. It takes four pairs in the smallest sources.
+LUCKY = 0.25
 
 
 def mutually_best(pairs: Pairs, values: Floats) -> Mask:
-    return (ranks(pairs.left, values) == 0) & (ranks(pairs.right, values) == 0)
+    return np.asarray(np.maximum(ranks(pairs.left, values), ranks(pairs.right, values)) == 0)
 
 
-def standing_out(pairs: Pairs, values: Floats, leads: Floats) -> Mask:
-    """Of the pairs that are the best of both their nodes, those with the greatest `leads`."""
+def standing_out(pairs: Pairs, values: Floats, leads: Floats, sizes: Ints) -> Mask:
+    """Of the pairs that are the best of both their nodes, those with the greatest `leads`.
+
+    `sizes` are the numbers of nodes that were searched. Uneven nodes make each of the counts too low.
+    """
     mutual, nodes = mutually_best(pairs, values), (pairs.left, pairs.right)
-    sizes = [np.count_nonzero(np.bincount(side)) for side in nodes]
+    # Nodes with many equals, such as bare dates and places, would drown all others.
+    clear = [~_is_tied(side, values) for side in nodes]
+    sole = mutual & clear[0] & clear[1]
     count = max(
-        _by_agreement(int(mutual.sum()), *sizes), min(_by_height(side, values, mutual) for side in nodes)
+        _by_run(int((values > values[~mutual].max(initial=-np.inf)).sum()), *sizes),
+        _by_agreement(int(mutual.sum()), *(len(np.unique(side)) for side in nodes)),
+        *(_by_height(side[own], values[own], sole[own]) for side, own in zip(nodes, clear, strict=True)),
     )
-    return mutual & (ranks((~mutual).astype(np.intp), leads) < count)
+    return sole & (ranks((~sole).astype(np.intp), leads) < count)
+
+
+def _is_tied(nodes: Ints, values: Floats) -> Mask:
+    """The pairs of nodes whose best candidates are equal."""
+    best = np.full(nodes.max(initial=0) + 1, -np.inf, values.dtype)
+    np.maximum.at(best, nodes, values)
+    return np.asarray(np.bincount(nodes, values == best[nodes])[nodes] > 1)
+
+
+def _by_run(run: int, left: int, right: int) -> float:
+    """Among strangers, the best pairs of all soon share a node, as people in a room share a birthday."""
+    taken = np.arange(run, dtype=float)
+    chance = np.prod((left - taken) * (right - taken) / (float(left) * right - taken))
+    return run if chance * run**2 < LUCKY else 0
 
 
 def _by_agreement(mutual: int, left: int, right: int) -> float:
@@ -38,5 +62,5 @@ def _by_height(nodes: Ints, values: Floats, mutual: Mask) -> float:
     # That no runner-up is this high may be luck, so a few are added.
     above = len(runners_up) - np.searchsorted(runners_up, best) + BY_CHANCE
     strangers = size * -np.expm1(-gammaincinv(2, above / (size + BY_CHANCE + 1)))
-    excess = np.arange(len(best), 0, -1) - strangers - BY_CHANCE * np.sqrt(strangers)
+    excess = np.arange(len(best), 0, -1) - strangers - BY_SEARCH * np.sqrt(strangers)
     return float(excess.max(initial=0))
