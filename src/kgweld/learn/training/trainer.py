@@ -46,10 +46,18 @@ def _link_judge(stage: Stage, data: Dataset | None) -> Callable[[], float | None
 class Trainer:
     """Runs one stage of `model`, and leaves it with the weights that validated best.
 
-    `data` has the validation split that `stage.score` ranks.
+    `data` has the validation split that `stage.score` ranks. An earlier stage's `optimiser` goes on
+    with the small steps that it has come to.
     """
 
-    def __init__(self, model: nn.Module, stage: Stage, data: Dataset | None, job: Job) -> None:
+    def __init__(
+        self,
+        model: nn.Module,
+        stage: Stage,
+        data: Dataset | None,
+        job: Job,
+        optimiser: Optimiser | None = None,
+    ) -> None:
         self._model, self._stage, self._job = model, stage, job
         settings = stage.settings
         self._batch = min(settings.batch, len(stage.examples))
@@ -58,7 +66,7 @@ class Trainer:
         self._round_steps = math.ceil(min(settings.every, settings.epochs) * self._epoch_steps)
         self._averaging_steps = max(1, self._round_steps // AVERAGES_PER_ROUND)
         self._judge = stage.judge or _link_judge(stage, data)
-        self._optimiser = Optimiser(stage)
+        self._optimiser = optimiser or Optimiser(stage)
         self._average = Average(stage.module, settings.averaging)
         self._best: dict[str, Tensor] = {}
         self._progress = _Progress()

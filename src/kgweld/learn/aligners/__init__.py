@@ -1,0 +1,1 @@
+"""The published methods that align entities by embedding them."""
