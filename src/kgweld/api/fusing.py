@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from kgweld.api.fused import Fused
 from kgweld.engines.choosing import EngineLike

@@ -24,6 +24,7 @@ from kgweld.run.output import is_among, refuse_inside_source, reporting_os_error
 WORKSHOP = ".kgweld"
 # In the workshop, for whatever is derived from the files. It goes when they do.
 CACHE = "cache"
+LOCK = "lock"
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def unused_name(file: Path) -> Path:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     (folder / WORKSHOP).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / WORKSHOP / "lock", is_singleton=True):
+    with FileLock(folder / WORKSHOP / LOCK, is_singleton=True):
         _tidy(folder)
         yield
 

@@ -60,26 +60,34 @@ def golden_records(
 
 def common_headers(merged: Merged) -> dict[int, str]:
     """The attributes that become columns: those of most sources first, then the fullest."""
+    sizes = merged.graph.records["source"].value_counts()
+    return headers_for(filled_records(merged), sizes, merged.attributes)
+
+
+def filled_records(merged: Merged) -> pl.DataFrame:
+    """How many records of each `source` have each `attribute` `filled`."""
     records = merged.graph.records["source"]
-    sizes = merged.entities.own(records.to_frame())["source"].value_counts()
     facts = merged.facts.filter(
         pl.col("entity").is_not_null(),
         pl.col("status") != "rejected",
         pl.col("kind") != ValueKind.COUNTER.value,
         ~pl.col("attribute").is_in(merged.attributes_of(SAME_AS, DIFFERENT_FROM)),
     )
+    facts = facts.select("attribute", "record", source=records.gather(facts["record"]))
+    return facts.group_by("attribute", "source").agg(filled=pl.col("record").n_unique())
+
+
+def headers_for(filled: pl.DataFrame, sizes: pl.DataFrame, attributes: pl.DataFrame) -> dict[int, str]:
+    """`sizes` has the `count` of records of each `source`."""
     common = (
-        facts.select("attribute", "record", source=records.gather(facts["record"]))
-        .group_by("attribute", "source")
-        .agg(filled=pl.col("record").n_unique())
-        .join(sizes, on="source")
+        filled.join(sizes, on="source")
         .group_by("attribute")
         .agg(pl.sum("filled"), sources=pl.len(), share=(pl.col("filled") / pl.col("count")).max())
         .filter(pl.col("share") >= COMMON_SHARE)
         .sort("sources", "filled", "attribute", descending=[True, True, False])
         .head(MOST_COLUMNS)
     )
-    names = merged.attributes["name"].gather(common["attribute"])
+    names = attributes["name"].gather(common["attribute"])
     return {
         a: f"{name} (property)" if name in FIXED else name
         for a, name in zip(common["attribute"], names, strict=True)

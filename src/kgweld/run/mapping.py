@@ -18,11 +18,16 @@ from kgweld.values import Values
 
 
 def map_schema(
-    graph: Graph, values: Values, alignment: Alignment, settings: Settings, target: pl.DataFrame | None
+    graph: Graph,
+    values: Values,
+    alignment: Alignment,
+    settings: Settings,
+    target: pl.DataFrame | None,
+    uses: pl.DataFrame | None = None,
 ) -> Schema:
     """Match the schemas. Mappings that the data bear out anyway keep their measured confidence."""
     match = partial(
-        match_schema, graph, values, alignment.clusters, base_iri=settings.base_iri, target=target
+        match_schema, graph, values, alignment.clusters, base_iri=settings.base_iri, target=target, uses=uses
     )
     found = match()
     if not settings.mappings and not settings.decisions.of(WRONG_MAPPING):

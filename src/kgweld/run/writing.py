@@ -1,7 +1,7 @@
 """Writing the files of a run."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from importlib.metadata import version
@@ -32,6 +32,8 @@ from kgweld.run.triples import entity_namespace
 
 # Files written at once. More would need more memory.
 WRITERS = 2
+# By the name of its file.
+Writers = dict[str, Callable[[Path], object]]
 
 
 def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
@@ -47,7 +49,7 @@ def write_run(renewal: Renewal, folder: Path, job: Job) -> list[Path]:
         )
 
 
-def _write_files(writers: Mapping[str, Callable[[Path], object]], folder: Path) -> None:
+def _write_files(writers: Writers, folder: Path) -> None:
     pool = ThreadPoolExecutor(WRITERS)
     try:
         with step("Files", len(writers)) as advance:
@@ -80,10 +82,10 @@ def _config_name(folder: Path, run: Run) -> str:
     return names.INFERRED_CONFIG if is_among(folder / names.CONFIG, config_files(run)) else names.CONFIG
 
 
-def summary_writers(tables: Tables, folder: Path) -> dict[str, Callable[[Path], object]]:
+def summary_writers(tables: Tables, folder: Path) -> Writers:
     """Of the files that are small whatever the size of the data."""
     run, base_iri = tables.run, tables.run.settings.base_iri
-    writers: dict[str, Callable[[Path], object]] = {
+    writers: Writers = {
         names.REVIEW: lambda path: write_parquet(
             build_queue(tables.pairs, tables.evidence, tables.clusters, tables.describe), path
         ),
@@ -96,14 +98,20 @@ def summary_writers(tables: Tables, folder: Path) -> dict[str, Callable[[Path], 
     return writers
 
 
-def _writers(tables: Tables, folder: Path) -> dict[str, Callable[[Path], object]]:
-    run = tables.run
-    writers: dict[str, Callable[[Path], object]] = {
+def entity_writers(tables: Tables) -> Writers:
+    """Of the files that have their rows by entity."""
+    return {
         names.GRAPH: tables.write_graph,
         names.FACTS: lambda path: write_facts(tables.facts(), path),
         names.ENTITIES: lambda path: write_spreadsheet(tables.golden(), path),
         names.CLUSTERS: lambda path: write_clusters(tables.clusters, path),
         names.CONFLICTS: lambda path: write_spreadsheet([tables.conflicts], path),
+    }
+
+
+def _writers(tables: Tables, folder: Path) -> Writers:
+    run = tables.run
+    writers = entity_writers(tables) | {
         names.PAIRS: lambda path: write_parquet(tables.pairs, path),
         names.EVIDENCE: lambda path: write_parquet(tables.evidence, path),
         **summary_writers(tables, folder),

@@ -24,11 +24,13 @@ def match_schema(
     *,
     base_iri: str = DEFAULT_BASE,
     target: pl.DataFrame | None = None,
+    uses: pl.DataFrame | None = None,
 ) -> Schema:
     """Find which properties and classes of the sources are the same, and name the fused ones.
 
     `clusters` (`record`, `entity`) says which records are one thing. Without it, only records that share an
     IRI are compared. The mappings and bans in `fixed` are obeyed. The terms of a `target` lend their names.
+    If the graph is a sample, `uses` has those of each `source` and `term` in the whole.
     """
     with step("Matching the schemas"):
         elements = with_value_kinds(list_elements(graph), graph, values)
@@ -38,6 +40,7 @@ def match_schema(
         decided = decide(graph, declared_terms(elements), elements, observed, given)
         members = elements.join(decided.membership, on="element", maintain_order="left")
         members = members if target is None else with_target(members, target, given)
+        members = members if uses is None else members.update(uses, on=["source", "term"])
         members = name_groups(members, given, graph, base_iri)
     return Schema(
         mappings=mapping_rows(_rescaled(decided.mappings, members), members),

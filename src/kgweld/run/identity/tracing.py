@@ -16,7 +16,7 @@ from kgweld.values import ValueKind
 # Two sources, or two rows, are one under another name when they share this much of what they say.
 LEAST_SHARED = 0.5
 _SAID = ["source_property", "source_value"]
-_NUMBER = r"^\D{0,8}\d{1,10}$"
+ROW_NUMBER = r"^\D{0,8}\d{1,10}$"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _renumbered(previous: Previous, graph: Graph, old: pl.DataFrame, new: pl.Dat
     That shows in a row that has more of its values under another number than under its own.
     """
     is_row = (graph.terms["kind"] == Kind.ROW).gather(graph.records["term"])
-    numbered = new.filter(is_row, pl.col("id").str.contains(_NUMBER).all().over("source"))
+    numbered = new.filter(is_row, pl.col("id").str.contains(ROW_NUMBER).all().over("source"))
     rows = old.with_columns(old=row_number()).filter(
         pl.col("source").is_in(numbered["source"].unique().implode())
     )

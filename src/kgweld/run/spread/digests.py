@@ -27,11 +27,9 @@ class Digester:
         tallies = _tallies(matches.tally_pairs(pairs, self.min_probability))
         return State(tallies | self._foremost({"pairs": pairs, "evidence": evidence}))
 
-    def of_entities(
-        self, tables: Tables, clusters: pl.DataFrame, changes: pl.DataFrame, asked: pl.DataFrame
-    ) -> State:
+    def of_entities(self, tables: Tables, changes: pl.DataFrame, asked: pl.DataFrame) -> State:
         """`asked` has the `source` and `id` of the records that are shown."""
-        items = disputes.disputed_items(tables.conflicts, len(self.sources))
+        clusters, items = tables.clusters, disputes.disputed_items(tables.conflicts, len(self.sources))
         tallies = {
             **matches.tally_clusters(clusters, self.sources),
             **disputes.tally_disputes(items),

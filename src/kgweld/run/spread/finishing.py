@@ -3,12 +3,14 @@
 import json
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 
 from kgweld.conflicts.reasons import KINDS
 from kgweld.run import folder as names
+from kgweld.run.drafts import LOCK, Draft
 from kgweld.run.export.tables import write_parquet
 from kgweld.run.identity import changes
 from kgweld.run.partitions import files_of, join_files, scan_facts, scan_files
@@ -19,6 +21,23 @@ from kgweld.run.update.memory import OBSTACLE
 BATCH = 20_000
 # These files have their rows by kind, and only then by entity.
 _BY_KIND = {names.CONFLICTS: ("kind", list(KINDS.categories)), names.CHANGES: ("change", list(changes.KINDS))}
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Draft]:
+    """A draft with a scratch folder. It comes before the work, so a first run that fails takes it back."""
+    made = [each for each in (folder / names.WORKSHOP, folder, *folder.parents) if not each.exists()]
+    try:
+        with names.drafting(folder) as draft:
+            (draft.path / SCRATCH).mkdir()
+            yield draft
+    except BaseException:
+        with suppress(OSError):
+            if made and [each.name for each in made[0].iterdir()] == [LOCK]:
+                (made[0] / LOCK).unlink()
+            for each in made:
+                each.rmdir()
+        raise
 
 
 def finish_parts(draft: Path, *, has_redirects: bool) -> None:

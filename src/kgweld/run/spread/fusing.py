@@ -26,7 +26,7 @@ from kgweld.run.renewal import Made
 from kgweld.run.settings import Settings
 from kgweld.run.spread.digests import Digester
 from kgweld.run.spread.ends import Survey, find_ends
-from kgweld.run.spread.finishing import finish_parts, join_parts
+from kgweld.run.spread.finishing import drafting, finish_parts, join_parts
 from kgweld.run.spread.gathered import Gathered, Shown
 from kgweld.run.spread.hashing import hash_files
 from kgweld.run.spread.heritage import Heritage, inherit
@@ -57,8 +57,8 @@ def fuse_in_parts(
     """Replace the run in `folder`. Also gives where files that a user had changed were kept."""
     least_parts = job.running.get("parts")
     most = max(LEAST_STATEMENTS, (engine.memory - TASK_BYTES) // STATEMENT_BYTES)
-    with names.drafting(folder) as draft:
-        (scratch := draft.path.absolute() / SCRATCH).mkdir()
+    with drafting(folder) as draft:
+        scratch = draft.path.absolute() / SCRATCH
         require_shared(engine, scratch.parent)
         clock = Clock()
         with clock.stage("read"):
@@ -133,9 +133,10 @@ class _Work:
         self, placed: Table, ends: Table, columns: Columns, found: PartedAlignment
     ) -> tuple[Settled, Run]:
         settings, known, places = self.settings, self.job.known, self.places
-        sample = draw_sample(self.graph, placed, ends, self.survey, self._told(placed, ends), self.sample)
+        told = self._told(placed, ends)
+        sample, census = draw_sample(self.graph, placed, ends, self.survey, told, self.sample)
         target = read_target(settings, sample.graph, places)
-        settled, values, verdicts = settle(sample, columns, settings, known, target, self.clock)
+        settled, values, verdicts = settle(sample, census, columns, settings, known, target, self.clock)
         alignment = replace(sample.alignment, precision=found.precision, recall=found.recall)
         run = Run(
             settings, places, sample.graph, values, alignment, verdicts, self.clock, self.heritage.lineage

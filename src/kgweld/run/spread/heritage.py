@@ -14,14 +14,13 @@ import polars as pl
 from kgweld.engines import Table, union
 from kgweld.engines.held import HeldGraph, Piece, piece_of
 from kgweld.engines.parted import PartEngine, types_of
-from kgweld.errors import InputError
 from kgweld.graph import Graph
 from kgweld.run.decisions.log import DecisionLog
 from kgweld.run.decisions.model import Name, erased, is_erased, names_frame
 from kgweld.run.drafts import files_under
 from kgweld.run.entities import ROW_HASH
 from kgweld.run.folder import FACTS, STATE
-from kgweld.run.identity.tracing import LEAST_SHARED, Lineage, trace
+from kgweld.run.identity.tracing import Lineage, trace
 from kgweld.run.partitions import place_of
 from kgweld.run.previous import REDIRECT_SCHEMA, Previous
 from kgweld.run.spread.hashing import hash_files

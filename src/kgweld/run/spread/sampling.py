@@ -3,16 +3,19 @@
 Each rule takes the entities with the lowest places, which are hashes. So what one rule takes serves the rest.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import narwhals as nw
 import polars as pl
 
 from kgweld.engines import Table, union
-from kgweld.engines.held import STATEMENTS, HeldGraph
+from kgweld.engines.held import STATEMENTS, HeldGraph, Piece
 from kgweld.engines.parted import PartEngine
 from kgweld.errors import InputError
 from kgweld.graph import Kind
+from kgweld.graph.vocabulary import TYPE
+from kgweld.run.golden import filled_records, headers_for
+from kgweld.run.merge import Merged
 from kgweld.run.partitions import PLACES
 from kgweld.run.spread.ends import Survey
 from kgweld.run.spread.pieces import Portion, collect_rows
@@ -28,14 +31,36 @@ _USE = ["source", "predicate", "sort", "joined"]
 _LITERAL, _LINK = -1, -2
 
 
+@dataclass(frozen=True)
+class Census:
+    """What a sample distorts, as it favours what is rare.
+
+    uses: of each `source` and `term` of the sample that is a property or a class.
+    sizes: the `count` of records of each `source`.
+    """
+
+    uses: pl.DataFrame
+    sizes: pl.DataFrame
+
+    def headers(self, sample: Merged) -> dict[int, str]:
+        """The `common_headers` of the whole."""
+        said = sample.graph.statements[sample.facts["statement"].unique()]
+        seen = said.group_by("source", "predicate").len().join(sample.uses, on=["source", "predicate"])
+        seen = seen.join(self.uses, left_on=["source", "predicate"], right_on=["source", "term"])
+        scales = seen.group_by("attribute", "source").agg(scale=pl.sum("uses") / pl.sum("len"))
+        filled = filled_records(sample).join(scales, on=["attribute", "source"])
+        filled = filled.with_columns((pl.col("filled") * pl.col("scale")).round())
+        return headers_for(filled, self.sizes, sample.attributes)
+
+
 def draw_sample(
     graph: HeldGraph, placed: Table, ends: Table, survey: Survey, needed: pl.Series, most: int
-) -> Portion:
+) -> tuple[Portion, Census | None]:
     """About `most` statements: the ontologies, and those of the `needed` places and of others."""
     engine, held = graph.engine, replace(graph, records=placed)
     if engine.count(ends) <= most:
         *rows, records = collect_rows(held, ends, placed)
-        return Portion.of_rows(graph.sources, graph.keys, [*rows, records.with_columns(own=True)])
+        return Portion.of_rows(graph.sources, graph.keys, [*rows, records.with_columns(own=True)]), None
     sort = nw.when(survey.is_a("object", Kind.LITERAL)).then(_LITERAL).otherwise(nw.col("object"))
     described = ends.drop_nulls("own").with_columns(
         sort=nw.when(nw.col("other").is_null()).then(sort).otherwise(_LINK).cast(nw.Int32)
@@ -56,7 +81,16 @@ def draw_sample(
     statements = union([part.select(*STATEMENTS) for part in parts]).unique("order")
     *rows, records = collect_rows(held, statements, placed.join(places, on="place", how="semi"))
     records = records.with_columns(own=pl.col("place").is_in(chosen.implode()))
-    return Portion.of_rows(graph.sources, graph.keys, [*rows, records])
+    portion = Portion.of_rows(graph.sources, graph.keys, [*rows, records])
+    sizes = engine.collect(placed.group_by("source").agg(count=nw.len()))
+    return portion, Census(_by_term(uses, portion.piece), sizes)
+
+
+def _by_term(uses: pl.DataFrame, piece: Piece) -> pl.DataFrame:
+    uses = uses.with_columns(piece.own_terms(uses[name]) for name in ("predicate", "sort"))
+    typed = uses.filter(pl.col("predicate").eq_missing(piece.graph.iri(TYPE)))
+    terms = pl.concat([uses.with_columns(term="predicate"), typed.with_columns(term="sort")])
+    return terms.group_by("source", "term").agg(uses=pl.sum("size")).drop_nulls()
 
 
 def _choose(engine: PartEngine, described: Table, uses: pl.DataFrame, most: int) -> pl.Series:

@@ -15,6 +15,7 @@ from kgweld.run.parts.columns import Columns
 from kgweld.run.pipeline import Clock
 from kgweld.run.settings import Settings
 from kgweld.run.spread.pieces import Portion
+from kgweld.run.spread.sampling import Census
 from kgweld.run.target import warn_of_misfits
 from kgweld.run.verdicts import Verdicts, policies_by_name, resolve_conflicts
 from kgweld.run.vocabulary import Vocabulary
@@ -50,6 +51,7 @@ class Settled:
 
 def settle(
     sample: Portion,
+    census: Census | None,
     columns: Columns,
     settings: Settings,
     known: SourceLike | None,
@@ -61,7 +63,9 @@ def settle(
     with clock.stage("values"):
         values = columns.typed(sample.piece)
     with clock.stage("schema"):
-        schema = map_schema(graph, values, sample.alignment, settings, target)
+        schema = map_schema(
+            graph, values, sample.alignment, settings, target, census.uses if census else None
+        )
     if target is not None:
         warn_of_misfits(schema, graph)
     with clock.stage("resolve"):
@@ -77,14 +81,14 @@ def settle(
         ]
     )
     vocabulary = Vocabulary(graph, merged.uses.select("source", "predicate"))
-    dating = (vocabulary.find(*named) for named in settings.as_of.items() if isinstance(named[1], str))  # type: ignore[arg-type]
+    dating = (vocabulary.find(name, by) for name, by in settings.as_of.items() if isinstance(by, str))
     settled = Settled(
         replace(settings, policies=policies_by_name(merged, settings, declared)),
         columns,
         graph.terms.gather(used.unique()),
         with_terms(schema, whole.gather),
         merged.attributes,
-        common_headers(verdicts.merged),
+        (census.headers if census else common_headers)(verdicts.merged),
         verdicts.learned,
         None if known is None else read_known(known).drop("line"),
         [whole[term[1]] for term in dating if term],

@@ -1,6 +1,6 @@
 """Each task writes its share of the run's files into the draft, and a digest of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +12,12 @@ from kgweld.errors import InputError
 from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.run import folder as names
-from kgweld.run.entities import clusters_table, write_clusters
-from kgweld.run.facts import write_facts
+from kgweld.run.entities import write_clusters
 from kgweld.run.golden import golden_records
 from kgweld.run.identity import changes
 from kgweld.run.output import replacing
 from kgweld.run.partitions import files_of, part_path
+from kgweld.run.pipeline import Run
 from kgweld.run.spread.digests import Digester
 from kgweld.run.spread.named import pairs_of
 from kgweld.run.spread.succession import changes_of, redirects_of
@@ -25,13 +25,31 @@ from kgweld.run.spread.welding import Welder
 from kgweld.run.state import TABLE, State
 from kgweld.run.tables import Tables
 from kgweld.run.triples import fused_triples
-from kgweld.run.writing import write_parquet
+from kgweld.run.writing import Writers, entity_writers, write_parquet
 
 # In the draft, until it is published.
 SCRATCH = "scratch"
 _DONE = {"number": pl.Int32, "rows": pl.Int64}
 _RECORDS, _REDIRECTS = (f"{names.STATE}/{name}{TABLE}" for name in ("records", "redirects"))
 _OF_PAIRS, _OF_ENTITIES = f"{SCRATCH}/pairs.zip", f"{SCRATCH}/entities.zip"
+
+
+class _Own(Tables):
+    """The tables of one part, without the entities that it only links to."""
+
+    def __init__(self, run: Run, headers: dict[int, str], *, is_last: bool) -> None:
+        super().__init__(run)
+        self.headers, self._is_last, self.lines = headers, is_last, 0
+        own = self.merged.entities.table.filter("own")["id"]
+        self.clusters = self.clusters.filter(pl.col("entity").is_in(own.implode()))
+
+    def write_graph(self, path: Path) -> None:
+        triples = fused_triples(self.merged, self.run.settings.base_iri, axioms=self._is_last)
+        self.lines = write_ntriples(triples, path)
+
+    def golden(self) -> Iterator[pl.DataFrame]:
+        order, is_own = self.merged.names.arg_sort(), self.merged.entities.table["own"]
+        return golden_records(self.merged, self.headers, order.filter(is_own.gather(order)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +83,7 @@ class Shares:
     def _digest(self, name: str) -> State:
         return self.digester.combined(map(State.read, files_of(self.draft / name, self.parts)))
 
-    def _write(self, part: int, writers: dict[str, Callable[[Path], object]]) -> None:
+    def _write(self, part: int, writers: Writers) -> None:
         """A task may die or run twice, so each file appears whole or not at all."""
         require_draft(self.draft)
         for name, write in writers.items():
@@ -74,7 +92,7 @@ class Shares:
 
     def _pairs(self, part: int, *rows: pl.DataFrame) -> int:
         pairs, evidence = pairs_of(self.digester.sources, *rows)
-        writers = {
+        writers: Writers = {
             names.PAIRS: lambda path: write_parquet(pairs, path),
             names.EVIDENCE: lambda path: write_parquet(evidence, path),
             _OF_PAIRS: self.digester.of_pairs(pairs, evidence).write,
@@ -83,34 +101,21 @@ class Shares:
         return pairs.height
 
     def _entities(self, part: int, rows: Sequence[pl.DataFrame], welder: Welder, asked: pl.DataFrame) -> int:
-        tables = Tables(welder.weld(part, rows[:3])[0])
-        merged, is_own = tables.merged, tables.merged.entities.table["own"]
-        clusters = clusters_table(merged.graph, tables.run.alignment, merged.entities)
-        clusters = clusters.filter(
-            pl.col("entity").is_in(merged.entities.table["id"].filter(is_own).implode())
-        )
-        records = merged.entities.own(tables.records.with_columns(rows[2]["record"].sort()))
+        tables = _Own(welder.weld(part, rows[:3])[0], welder.settled.headers, is_last=part == self.parts - 1)
+        records = tables.merged.entities.own(tables.records.with_columns(rows[2]["record"].sort()))
         changed = changes_of(tables, *rows[3:]) if rows[3:] else changes.SCHEMA.to_frame()
-        order, lines = merged.names.arg_sort(), list[int]()
-        triples = fused_triples(merged, tables.run.settings.base_iri, axioms=part == self.parts - 1)
-        golden = golden_records(merged, welder.settled.headers, order.filter(is_own.gather(order)))
-        writers: dict[str, Callable[[Path], object]] = {
-            names.GRAPH: lambda path: lines.append(write_ntriples(triples, path)),
-            names.FACTS: lambda path: write_facts(tables.facts(), path),
-            names.ENTITIES: lambda path: write_spreadsheet(golden, path),
-            names.CLUSTERS: lambda path: write_clusters(clusters, path),
-            names.CONFLICTS: lambda path: write_spreadsheet([tables.conflicts], path),
+        writers = entity_writers(tables) | {
             _RECORDS: lambda path: write_parquet(records, path),
-            _OF_ENTITIES: self.digester.of_entities(tables, clusters, changed, asked).write,
+            _OF_ENTITIES: self.digester.of_entities(tables, changed, asked).write,
         }
         if rows[3:]:
             writers[names.CHANGES] = lambda path: write_spreadsheet([changed], path)
         self._write(part, writers)
-        return lines[0]
+        return tables.lines
 
     def _redirects(self, part: int, *rows: pl.DataFrame) -> int:
         redirects = redirects_of(part, self.parts, *rows)
-        writers = {
+        writers: Writers = {
             names.REDIRECTS: lambda path: write_clusters(redirects.drop("record"), path),
             _REDIRECTS: lambda path: write_parquet(redirects, path),
         }

@@ -1,4 +1,4 @@
-"""The old records that may now have other ids, and the records that they may be: all that `trace` must see."""
+"""The old records that may now have other ids, and the records that they may be: all that `trace` needs."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,7 @@ from kgweld.engines.held import HeldGraph
 from kgweld.errors import InputError
 from kgweld.run.cells import LINK
 from kgweld.run.folder import FACTS
-from kgweld.run.identity.tracing import _NUMBER as ROW_NUMBER
-from kgweld.run.identity.tracing import LEAST_SHARED
+from kgweld.run.identity.tracing import LEAST_SHARED, ROW_NUMBER
 from kgweld.run.previous import Previous
 from kgweld.values import ValueKind
 
@@ -21,9 +20,9 @@ _IS_LOST = nw.col("record").is_null()
 
 @dataclass(frozen=True)
 class Suspects:
-    """old: as in a `Heritage`, with `source`, `id` and whether that is `hashed`. now: `record`, `source`, `id`.
+    """old: as in a `Heritage`, with `source`, `id` and whether that is `hashed`.
 
-    most: how many records this process can hold, with their statements.
+    now: `record`, `source` and `id`. most: how many records this process can hold, with their statements.
     """
 
     graph: HeldGraph
@@ -112,14 +111,14 @@ class Suspects:
 
     def _too_many(self, source: str, *, is_gone: bool) -> InputError:
         remedy = (
-            f"If {source} was renamed, give it its old name, as {source}=PATH. If it is gone, run once without "
-            "it before adding other sources. Or choose a new folder."
+            f"If {source} was renamed, give it its old name, as {source}=PATH. If it is gone, run once "
+            "without it before adding other sources. Or choose a new folder."
             if is_gone
             else "Give it the `key` that it had, allow more memory, or choose a new folder."
         )
         return InputError(
             f"the records of {source} may now have other ids. With over {self.most:,} to recognise by their "
-            "values, which is all that this much memory allows, their entity ids and decisions could be lost.",
+            "values, which is all that this memory allows, their entity ids and decisions could be lost.",
             file=self.previous.folder,
             remedy=remedy,
         )

@@ -1,0 +1,135 @@
+import errno
+import json
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+import kgweld
+from kgweld import GateError, InputError, UsageError
+from kgweld.cli.verbs import app
+from kgweld.run.spread import fusing, shares
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_a_run_in_parts_gives_what_a_whole_one_does(scattered, whole, assert_alike):
+    assert whole.counts["real_conflicts"] == 10 and whole.mappings["inverse"].any()
+    assert_alike(scattered, whole)
+    assert scattered.config == whole.config
+    parts = sorted((scattered.output / "facts.parquet").iterdir())
+    assert len(parts) == 3 and all(pl.read_parquet(part).height for part in parts)
+
+
+def test_the_command_writes_single_files_and_learns_enough_from_a_sample(
+    staff, whole, assert_alike, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fusing, "LEAST_STATEMENTS", 600)
+    monkeypatch.setattr(fusing, "STATEMENT_BYTES", 1 << 30)
+    run = tmp_path / "run"
+    done = CliRunner().invoke(app, ["fuse", *map(str, staff), "-o", str(run), "--memory-limit", "1g"])
+    assert done.stdout == whole.summary().replace(str(whole.output), str(run)) + "\n"
+    assert {file.name for file in run.iterdir()} == {file.name for file in whole.output.iterdir()}
+    opened = kgweld.open_run(run)
+    opened.output = run
+    assert_alike(opened, whole, but=("probability", "reason"))
+    assert "drawn from all of them" in (run / "report.html").read_text()
+    lines, names = (run / "graph.nt").read_text().splitlines(), opened.facts.filter("chosen", kind="name")
+    assert all(f'"{value}"' in lines[line - 1] for value, line in names["value", "graph_line"].rows())
+
+
+def test_a_folder_of_parts_is_explained_queried_and_compared(scattered, whole):
+    ours, theirs = (kgweld.explain(run.output, "crm:c3").summary() for run in (scattered, whole))
+    assert ours.partition("Values of")[2] == theirs.partition("Values of")[2]
+    assert "1850  [rejected" in ours and "Why they were joined" in ours
+    sparql = "SELECT ?p (COUNT(DISTINCT ?o) AS ?n) { ?s ?p ?o } GROUP BY ?p ORDER BY ?p"
+    assert_frame_equal(*(kgweld.query(run.output, sparql).rows for run in (scattered, whole)))
+    assert kgweld.diff(whole.output, scattered.output).entities.is_empty()
+
+
+@pytest.mark.parametrize("name", ["graph.nq", "graph.graphml"])
+def test_a_folder_of_parts_is_exported(scattered, whole, tmp_path, name):
+    def exported(run):
+        text = kgweld.export(run.output, tmp_path / name).output.read_text()
+        return sorted(text.splitlines())
+
+    assert exported(scattered) == exported(whole) and len(exported(whole)) > 100
+
+
+def test_a_missing_part_is_an_error_and_no_smaller_graph(editable):
+    (editable.folder / "parts" / "graph.nt" / "part-00001.nt").unlink()
+    with pytest.raises(InputError, match="changed"):
+        kgweld.export(editable.folder / "parts", editable.folder / "graph.ttl")
+
+
+def test_ids_and_decisions_pass_from_either_kind_of_run_to_the_other(editable, whole, assert_alike):
+    runs = editable.folder / "whole", editable.folder / "parts"
+    for run in runs:
+        kgweld.decide(run, same=("crm:c4", "crm:c5"), values=("crm:c3", "born", "1850"))
+    # The record that an id was drawn from goes, an entity goes, and a value changes.
+    del editable.rows["crm"][6]
+    for rows in editable.rows.values():
+        del rows[7]
+        rows[8]["street"] = "Elsewhere Lane"
+    in_parts = kgweld.fuse(editable.sources(), runs[0], parts=2)
+    as_whole = kgweld.fuse(editable.sources(), runs[1])
+    assert_alike(in_parts, as_whole)
+    assert_frame_equal(in_parts.changes, as_whole.changes)
+    assert_frame_equal(in_parts.redirects, as_whole.redirects, check_row_order=False)
+    assert sorted(in_parts.redirects["reason"]) == ["merged", "removed"]
+    assert (
+        len({run.clusters.filter(id="http://hr.example/p6")["entity"].item() for run in (whole, in_parts)})
+        == 1
+    )
+    assert in_parts.facts.filter(id="c3", source_value="1850")["status"].item() == "accepted"
+
+
+def test_a_failed_run_loses_nothing_and_leaves_nothing(editable, write, monkeypatch):
+    run, fresh = editable.folder / "parts", editable.folder / "new" / "run"
+    before, source = contents(run), write("few.csv", "id,name\n1,Otter\n")
+    with pytest.raises(GateError, match="1 entity added, 105 removed"):
+        kgweld.fuse([source], run, parts=1, max_change=0.5)
+    with pytest.raises(InputError, match="line 2"):
+        kgweld.fuse([write("bad.nt", "<a:a> <a:b> <a:c> .\n<a:a> .\n")], fresh, parts=1)
+    assert not fresh.parent.exists()
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shares, "write_ntriples", full)
+    with pytest.raises(InputError, match="No space left"):
+        kgweld.fuse([source], run, parts=1)
+    assert contents(run) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"infer": True}, "kgweld reason"),
+        ({"shapes": "shapes.ttl"}, "run without"),
+        ({"hide": ["born"]}, "leave out"),
+        ({"output": None}, "output folder"),
+        ({"memory_limit": "310MiB"}, "Raise --memory-limit"),
+    ],
+)
+def test_what_needs_one_process_is_refused_before_any_work(staff, tmp_path, options, remedy):
+    with pytest.raises(UsageError, match=remedy):
+        kgweld.fuse(staff, **{"output": tmp_path / "run", "memory_limit": "1g"} | options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_axioms_that_could_be_broken_are_never_passed_over(write, tmp_path):
+    source = write("zoo.ttl", ":Animal owl:disjointWith :Plant . :coral a :Animal, :Plant .")
+    with pytest.raises(InputError, match="reason --check"):
+        kgweld.fuse([source], tmp_path / "run", memory_limit="1g")
+
+
+def test_a_dry_run_needs_no_cluster_and_a_rerun_has_the_same_engine(write, tmp_path):
+    source, run = write("few.csv", "id,name\n1,Otter\n"), tmp_path / "run"
+    assert kgweld.fuse([source], run, engine="spark", dry_run=True).output.name == "kgweld.toml"
+    kgweld.fuse([source], run, memory_limit="1g")
+    assert "because it worked in parts" in kgweld.open_run(run).rerun().summary()
+    assert json.loads((run / "run.json").read_text())["job"]["running"]["memory_limit"] == "1g"
