@@ -1,7 +1,8 @@
 """The default and the published methods that need no torch, on the same cases, through the command.
 
-A case is chosen by its name, a method's name, or both as CASE:METHOD. `embedders` has the neural methods.
-If KGWELD_KEEP names a folder, each run's clusters are kept there under the name of their row.
+A case is chosen by its name, a method's name, or both as CASE:METHOD; `strangers`, `large` and `gains` are the
+further measures. `embedders` has the neural methods. If KGWELD_KEEP names a folder, each run of either suite
+keeps its clusters there under the name of its row, and `gains` sets each beside the default's.
 """
 
 import json
@@ -11,11 +12,13 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import Figure, kgweld, score
+from alignment import strangers
+from harness import Cost, Figure, kgweld, python, score
 
 from kgweld import evaluate
 
@@ -23,19 +26,27 @@ SEED_SHARE = 0.3
 STRUCTURE = ("dbp15k-zh-en-structure", "openea-d-w-structure")
 LITERALS = ("doremus", "spimbench", "oaei-restaurants", "abt-buy", "dbp15k-fr-en")
 GRAPHS = tuple(name for name in LITERALS if name != "abt-buy")
+SMALL = tuple(name for name in LITERALS if name != "dbp15k-fr-en")
+METHODS = ("rule-mining", "tags", "enali", "colink")
 # The method, the settings of each of its rows, and their cases.
 RUNS = (
     ("weld", {}, (*STRUCTURE, *LITERALS, "musicbrainz")),
-    ("rule-mining", {}, (*STRUCTURE, *LITERALS)),
+    ("rule-mining", {}, (*STRUCTURE, *LITERALS, "musicbrainz")),
     ("rule-mining", {"values": False}, GRAPHS),
-    ("tags", {}, LITERALS),
+    ("tags", {}, (*LITERALS, "musicbrainz")),
     ("tags", {"attributes": 0}, LITERALS),
     ("tags", {"keywords": 0}, LITERALS),
     ("enali", {}, (*LITERALS, "musicbrainz")),
     ("enali", {"distribution": "bernoulli"}, (*LITERALS, "musicbrainz")),
-    ("colink", {}, LITERALS),
+    ("colink", {}, (*LITERALS, "musicbrainz")),
+    ("colink", {"attribute_model": "lstm"}, SMALL),
     ("colink", {"attribute_model": "none"}, (*STRUCTURE, *GRAPHS)),
 )
+# To set beside the neural methods, most of which need seeds.
+SEEDED = ("spimbench", "doremus", "abt-buy", "dbp15k-fr-en")
+# Their errors are not looked at.
+CHECKS = ("doremus",)
+LARGE = 100_000
 
 
 @dataclass(frozen=True)
@@ -94,7 +105,7 @@ def measured(
     options = [*(["--seeds", case.seeds] if case.seeds else []), *(f"--set={change}" for change in changes)]
     cost = kgweld("align", *case.sources, "-o", clusters, "--method", method, "--ranks", ranks, *options)
     scores = score(case.data, "links", case.folder, clusters)
-    partial = json.loads((case.folder / "case.json").read_text())["gold"] == "partial"
+    partial = _is_partial(case.folder)
     ranked = evaluate(clusters, case.folder / "gold.csv.xz", seeds=case.seeds, partial=partial, ranks=ranks)
     row = " ".join([case.name, method, *changes, *(["seeded"] if case.seeds else []), ""])
     yield Figure(row, "F1", scores["f1"])
@@ -102,10 +113,18 @@ def measured(
     yield Figure(row, "Hits@1", ranked["hits@1"], hits)
     yield Figure(row, "Hits@10", ranked["hits@10"])
     yield Figure(row, "MRR", ranked["mrr"])
-    yield Figure(row, "CPU seconds", round(cost.cpu_seconds, 1), at_most=600)
-    yield Figure(row, "gigabytes", round(cost.gigabytes, 2), at_most=4)
+    yield from _costs(row, cost)
     if keep := os.environ.get("KGWELD_KEEP"):
         shutil.copy(clusters, Path(keep, f"{'.'.join(row.split())}.csv"))
+
+
+def _is_partial(case: Path) -> bool:
+    return json.loads((case / "case.json").read_text())["gold"] == "partial"
+
+
+def _costs(row: str, cost: Cost) -> Iterator[Figure]:
+    yield Figure(row, "CPU seconds", round(cost.cpu_seconds, 1), at_most=600)
+    yield Figure(row, "gigabytes", round(cost.gigabytes, 2), at_most=4)
 
 
 def is_chosen(only: Collection[str], case: str, method: str) -> bool:
@@ -113,10 +132,55 @@ def is_chosen(only: Collection[str], case: str, method: str) -> bool:
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
         for method, settings, names in RUNS:
             for name in (name for name in names if is_chosen(only, name, method)):
-                yield from measured(prepared(data, name, Path(scratch)), method, settings)
-        # To set beside the neural methods, which need seeds.
-        for name in (name for name in LITERALS if is_chosen(only, name, "seeded")):
-            yield from measured(prepared(data, name, Path(scratch), seeded=True), "weld")
+                yield from measured(prepared(data, name, scratch), method, settings)
+        for method, name in product(("weld", *METHODS), SEEDED):
+            if is_chosen(only, name, method):
+                yield from measured(prepared(data, name, scratch, seeded=True), method)
+        if not only or "strangers" in only:
+            yield from strangers(data / "align", scratch, METHODS)
+        if not only or "large" in only:
+            yield from _large(data, scratch)
+    if (keep := os.environ.get("KGWELD_KEEP")) and (not only or "gains" in only):
+        yield from _gains(data, Path(keep))
+
+
+def _large(data: Path, scratch: Path) -> Iterator[Figure]:
+    case = scratch / "large"
+    python(Path(__file__).with_name("generate.py"), case, LARGE, "--tables")
+    for method in METHODS:
+        cost = kgweld(
+            "align", *sorted((case / "sources").iterdir()), "-o", case / "out.csv", "--method", method
+        )
+        row = f"tables, 2 x {LARGE:,} {method} "
+        yield Figure(row, "F1", score(data, "links", case, case / "out.csv")["f1"])
+        yield from _costs(row, cost)
+
+
+def _gains(data: Path, keep: Path) -> Iterator[Figure]:
+    """What each kept run joins that the default does not. "Alone" are records that the default left so."""
+    for path in sorted(keep.glob("*.csv")):
+        name, method, *rest = path.stem.split(".")
+        default = keep / ".".join([name, "weld", *{"seeded"}.intersection(rest), "csv"])
+        if method == "weld" or name in CHECKS or not default.exists():
+            continue
+        gold, ours = _table(data / "align" / name / "gold.csv.xz"), _joined(default)
+        if gold["left_source"].n_unique() > 1:
+            continue
+        true = {frozenset(pair) for pair in gold["left_id", "right_id"].iter_rows()}
+        added, taken, judged = _joined(path) - ours, frozenset().union(*ours), frozenset().union(*true)
+        partial = _is_partial(data / "align" / name)
+        alone = {pair for pair in added if not pair & taken and (pair & judged or not partial)}
+        row = " ".join([name, method, *rest, ""])
+        yield Figure(row, "true pairs the default misses", len(true - ours))
+        yield Figure(row, "of those, found", len(added & true))
+        yield Figure(row, "right among records left alone", len(alone & true))
+        yield Figure(row, "wrong among records left alone", len(alone - true))
+
+
+def _joined(clusters: Path) -> set[frozenset[str]]:
+    entities = pl.read_csv(clusters, infer_schema=False).group_by("entity").agg("id")["id"].to_list()
+    return {frozenset(pair) for ids in entities for pair in combinations(ids, 2)}

@@ -5,6 +5,7 @@ import lzma
 import re
 import tempfile
 from collections.abc import Collection, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
                     f"{name}, 35% of each table", f"mean F1 of {DRAWS} draws", np.mean(scores), target
                 )
         if not only or "strangers" in only:
-            yield from _strangers(cases, scratch)
+            yield from strangers(cases, scratch)
         if "text-model" in only:  # only on request: it needs the `text` extra and downloads the model
             case = cases / "dbp15k-zh-en"
             cost = _align(list((case / "sources").iterdir()), scratch, "--text-model", TEXT_MODEL)
@@ -138,11 +139,11 @@ def _halves(case: Path, scratch: Path) -> list[Path]:
     return halves
 
 
-def _strangers(cases: Path, scratch: Path) -> Iterator[Figure]:
+def strangers(cases: Path, scratch: Path, methods: Collection[str] = ("weld",)) -> Iterator[Figure]:
     """Sources that share nothing."""
     jobs = {"abt and acm": [cases / "abt-buy/sources/abt.csv", cases / "dblp-acm/sources/acm.csv"]}
     jobs |= {f"halves of {name}": _halves(cases / name, scratch) for name in (*THINNED, "dbpedia-freebase")}
-    for name, sources in jobs.items():
-        _align(sources, scratch)
+    for (name, sources), method in product(jobs.items(), methods):
+        _align(sources, scratch, "--method", method)
         linked = pl.read_csv(scratch / "clusters.csv", infer_schema=False)["probability"].is_not_null().mean()
-        yield Figure(name, "% of records linked", round(100 * linked, 2), at_most=0.5)
+        yield Figure(name, f"% of records linked by {method}", round(100 * linked, 2), at_most=0.5)

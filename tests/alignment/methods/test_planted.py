@@ -101,3 +101,25 @@ def test_colink_needs_both_of_its_models(world, aligned, tmp_path):
     assert min(both.precision, both.recall) > 0.9
     for alone in {"relationships": False}, {"attribute_model": "none"}:
         assert 0.3 < aligned(graphs, method="colink", settings=alone).recall < 0.65
+
+
+def test_colinks_lstm_learns_how_one_side_spells_the_other(world, aligned):
+    # The second side has another alphabet. Three records share each street, which makes them candidates.
+    names, streets = [world.word() + world.word() for _ in range(120)], [world.word() for _ in range(40)]
+    cipher = str.maketrans("bdfgklmnprstvzaeiou", "cchhjjqqwwxxyy12345")
+
+    def rows(side):
+        for number, name in enumerate(names):
+            yield {"name": name.lower().translate(cipher) if side else name, "street": streets[number // 3]}
+
+    seeds = pl.DataFrame(
+        [("a", f"a{number}", "b", f"b{number}") for number in range(60)],
+        ["left_source", "left_id", "right_source", "right_id"],
+        orient="row",
+    )
+    lstm, svm = (
+        aligned(tables(rows), seeds=seeds, method="colink", settings={"attribute_model": model, "rounds": 1})
+        for model in ("lstm", "svm")
+    )
+    assert min(lstm.precision, lstm.recall) > 0.95
+    assert svm.recall < 0.75

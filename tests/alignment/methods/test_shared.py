@@ -47,7 +47,7 @@ def weighed(shared, held_out, noise):
     random = np.random.default_rng(1)
     left, right = random.normal(size=(2, 1200, 32))
     right[:shared] = left[:shared] + noise * right[:shared]
-    side, held = SimpleNamespace(size=1200), np.arange(held_out, dtype=np.int32)
+    side, held = SimpleNamespace(size=1200, texts=[]), np.arange(held_out, dtype=np.int32)
     found = weigh(Task(side, side, Pairs.none(), Pairs(held, held)), Vectors(left, right)).candidates
     made = found.probabilities > 0.5
     pairs = found.pairs[made]
@@ -66,6 +66,22 @@ def test_without_seeds_partners_are_found_and_strangers_are_not_joined():
     assert right.sum() > 550
     assert right.mean() > 0.95
     assert not len(weighed(0, 0, noise=1)[0])
+
+
+@pytest.mark.parametrize("method", ["rule-mining", "tags", "enali", "colink"])
+def test_few_rows_strangers_copies_and_any_order(method, world, aligned):
+    firms = world.firms(160)
+
+    def tables(left, right, typos=0.1):
+        return {"a": world.table(firms, left, "a", typos), "b": world.table(firms, right, "b", typos)}
+
+    few = tables(range(12), range(6, 18))
+    found = aligned(few, method=method)
+    assert min(found.precision, found.recall) > 0.8
+    turned = aligned({name: few[name].reverse() for name in "ba"}, method=method)
+    assert turned.joined == found.joined
+    assert not aligned(tables(range(80), range(80, 160)), method=method).joined
+    assert aligned({"a": few["a"], "b": few["a"]}, method=method).recall == 1
 
 
 def test_every_method_is_listed_and_can_be_made():

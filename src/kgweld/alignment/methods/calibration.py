@@ -9,8 +9,9 @@ import numpy as np
 
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.candidates import Candidates
-from kgweld.alignment.comparison import LEAST_UNMATCHED
+from kgweld.alignment.comparison import LEAST_UNMATCHED, UNMATCHED_PRIOR
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Task
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.alignment.methods.unseeded import mutually_best, standing_out
 from kgweld.alignment.weights import Model
@@ -56,7 +57,7 @@ def _usual(nodes: Ints, values: Floats, size: int) -> Floats:
     return np.asarray(worst + np.bincount(nodes[others], values[others] - worst, size) / most, np.float32)
 
 
-def calibrated(candidates: Candidates, resemblance: Resemblance, held_out: Pairs) -> Model:
+def calibrated(candidates: Candidates, resemblance: Resemblance, task: Task) -> Model:
     if (intercept := resemblance.similarity.intercept) is not None:
         return resemblance.model(1, 0, intercept)
     searched = candidates.known.find(candidates.pairs) < 0
@@ -65,17 +66,22 @@ def calibrated(candidates: Candidates, resemblance: Resemblance, held_out: Pairs
     if not len(pairs):
         return resemblance.model(0, 0, NO_MATCH)
     sizes = np.array(candidates.sizes) - len(candidates.known)
-    if len(held_out):
+    held_out = task.held_out if len(task.held_out) else _some(resemblance.similarity.typical)
+    if len(held_out) >= FEWEST_HELD_OUT:
         return resemblance.model(*_odds(pairs, x, held_out, sizes / _matches(pairs, x[:, 1], held_out)))
-    true, odds = pairs[standing_out(pairs, x[:, 0], x[:, 1], sizes)], (0.0, 0.0, NO_MATCH)
+    true, odds = pairs[standing_out(task, pairs, x[:, 0], x[:, 1])], (0.0, 0.0, NO_MATCH)
     mutual = mutually_best(pairs, x[:, 0])
     mutual &= ranks((~mutual).astype(np.intp), x[:, 1]) < MOST_GROWTH * len(true)
     for _ in range(ROUNDS if len(true) else 0):
-        odds = _odds(pairs, x, true[:: 1 + len(true) // MOST_FITTED], sizes / len(true))
+        odds = _odds(pairs, x, _some(true), (sizes + UNMATCHED_PRIOR) / len(true))
         before, true = true, pairs[mutual & (assign(pairs, x @ odds[:2] + odds[2]) > PLAUSIBLE)]
         if len(true) <= len(before):
             break
     return resemblance.model(*odds)
+
+
+def _some(true: Pairs) -> Pairs:
+    return true[:: 1 + len(true) // MOST_FITTED]
 
 
 def _odds(pairs: Pairs, x: Floats, true: Pairs, nodes_per_match: Floats) -> tuple[float, float, float]:

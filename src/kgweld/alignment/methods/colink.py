@@ -65,6 +65,10 @@ class CoLink(Method):
         scorer = None if self.attribute_model == "none" else self.scorer(task, texts)
         related = self.relationships and all(len(side.edges) for side in sides)
         alike = closest(texts[0], texts[1], CANDIDATES) if scorer else Pairs.none()
+        labelled = equal_labels(*sides)
+        labelled = labelled[
+            ~np.isin(labelled.left, task.known.left) & ~np.isin(labelled.right, task.known.right)
+        ]
 
         def view(matches: Matches, by_attributes: bool, by_relations: bool) -> Listed:
             linked = matches.pairs
@@ -76,11 +80,12 @@ class CoLink(Method):
                 parts[:, 0] = scorer(linked, pairs)
             if by_relations:
                 parts[:, 1] = _dice(left, right, pairs)
-            return Listed(pairs, parts, topics=TOPICS)
+            # Equal labels are the easiest pairs for the attribute model, but like any others in their edges.
+            return Listed(pairs, parts, topics=TOPICS, typical=Pairs.none() if by_attributes else labelled)
 
         views = [lambda found: view(found, True, False)] * bool(scorer)
         views += [lambda found: view(found, False, True)] * related
-        matches = grown(task, views, self.rounds, self.least, equal_labels(*sides))
+        matches = grown(task, views, self.rounds, self.least, labelled)
         return view(matches, bool(scorer), related)
 
 

@@ -6,7 +6,7 @@ assignment, so that the class of matches cannot drift to pairs that are merely r
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -130,10 +130,8 @@ class EnAli(Method):
 
 def _overlap(task: Task, pairs: Pairs, means: Floats) -> bool:
     """EM finds two classes among strangers too, so its odds count only if something shows true pairs."""
-    values = means.round(5)
-    return len(task.known) >= FEWEST_HELD_OUT or bool(
-        standing_out(pairs, values, values, np.array(task.sizes)).any()
-    )
+    values, unaided = means.round(5), replace(task, known=Pairs.none())
+    return len(task.known) >= FEWEST_HELD_OUT or bool(standing_out(unaided, pairs, values, values).any())
 
 
 def _prior(p: Floats, task: Task) -> float:

@@ -21,6 +21,8 @@ def labels(side: Side) -> pl.DataFrame:
 
 def equal_labels(left: Side, right: Side) -> Pairs:
     """A record that redirects to another gives that one its labels, and is no candidate itself."""
+    if not (len(left.texts) and len(right.texts)):
+        return Pairs.none()
     both = _unique_labels(left).join(_unique_labels(right), on="label")
     both = both.select("node", "node_right").unique().filter(pl.all_horizontal(pl.all().is_unique()))
     return Pairs.union(Pairs(both["node"].to_numpy(), both["node_right"].to_numpy()))

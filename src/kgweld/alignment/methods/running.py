@@ -13,6 +13,7 @@ from kgweld.alignment.methods.method import FEWEST_HELD_OUT, HELD_OUT_OF, Method
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.alignment.methods.weighing import open_nodes, weigh
 from kgweld.alignment.ranking import MOST_RANKED, ranked
+from kgweld.alignment.respelled import respelled_ids
 from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tutoring import obey
@@ -27,6 +28,7 @@ def align_by(method: Method, job: Job, members: Sequence[Ints]) -> None:
     """`members` has the records of each source. No published method looks for duplicates inside one."""
     if len(members) < 2:
         raise UsageError("This method compares sources, and there is only one. For duplicates, leave it out.")
+    job.join_inside(respelled_ids(job.graph))
     sides = [job.side(records) for records in members]
     tasks = _possible(method, job, [_task(method, job, *two) for two in combinations(sides, 2)])
     found = []
@@ -84,7 +86,11 @@ def _scored(job: Job, task: Task, similarity: Similarity) -> Scored:
     candidates.fix(task.held_out, np.ones(len(task.held_out)))
     candidates.settle(candidates.scores)
     if len(candidates.matches.confident) <= len(candidates.known):
-        log.warning("the method found no match between %s and %s.", _name(job, left), _name(job, right))
+        log.warning(
+            "the method found no match between %s and %s that chance could not explain. If they do overlap, "
+            "pass %d or more --seeds, or leave out --method.",
+            *(_name(job, left), _name(job, right), HELD_OUT_OF * FEWEST_HELD_OUT),
+        )
     if answers := job.answers(left, right):
         obey(comparison, answers)
     scored = explained(left, right, candidates, comparison.model)

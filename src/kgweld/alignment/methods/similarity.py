@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,11 +20,13 @@ class Similarity(ABC):
     """A sum of parts, each of which people are told of by one of the `topics`.
 
     With an `intercept`, the method has odds of its own: that plus the parts is a pair's log-odds.
+    `typical` are true pairs that were found by other means. They stand in for held-out seeds.
     `notes` are lines for the user about what the method learned.
     """
 
     topics: Sequence[str] = ("their embeddings are close",)
     intercept: float | None = None
+    typical: Pairs = field(default_factory=Pairs.none)
     notes: Sequence[str] = ()
 
     @abstractmethod

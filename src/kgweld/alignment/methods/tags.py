@@ -45,6 +45,7 @@ class Tags(Method):
     def __post_init__(self) -> None:
         check(self, "attributes", self.attributes + self.keywords > 0, "above 0 when keywords is 0")
         check(self, "threshold", self.threshold <= 1, "at most 1")
+        check(self, "most_keywords", self.most_keywords > 0, "above 0")
 
     def needs(self) -> Collection[Need]:
         return [Need.LITERALS]

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import gammaincinv
 
+from kgweld.alignment.methods.labels import equal_labels
+from kgweld.alignment.methods.method import Task
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, ranks
 
 # An excess counts from this many standard deviations of a count, or of the best of many counts.
@@ -10,17 +12,20 @@ BY_CHANCE, BY_SEARCH = 3, 4
 # A run of unrivalled pairs is no luck if its chance is under this over its squared length: the more that is
 # at stake, the stricter. It takes four pairs in the smallest sources.
 LUCKY = 0.25
+# Where no count shows anything, equal labels do, if more than this share of the smaller side has one.
+MOST_NAMESAKES = 0.1
 
 
 def mutually_best(pairs: Pairs, values: Floats) -> Mask:
     return np.asarray(np.maximum(ranks(pairs.left, values), ranks(pairs.right, values)) == 0)
 
 
-def standing_out(pairs: Pairs, values: Floats, leads: Floats, sizes: Ints) -> Mask:
+def standing_out(task: Task, pairs: Pairs, values: Floats, leads: Floats) -> Mask:
     """Of the pairs that are the best of both their nodes, those with the greatest `leads`.
 
-    `sizes` are the numbers of nodes that were searched. Uneven nodes make each of the counts too low.
+    Uneven nodes make each of the counts too low, so the highest is taken.
     """
+    sizes = np.array(task.sizes) - len(task.known)
     mutual, nodes = mutually_best(pairs, values), (pairs.left, pairs.right)
     # Nodes with many equals, such as bare dates and places, would drown all others.
     clear = [~_is_tied(side, values) for side in nodes]
@@ -30,6 +35,9 @@ def standing_out(pairs: Pairs, values: Floats, leads: Floats, sizes: Ints) -> Ma
         _by_agreement(int(mutual.sum()), *(len(np.unique(side)) for side in nodes)),
         *(_by_height(side[own], values[own], sole[own]) for side, own in zip(nodes, clear, strict=True)),
     )
+    if count < 1:
+        labelled = sole & (equal_labels(task.left, task.right).find(pairs) >= 0)
+        return labelled & (labelled.sum() > MOST_NAMESAKES * sizes.min())
     return sole & (ranks((~sole).astype(np.intp), leads) < count)
 
 
@@ -44,7 +52,8 @@ def _by_run(run: int, left: int, right: int) -> float:
     """Among strangers, the best pairs of all soon share a node, as people in a room share a birthday."""
     taken = np.arange(run, dtype=float)
     chance = np.prod((left - taken) * (right - taken) / (float(left) * right - taken))
-    return run if chance * run**2 < LUCKY else 0
+    # The run goes on a little by luck, among the nodes that are left over.
+    return max(run - float(np.sqrt(min(left, right) - run)), run / 2) if chance * run**2 < LUCKY else 0
 
 
 def _by_agreement(mutual: int, left: int, right: int) -> float:

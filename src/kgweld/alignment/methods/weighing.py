@@ -25,6 +25,6 @@ def weigh(task: Task, similarity: Similarity, forbidden: Forbidden | None = None
     comparison = Comparison(task.left, task.right, task.known, forbidden)
     candidates = comparison.candidates
     candidates.add(Pairs.union(*found), [resemblance])
-    comparison.model = calibrated(candidates, resemblance, task.held_out)
+    comparison.model = calibrated(candidates, resemblance, task)
     candidates.settle(comparison.model.scores(candidates))
     return comparison
