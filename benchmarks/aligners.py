@@ -1,6 +1,6 @@
 """The default and the published methods that need no torch, on the same cases, through the command.
 
-A case is chosen by its name, a method's name, or both as CASE:METHOD; `strangers`, `large` and `gains` are the
+A case is chosen by its name, a method's name, or both as CASE:METHOD; `strangers`, `large` and `gains` are
 further measures. `embedders` has the neural methods. If KGWELD_KEEP names a folder, each run of either suite
 keeps its clusters there under the name of its row, and `gains` sets each beside the default's.
 """

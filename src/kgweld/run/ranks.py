@@ -12,7 +12,8 @@ def ranks_table(graph: Graph, ranks: pl.DataFrame) -> pl.DataFrame:
     ranks = ranks.with_columns(source=graph.records["source"].gather(ranks["candidate"]))
     ranks, names = ranks.sort("record", "source", "rank", "candidate"), named_records(graph)
     candidates = names.gather(ranks["candidate"]).select(pl.all().name.prefix("candidate_"))
-    return names.gather(ranks["record"]).hstack(candidates).hstack(ranks.select("rank", "score"))
+    score = pl.col("score").cast(pl.Float64).round(5)
+    return names.gather(ranks["record"]).hstack(candidates).hstack(ranks.select("rank", score))
 
 
 def write_ranks(ranks: pl.DataFrame, path: Path) -> None:

@@ -53,6 +53,12 @@ def test_a_redirect_lends_its_label(aligned, tmp_path):
     assert aligned([a, b], method="rule-mining").joined == {("a http://a/e1", "b http://b/e1")}
 
 
+def test_a_column_of_words_is_the_label_when_none_is_called_so(aligned):
+    peaks = ["Lhotse", "Makalu", "Denali"]
+    sources = tables(lambda side: ({"alt": n + 10.5 * side, "peak": peak} for n, peak in enumerate(peaks)))
+    assert aligned(sources, method="rule-mining").recall == 1
+
+
 def test_each_kind_of_tag_tells_some_records_apart(world, aligned, tmp_path):
     # Four records share each name. They are of two classes, and tell one of two stories.
     names = [world.word() + world.word() for _ in range(10)]

@@ -9,14 +9,20 @@ from kgweld.sparse.arrays import Pairs
 EQUAL_LABELS = "their labels are equal, and no other record has that label"
 # Namesakes exist, so the log-odds of such a pair are those of 19 in 20.
 EQUAL_LABELS_ODDS = 2.944
+LONGEST_LABEL = 80
 
 
 def labels(side: Side) -> pl.DataFrame:
-    """`node` and `label`, from the properties that are called so, and else from the most varied one."""
-    texts = side.texts.filter(pl.col("column").is_in([*side.content.labels, *_redirects(side)]))
-    if texts.is_empty() and len(side.texts):
-        texts = side.texts.filter(column=side.cells.columns[np.argmax(side.cells.entropy)])
-    return texts.select("node", label=side.content.tokens.texts.gather(texts["text"]))
+    """`node` and `label`, from the properties that are called so, and else from the one most like a name."""
+    texts = side.texts.with_columns(label=side.content.tokens.texts.gather(side.texts["text"]))
+    chosen = texts.filter(pl.col("column").is_in([*side.content.labels, *_redirects(side)]))
+    if chosen.is_empty() and len(texts):
+        label = pl.col("label")
+        worded = label.str.contains(r"\p{L}{2}") & (label.str.len_chars() <= LONGEST_LABEL)
+        columns = texts.group_by("column").agg(worded=worded.mean().round(1)).sort("column")
+        worth = side.cells.entropy * (columns["worded"].to_numpy() + 0.1)
+        chosen = texts.filter(column=side.cells.columns[np.argmax(worth)])
+    return chosen.select("node", "label")
 
 
 def equal_labels(left: Side, right: Side) -> Pairs:
