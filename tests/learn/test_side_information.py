@@ -87,6 +87,16 @@ def test_files_beside_the_splits_need_no_header_and_leak_nothing(tmp_path, caplo
     assert not side_of(tmp_path, tmp_path / "glosses.tsv").has("numbers")
 
 
+def test_a_side_table_may_have_its_ids_in_any_column(tmp_path):
+    written(tmp_path, train="ann|knows|bob\n", about="writes short poems|ann\npaints large walls|bob\n")
+    assert said(side_of(tmp_path), "descriptions") == {
+        ("ann", "writes short poems"),
+        ("bob", "paints large walls"),
+    }
+    types = pl.DataFrame({"id": ["ann ", "bob"], "P31": ["Poet", " Poet "]})
+    assert said(side_of(tmp_path, types), "types") == {("ann", "Poet"), ("bob", "Poet")}
+
+
 def test_a_held_out_category_does_not_come_back():
     row = pl.int_range(400)
     table = pl.select(id=pl.format("t{}", row), type=pl.format("Sort {}", row % 5), floors=row % 7 + 1)

@@ -24,6 +24,7 @@ from kgweld.run.learning.split_files import ROLES
 
 # Such as `test_negatives.tsv` and `train2id.txt`: facts or non-facts, and nothing about entities.
 _OF_A_SPLIT = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(ROLES)})(?![a-z])|^[.~]")
+_SAYS_ID = re.compile(r"(?i)(?<![a-z])(?:id|key)$")
 
 _log = logging.getLogger("kgweld")
 
@@ -92,6 +93,7 @@ class SideSources:
         """Each term as the training facts spell it, or would."""
         kinds, text = graph.terms["kind"], graph.terms["text"]
         ids = text.zip_with(kinds == Kind.LITERAL, term_ids(graph))
+        ids = ids.zip_with(ids.is_in(self._entities), ids.str.strip_chars())
         if self._is_bracketed:
             ids = ("<" + ids + ">").zip_with(kinds == Kind.IRI, ids)
         return ids.replace(self._values.str.slice(1).str.strip_suffix('"'), self._values)
@@ -127,6 +129,7 @@ class SideSources:
         ids = pl.col("term").replace_strict(
             owners["subject"], graph.terms["text"][owners["object"]], default="id"
         )
-        return replace(
-            graph, statements=graph.statements.filter(~is_id), records=graph.records.with_columns(id=ids)
-        )
+        # The column that tells the rows apart may well be the text or the number that they were written for.
+        keys = frozenset(key for key in graph.keys if _SAYS_ID.search(graph.terms["text"][key]))
+        statements, records = graph.statements.filter(~is_id), graph.records.with_columns(id=ids)
+        return replace(graph, statements=statements, records=records, keys=keys)
