@@ -10,6 +10,7 @@ import pytest
 import rdflib
 
 from kgweld import InputError, Reasoner, UsageError
+from kgweld.engines import Engine
 from kgweld.reasoning import joining, store
 
 SEEDS = range(int(os.environ.get("KGWELD_SEEDS", "4")))
@@ -23,7 +24,7 @@ def test_updates_equal_closing_again(random_graph, write, monkeypatch, seed):
         monkeypatch.setattr(store, "MIN_INDEXED", 2)
         monkeypatch.setattr(store, "INDEX_RATIO", 1)
         monkeypatch.setattr(joining, "PLANNED_ROWS", 0)
-        monkeypatch.setattr(joining, "PART_ROWS", 50)
+        monkeypatch.setattr(Engine, "join_rows", 50)
     chance, pool = random.Random(seed), random_graph(seed, values=True)
     options = {"rules": write(RULES, "rules.dl")} if seed % 4 == 2 else {}
     asserted = set(chance.sample(pool, len(pool) * 4 // 5))

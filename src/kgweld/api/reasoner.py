@@ -25,6 +25,7 @@ from kgweld.reasoning.window import Time, Width, Window
 from kgweld.report.wording import counted
 from kgweld.run.output import PathLike, beside, check_output, input_paths, replacing
 
+PROOFS = ".contradictions.txt"
 _OTHER_FORMATS = (".rdf", ".owl", ".xml", ".jsonld", ".json", ".csv", ".tsv", ".parquet", *COMPRESSIONS)
 
 
@@ -150,8 +151,7 @@ class Reasoner(Shown):
     def summary(self) -> str:
         """What the command prints."""
         inferred = self.closure.facts()["inferred"]
-        counts = f"From {counted(int((~inferred).sum()), 'triple')}, inferred {inferred.sum():,} more."
-        return f"{counts}\nWrote {self._output}." if self._output else counts
+        return summarised(int((~inferred).sum()), int(inferred.sum()), self._output)
 
     def __repr__(self) -> str:
         if not self._defer:
@@ -177,8 +177,13 @@ class Reasoner(Shown):
         return self
 
 
+def summarised(asserted: int, inferred: int, output: PathLike | None) -> str:
+    counts = f"From {counted(asserted, 'triple')}, inferred {inferred:,} more."
+    return f"{counts}\nWrote {output}." if output else counts
+
+
 def contradictions_path(output: PathLike) -> Path | None:
-    return beside(output, ".contradictions.txt")
+    return beside(output, PROOFS)
 
 
 def check_outputs(output: PathLike, *inputs: object) -> None:
@@ -186,6 +191,10 @@ def check_outputs(output: PathLike, *inputs: object) -> None:
     check_output(output, *inputs)
     if proofs := contradictions_path(output):
         check_output(proofs, *inputs)
+    check_suffix(output)
+
+
+def check_suffix(output: PathLike) -> None:
     if Path(output).suffix.lower() in _OTHER_FORMATS:
         raise UsageError(
             f"The closure is N-Triples, so its file cannot end in {Path(output).suffix}. Use .nt."

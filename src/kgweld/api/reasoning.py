@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from kgweld.api.reasoner import Reasoner, check_outputs, contradictions_path
+from kgweld.engines.choosing import EngineLike, in_parts
 from kgweld.errors import UsageError
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.reasoning import PROFILES, Proof
@@ -14,6 +15,7 @@ from kgweld.run.output import PathLike
 
 if TYPE_CHECKING:
     from kgweld.api.constraints import Constrained
+    from kgweld.api.reasoning_in_parts import ReasonedInParts
 
 __all__ = ["Proof", "Reasoner", "reason"]
 
@@ -50,7 +52,7 @@ def reason(
 @overload
 def reason(
     sources: Triples, output: PathLike | None = None, *, profile: str, **options: Any
-) -> "Reasoner | Constrained": ...
+) -> "Reasoner | ReasonedInParts | Constrained": ...
 
 
 def reason(  # type: ignore[misc]
@@ -65,7 +67,10 @@ def reason(  # type: ignore[misc]
     limit: int | None = None,
     base_iri: str = DEFAULT_BASE,
     skip_bad_rows: bool = False,
-) -> "Reasoner | Constrained":
+    engine: EngineLike = "local",
+    master: str | None = None,
+    memory_limit: str | int | None = None,
+) -> "Reasoner | ReasonedInParts | Constrained":
     """Find all that follows from the sources, and what contradicts in them.
 
     Args:
@@ -79,13 +84,19 @@ def reason(  # type: ignore[misc]
         limit: the most facts that there may be; by default 20 million, or 20 for each triple if that is more.
         base_iri: the start of the IRIs that are made for the rows and columns of tables.
         skip_bad_rows: set malformed rows aside instead of stopping.
+        engine: local, spark, or a SparkSession. On Spark, the output is a folder of files.
+        master: Spark's master, unless there is a session already.
+        memory_limit: work in parts, to stay under this much memory: "4GB", say.
     """
+    is_in_parts = in_parts(engine, master, memory_limit)
     sources = list(sources) if isinstance(sources, Iterator) else sources
     if profile in _CALCULI:
         from kgweld.api.constraints import reason_on_constraints
 
         if rules or axioms or skip_rules or limit or skip_bad_rows:
             raise UsageError(f"The profile {profile} takes no rules, axioms or limit, and skips nothing.")
+        if is_in_parts:
+            raise UsageError(f"The profile {profile} runs only whole, on the local engine.")
         return reason_on_constraints(
             cast(Any, sources), output, calculus=profile, inferred_only=inferred_only
         )
@@ -93,23 +104,25 @@ def reason(  # type: ignore[misc]
         raise UsageError(
             f'There is no profile "{profile}". Choose from: {", ".join([*PROFILES, *_CALCULI])}.'
         )
+    options: dict[str, Any] = {"profile": profile, "rules": rules, "axioms": axioms, "skip_rules": skip_rules}
+    options |= {"limit": limit, "base_iri": base_iri, "skip_bad_rows": skip_bad_rows}
+    if is_in_parts:
+        from kgweld.api.reasoning_in_parts import reason_in_parts
+
+        running = engine, master, memory_limit
+        found = reason_in_parts(sources, output, running, inferred_only=inferred_only, **options)
+        _warn(found.contradiction_count, found, found.proofs_file)
+        return found
     if output is not None:
         check_outputs(output, sources, rules)
-    reasoner = Reasoner(
-        sources,
-        profile=profile,
-        rules=rules,
-        axioms=axioms,
-        skip_rules=skip_rules,
-        limit=limit,
-        base_iri=base_iri,
-        skip_bad_rows=skip_bad_rows,
-    )
+    reasoner = Reasoner(sources, **options)
     if output is not None:
         reasoner.write(output, inferred_only=inferred_only)
-    if not reasoner.consistent:
-        beside = None if output is None else contradictions_path(output)
-        place = f"; see {beside}" if beside else ""
-        found, first = len(reasoner.closure.contradictions), reasoner.contradictions["problem"][0]
-        _log.warning(f"{counted(found, 'contradiction')}{place}. The first: {first}.")
+    _warn(len(reasoner.closure.contradictions), reasoner, contradictions_path(output) if output else None)
     return reasoner
+
+
+def _warn(count: int, found: "Reasoner | ReasonedInParts", proofs: PathLike | None) -> None:
+    if count:
+        place, first = f"; see {proofs}" if proofs else "", found.contradictions["problem"][0]
+        _log.warning(f"{counted(count, 'contradiction')}{place}. The first: {first}.")

@@ -7,13 +7,13 @@ import typer
 from typer import Option
 
 import kgweld
-from kgweld.cli.options import SkipBadRows, Sources
+from kgweld.cli.options import Engine, Master, MemoryLimit, SkipBadRows, Sources
 from kgweld.cli.shell import CHECK_FAILED, say, working
 
 
 def reason(
     sources: Sources,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The closure, as N-Triples.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The closure, as N-Triples.")],
     profile: Annotated[
         str, Option(metavar="NAME", help="owl-rl, rdfs or none; allen or rcc8 for time or space.")
     ] = "owl-rl",
@@ -31,6 +31,9 @@ def reason(
         int | None, Option(metavar="N", help="Stop at this many facts (20 million, or 20 for each triple).")
     ] = None,
     skip_bad_rows: SkipBadRows = False,
+    engine: Engine = "local",
+    master: Master = None,
+    memory_limit: MemoryLimit = None,
 ) -> None:
     """Write all that follows from the sources, and prove what contradicts in them."""
     with working(writes=True):
@@ -44,9 +47,12 @@ def reason(
             skip_rules=skip_rule or (),
             limit=limit,
             skip_bad_rows=skip_bad_rows,
+            engine=engine,
+            master=master,
+            memory_limit=memory_limit,
         )
         summary = result.summary()
     # The summary must not end up among the triples when they go to standard output.
-    say(summary, error=not output.is_file())
+    say(summary, error=engine == "local" and not Path(output).is_file())
     if check and not result.consistent:
         raise typer.Exit(CHECK_FAILED)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import kgweld
-from kgweld.cli.options import Method
+from kgweld.cli.options import Engine, Master, MemoryLimit, Method
 from kgweld.cli.shell import say, working
 
 
@@ -14,7 +14,7 @@ def resolve(
     claims: Annotated[
         str, Argument(metavar="CLAIMS", help="A table of source, entity, attribute and value.")
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The truths, as CSV.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The truths, as CSV.")],
     method: Method = "weld",
     known: Annotated[
         Path | None, Option(metavar="FILE", help="True values: entity, attribute, value.")
@@ -23,10 +23,23 @@ def resolve(
         Path | None, Option(metavar="FILE", help="Policies, value types and sources' dates.")
     ] = None,
     details: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write the conflicts with reasons, trust and copying.")
+        str | None, Option(metavar="DIR", help="Also write the conflicts with reasons, trust and copying.")
     ] = None,
+    engine: Engine = "local",
+    master: Master = None,
+    memory_limit: MemoryLimit = None,
 ) -> None:
     """Find which of the claimed values is true."""
     with working(writes=True):
-        result = kgweld.resolve(claims, output, method=method, known=known, config=config, details=details)
+        result = kgweld.resolve(
+            claims,
+            output,
+            method=method,
+            known=known,
+            config=config,
+            details=details,
+            engine=engine,
+            master=master,
+            memory_limit=memory_limit,
+        )
     say(f"{result.summary()}\nWrote {output}{f' and {details}' if details else ''}.")

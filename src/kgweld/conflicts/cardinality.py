@@ -1,5 +1,8 @@
 """Whether an attribute takes one value or many."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import polars as pl
 
 from kgweld.conflicts.policy import Policy
@@ -18,20 +21,27 @@ _LISTING_SHARE = {LINK: 0.03, **dict.fromkeys(MEASURED, 0.5)}
 _LISTING_SHARE_OF_TEXT = 0.1
 
 
-def describe_attributes(tally: Tally, policies: dict[str, Policy]) -> pl.DataFrame:
+class Habits(NamedTuple):
+    """Counts, which add up over any parts that keep the items whole."""
+
+    sources: pl.DataFrame
+    kinds: pl.DataFrame
+
+
+def count_habits(tally: Tally) -> Habits:
+    kinds = tally.read(tally.rows.select("attribute", "row"), kind="kind").group_by("attribute", "kind").len()
+    return Habits(_habits(tally), kinds.with_columns(pl.col("kind").cast(pl.String)))
+
+
+def describe_attributes(names: pl.Series, habits: Habits, policies: Mapping[str, Policy]) -> pl.DataFrame:
     """A row for each attribute: `attribute`, `kind`, `many_valued`, `basis` and `rule`."""
-    chosen = [policies.get(name, _NO_POLICY) for name in tally.attributes]
+    chosen = [policies.get(name, _NO_POLICY) for name in names]
     attributes = pl.DataFrame(
         {"given": [policy.takes_many for policy in chosen], "rule": [policy.rule for policy in chosen]},
         schema={"given": pl.Boolean, "rule": pl.String},
     ).with_columns(attribute=row_number())
-    kinds = tally.read(tally.rows.select("attribute", "row"), kind="kind").group_by("attribute", "kind").len()
-    kinds = (
-        kinds.with_columns(pl.col("kind").cast(pl.String))
-        .sort("len", "kind")
-        .unique("attribute", keep="last")
-    )
-    learned = _habits(tally).join(kinds, on="attribute").group_by("attribute", "kind").agg(learned=_is_many())
+    kinds = habits.kinds.sort("len", "kind").unique("attribute", keep="last")
+    learned = habits.sources.join(kinds, on="attribute").group_by("attribute", "kind").agg(learned=_is_many())
     return attributes.join(learned, on="attribute", how="left", maintain_order="left").select(
         "attribute",
         "kind",

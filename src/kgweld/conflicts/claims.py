@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,14 +21,17 @@ _MAY_HAVE_UNIT = r"^[^0-9]{0,8}[0-9][0-9., ]*[^0-9., ]|^(?:[A-Z]{3}|[^0-9]{0,3}\
 
 
 def type_claims(
-    claims: pl.DataFrame, options: Mapping[str, ValueOptions] | None = None
+    claims: pl.DataFrame,
+    options: Mapping[str, ValueOptions] | None = None,
+    earlier: pl.DataFrame | None = None,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Add `key`, `number`, `kind` and `record`, with a row per item of a list. `options` are by attribute.
 
     An attribute has one kind, and each source its own way to write it. Also returns those columns as
     inferred. A list of people stays one value, since its order and its completeness are part of the claim.
+    With the columns that were inferred `earlier`, these claims are read alike.
     """
-    columns, column = _columns(claims)
+    columns, column = _columns(claims, earlier)
     cells = claims.select(column=column, item="value", row=row_number())
     first = cells.select(pl.col("row").min().over("column", "item")).to_series()
     distinct = first == cells["row"]
@@ -42,6 +46,8 @@ def type_claims(
     options = options or {}
     named = columns.filter(pl.col("header").is_in(list(options))).select("column", "header")
     by_column = {column: options[attribute] for column, attribute in named.iter_rows()}
+    if earlier is not None:
+        by_column |= _pinned(columns, earlier, options)
     columns, items = type_cells(columns, cells, by_column, split_people=False)
     kinds = columns["kind"].cast(pl.Enum(ValueKind))
     typed = claims.with_columns(record=row_number(), kind=kinds.gather(column))
@@ -60,7 +66,25 @@ def type_claims(
     return typed, columns.rename({"header": "attribute"})
 
 
-def _columns(claims: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+def _pinned(
+    columns: pl.DataFrame, earlier: pl.DataFrame, options: Mapping[str, ValueOptions]
+) -> dict[int, ValueOptions]:
+    """What was only a guess is left open, since these claims may settle it."""
+    kinds = earlier.select("attribute", "kind", pl.col("separator").fill_null("")).unique("attribute")
+    proven = pl.when(pl.col("ambiguity").is_null()).then(pl.col("decimal", "date_order"))
+    habits = earlier.select("attribute", "source", "unit", proven)
+    known = columns.select("column", "source", attribute="header").join(kinds, on="attribute")
+    known = known.join(habits, on=["attribute", "source"], how="left", nulls_equal=True).drop("source")
+    return {
+        row.pop("column"): replace(
+            options.get(row.pop("attribute"), ValueOptions()),
+            **{name: setting for name, setting in row.items() if setting is not None},
+        )
+        for row in known.iter_rows(named=True)
+    }
+
+
+def _columns(claims: pl.DataFrame, earlier: pl.DataFrame | None) -> tuple[pl.DataFrame, pl.Series]:
     """The columns to type, and each claim's. Sources whose habits cannot matter share an unnamed one."""
     value = pl.col("value")
     names = {name: numbered(claims[name]) for name in ("source", "attribute")}
@@ -75,6 +99,9 @@ def _columns(claims: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         pl.col("source", "attribute").first(), pl.col("two_ways", "unit").any()
     )
     own = pl.col("two_ways").any().over("source") | pl.col("unit")
+    if earlier is not None:
+        named = voices.select(names[name][0].gather(voices[name]).alias(name) for name in names)
+        own |= named.to_struct().is_in(earlier.select(*names).to_struct().implode())
     voices = voices.with_columns(source=pl.when(own).then("source")).sort("attribute", "source")
     voices = voices.with_columns(column=run_id("attribute", "source"))
     columns = voices.filter(starts("column"))
@@ -88,14 +115,17 @@ def _columns(claims: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     return columns, ids["voice"].replace_strict(voices["voice"], voices["column"])
 
 
+def check_dates(dates: Mapping[str, object], sources: pl.Series) -> None:
+    if strangers := sorted(dates.keys() - set(sources.unique()) if dates else ()):
+        raise InputError(
+            f"There is a date for {strangers[0]!r}, but no such source.", remedy="Correct its name."
+        )
+
+
 def with_times(
     claims: pl.DataFrame, dates: Mapping[str, str | datetime.date], file: str | None
 ) -> pl.DataFrame:
     """Turn `time` into numbers that order the claims. A claim without one has its source's date."""
-    if strangers := sorted(dates.keys() - set(claims["source"].unique()) if dates else ()):
-        raise InputError(
-            f"There is a date for {strangers[0]!r}, but no such source.", remedy="Correct its name."
-        )
     if "time" not in claims.columns and not dates:
         return claims
     own = pl.col("time") if "time" in claims.columns else pl.lit(None, pl.String)

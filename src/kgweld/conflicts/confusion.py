@@ -3,11 +3,10 @@
 import narwhals as nw
 import polars as pl
 
-from kgweld.conflicts.ballot import Ballot
+from kgweld.conflicts.census import MOST_LABELS, Census
 from kgweld.conflicts.scoring import heat
 from kgweld.engines import Engine, Table
 
-_MOST_LABELS = 10
 _ITEMS_PER_LABEL = 15
 # With fewer votes on an item, a confusion cannot be told from the truth.
 _LEAST_VOTES = 3
@@ -16,18 +15,15 @@ _POOLED_CLAIMS = 1.0
 _ROUNDS = 8
 
 
-def find_labels(ballot: Ballot) -> pl.DataFrame:
+def find_labels(census: Census) -> pl.DataFrame:
     """`attribute` and `truth`: the labels of each attribute that has only a few."""
-    labels = pl.col("label").n_unique()
-    attributes = ballot.values.group_by("attribute").agg(labels=labels, items=pl.col("item").n_unique())
-    attributes = attributes.join(ballot.votes.group_by("attribute").len("votes"), on="attribute").filter(
-        pl.col("labels").is_between(2, _MOST_LABELS),
-        pl.col("items") >= _ITEMS_PER_LABEL * pl.col("labels"),
+    labels, votes = pl.col("labels").list.len(), census.voices.group_by("attribute").agg(votes=pl.sum("size"))
+    attributes = census.attributes.join(votes, on="attribute").filter(
+        labels.is_between(2, MOST_LABELS),
+        pl.col("items") >= _ITEMS_PER_LABEL * labels,
         pl.col("votes") >= _LEAST_VOTES * pl.col("items"),
     )
-    return (
-        ballot.values.join(attributes, on="attribute", how="semi").select("attribute", truth="label").unique()
-    )
+    return attributes.select("attribute", truth="labels").explode("truth")
 
 
 def learn_confusions(votes: Table, values: Table, labels: Table, engine: Engine) -> tuple[Table, Table]:

@@ -35,16 +35,30 @@ def shows_a_good_source(ballot: Ballot) -> bool:
     return (records["lead"] > 0).any()
 
 
-def checked(found: pl.DataFrame, calibrated: pl.DataFrame, ballot: Ballot) -> pl.DataFrame:
-    """Correct probabilities that were found blind to the known truths, by how they fared on those."""
-    values = ballot.values.select("value", "item", "known").join(calibrated, on="value")
-    values = values.join(found.select("value", raw="probability"), on="value")
+def find_correction(found: pl.DataFrame, calibrated: pl.DataFrame, ballot: Ballot) -> pl.DataFrame:
+    """How to correct probabilities that were found blind to the known truths, by how they fared on those."""
+    values = _side_by_side(found, calibrated, ballot)
     # A rounding of the truth is neither right nor wrong.
     related = pl.concat([ballot.relations["value"], ballot.relations["other"]]).implode()
     trials = values.drop_nulls("known").filter(~pl.col("value").is_in(related).any().over("item"))
     undone = max(_UNDONE, key=lambda undone: _merit(trials, undone, 1.0, 0.0))
     power, miss = max(itertools.product(_POWERS, _MISSES), key=lambda pair: _merit(trials, undone, *pair))
-    return values.select("value", probability=_corrected(undone, power, miss))
+    return pl.DataFrame({"undone": undone, "power": power, "miss": miss})
+
+
+def corrected(
+    found: pl.DataFrame, calibrated: pl.DataFrame, ballot: Ballot, correction: pl.DataFrame | None
+) -> pl.DataFrame:
+    if correction is None:
+        return calibrated
+    return _side_by_side(found, calibrated, ballot).select(
+        "value", probability=_corrected(*correction.row(0))
+    )
+
+
+def _side_by_side(found: pl.DataFrame, calibrated: pl.DataFrame, ballot: Ballot) -> pl.DataFrame:
+    values = ballot.values.select("value", "item", "known").join(calibrated, on="value")
+    return values.join(found.select("value", raw="probability"), on="value")
 
 
 def _corrected(undone: float, power: float, miss: float) -> pl.Expr:

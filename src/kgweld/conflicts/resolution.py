@@ -2,13 +2,14 @@
 
 import importlib
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
 
-from kgweld.conflicts.ballot import Estimate, Method, Prior
+from kgweld.conflicts.ballot import Ballot, Estimate, Method, Prior
 from kgweld.conflicts.balloting import draw_ballot, list_values
-from kgweld.conflicts.cardinality import describe_attributes
+from kgweld.conflicts.cardinality import count_habits, describe_attributes
 from kgweld.conflicts.catalogue import GRAPH_PRIOR, METHODS
 from kgweld.conflicts.learned import Learned, Lessons, by_name, by_number
 from kgweld.conflicts.policy import Policy
@@ -17,7 +18,7 @@ from kgweld.conflicts.result import Resolution, Status
 from kgweld.conflicts.rules import check_policies, favoured_values
 from kgweld.conflicts.spelling import choose_spellings
 from kgweld.conflicts.tally import KNOWN, Tally, starts, tally
-from kgweld.conflicts.trust import measure_trust, name_copying, name_trust
+from kgweld.conflicts.trust import keep_record, measure_trust, name_copying, name_trust
 from kgweld.conflicts.variants import relate_values
 from kgweld.conflicts.verdicts import decide, with_agreement
 from kgweld.engines import Engine, LocalEngine
@@ -54,7 +55,7 @@ def resolve_claims(
     policies = dict(policies or {})
     with step("Resolving conflicts", 4) as advance:
         counted = tally(_with_known(claims, known))
-        attributes = describe_attributes(counted, policies)
+        attributes = describe_attributes(counted.attributes, count_habits(counted), policies)
         if earlier := by_number(learned or {}, counted):
             from kgweld.conflicts.methods.weld import reapply
 
@@ -63,28 +64,59 @@ def resolve_claims(
         else:
             check_policies(policies, counted)
         lessons = Lessons(earlier)
-        counted, relations = relate_values(counted, attributes, lessons)
         advance()
-        values = list_values(counted, attributes, lessons)
-        ballot = draw_ballot(counted, values, relations, attributes, lessons)
-        relations = relations.filter(pl.col("relation") != "near").drop("closeness")
+        case, ballot = open_case(counted, attributes, lessons)
+        del counted
         advance()
         engine = engine or LocalEngine("in-memory" if len(ballot.votes) < _FEW_VOTES else "auto")
-        found = estimate(ballot, engine) if len(ballot.votes) else _no_estimate()
+        found = estimate(ballot, engine) if len(ballot.votes) else no_estimate()
         if prior and method == GRAPH_PRIOR:
             from kgweld.conflicts.methods.graph_prior import with_prior
 
-            found = with_prior(found, counted, values, prior)
+            found = with_prior(found, case.tally, case.values, prior)
         advance()
-        values = with_agreement(values, found, relations)
-        trust = measure_trust(counted, ballot, values)
+        case = case.weighed(found)
+        trust = measure_trust(keep_record(case.tally, ballot, case.values))
         if earlier:
             trust = trust.update(earlier["trust"], on=["source", "attribute"])
         del ballot
-        values = values.with_columns(row=choose_spellings(counted, trust))
-        favoured = favoured_values(counted, values, policies)
-        values = decide(counted, values, attributes, trust, favoured, relations, found.decisive)
+        resolution = close_case(
+            case, claims, replace(found, learned={**found.learned, **lessons.found}), trust, policies
+        )
         advance()
+    return resolution
+
+
+@dataclass(frozen=True)
+class Case:
+    """Claims with their `values` and the `relations` between those, as the verdicts need them."""
+
+    tally: Tally
+    attributes: pl.DataFrame
+    values: pl.DataFrame
+    relations: pl.DataFrame
+
+    def weighed(self, found: Estimate) -> "Case":
+        return replace(self, values=with_agreement(self.values, found, self.relations))
+
+
+def open_case(counted: Tally, attributes: pl.DataFrame, lessons: Lessons) -> tuple[Case, Ballot]:
+    counted, relations = relate_values(counted, attributes, lessons)
+    values = list_values(counted, attributes, lessons)
+    ballot = draw_ballot(counted, values, relations, attributes, lessons)
+    relations = relations.filter(pl.col("relation") != "near").drop("closeness")
+    return Case(counted, attributes, values, relations), ballot
+
+
+def close_case(
+    case: Case, claims: pl.DataFrame, found: Estimate, trust: pl.DataFrame, policies: Mapping[str, Policy]
+) -> Resolution:
+    """The verdicts on a case that has been weighed. `claims` are the first rows of its tally."""
+    counted, attributes, relations = case.tally, case.attributes, case.relations
+    values = case.values.with_columns(row=choose_spellings(counted, trust))
+    favoured = favoured_values(counted, values, policies)
+    values = decide(counted, values, attributes, trust, favoured, relations, found.decisive)
+    habits = attributes.select("attribute", "kind", "many_valued")
     return Resolution(
         claims=_judged(claims, counted, values),
         truths=_truths(counted, values, found.values),
@@ -94,15 +126,7 @@ def resolve_claims(
         trust=name_trust(counted, trust).filter(pl.col("source") != KNOWN),
         list_copying=partial(name_copying, counted, values, found.copying),
         attributes=_summary(counted, attributes, values),
-        learned=by_name(
-            {
-                **found.learned,
-                **lessons.found,
-                "habits": attributes.select("attribute", "kind", "many_valued"),
-                "trust": trust,
-            },
-            counted,
-        ),
+        learned=by_name({**found.learned, "habits": habits, "trust": trust}, counted),
     )
 
 
@@ -114,7 +138,7 @@ def find_method(name: str) -> Method:
     return method
 
 
-def _no_estimate() -> Estimate:
+def no_estimate() -> Estimate:
     return Estimate(pl.DataFrame(schema={"value": pl.Int32, "probability": pl.Float64}))
 
 

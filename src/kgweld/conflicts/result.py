@@ -62,7 +62,9 @@ class Resolution(Shown):
     def summary(self) -> str:
         """What was decided, in a line."""
         unresolved = (self.truths["status"] == Status.UNRESOLVED.value).sum()
-        return (
-            f"Truths: {len(self.truths):,}, from {len(self.claims):,} claims. "
-            f"Disputed: {self.attributes['disputed'].sum():,}. Unresolved: {unresolved:,}."
-        )
+        return summarised(len(self.truths), len(self.claims), self.attributes, int(unresolved))
+
+
+def summarised(truths: int, claims: int, attributes: pl.DataFrame, unresolved: int) -> str:
+    disputed = attributes["disputed"].sum()
+    return f"Truths: {truths:,}, from {claims:,} claims. Disputed: {disputed:,}. Unresolved: {unresolved:,}."

@@ -3,7 +3,7 @@
 import narwhals as nw
 
 from kgweld.conflicts.ballot import PRIOR_ACCURACY, PRIOR_CLAIMS, Ballot
-from kgweld.engines import Engine, Table
+from kgweld.engines import Engine, Table, union
 
 
 def accuracies(votes: Table, values: Table) -> Table:
@@ -32,7 +32,7 @@ def softmax(values: Table, unclaimed: nw.Expr) -> Table:
 def similarities(ballot: Ballot, engine: Engine) -> Table:
     """`value`, `other` and `similarity`: how far the value's being claimed speaks for the other."""
     vague = engine.load(ballot.relations).select("value", "other", similarity=nw.lit(1.0, nw.Float64))
-    return nw.concat([vague, engine.load(ballot.near).select("value", "other", similarity="closeness")])
+    return union([vague, engine.load(ballot.near).select("value", "other", similarity="closeness")])
 
 
 def heat() -> nw.Expr:

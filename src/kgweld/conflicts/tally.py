@@ -43,10 +43,12 @@ class Tally:
         return replace(self, rows=rows.with_columns(value=run_id("value")))
 
 
-def tally(claims: pl.DataFrame) -> Tally:
-    """Number the sources, attributes, items and values."""
-    sources, source = numbered(claims["source"])
-    attributes, attribute = numbered(claims["attribute"])
+def tally(
+    claims: pl.DataFrame, sources: pl.Series | None = None, attributes: pl.Series | None = None
+) -> Tally:
+    """Number the sources, attributes, items and values. A part of more claims is given the names in all."""
+    sources, source = numbered(claims["source"], sources)
+    attributes, attribute = numbered(claims["attribute"], attributes)
     item = numbered(claims["entity"])[1].cast(pl.Int64) * len(attributes) + attribute
     if "language" in claims.columns:
         languages, language = numbered(claims["language"].cast(pl.String).str.to_lowercase().fill_null(""))
@@ -65,11 +67,11 @@ def tally(claims: pl.DataFrame) -> Tally:
     )
 
 
-def numbered(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+def numbered(column: pl.Series, names: pl.Series | None = None) -> tuple[pl.Series, pl.Series]:
     """The sorted distinct names, and each row's place among them."""
     if column.dtype.is_integer():
         return column.clear(), column
-    names = column.unique().cast(pl.String).sort()
+    names = column.unique().cast(pl.String).sort() if names is None else names
     return names, column.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
 
 

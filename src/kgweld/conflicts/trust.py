@@ -9,8 +9,8 @@ from kgweld.conflicts.tally import Tally
 DIGITS = 9
 
 
-def measure_trust(tally: Tally, ballot: Ballot, values: pl.DataFrame) -> pl.DataFrame:
-    """By `source` and `attribute`: `accuracy`, the source's `overall` one, `claims` and `compared`."""
+def keep_record(tally: Tally, ballot: Ballot, values: pl.DataFrame) -> pl.DataFrame:
+    """By `source` and `attribute`: its `claims`, those `compared`, and how many of those are `right`."""
     votes = ballot.votes.with_columns(right=values["agreement"].gather(ballot.votes["value"]))
     record = (
         votes.filter(pl.col("checked") > 0)
@@ -18,13 +18,17 @@ def measure_trust(tally: Tally, ballot: Ballot, values: pl.DataFrame) -> pl.Data
         .agg(pl.col("right").sum(), compared=pl.len())
     )
     claims = tally.rows.group_by("source", "attribute").len("claims")
-    trust = claims.join(record, on=["source", "attribute"], how="left").fill_null(0)
+    return claims.join(record, on=["source", "attribute"], how="left").fill_null(0)
+
+
+def measure_trust(record: pl.DataFrame) -> pl.DataFrame:
+    """By `source` and `attribute`: `accuracy`, the source's `overall` one, `claims` and `compared`."""
     right, compared = pl.col("right"), pl.col("compared")
     overall = (right.sum().over("source") + PRIOR_CLAIMS * PRIOR_ACCURACY) / (
         compared.sum().over("source") + PRIOR_CLAIMS
     )
     accuracy = (right + PRIOR_CLAIMS * overall) / (compared + PRIOR_CLAIMS)
-    return trust.with_columns(overall=overall.round(DIGITS), accuracy=accuracy.round(DIGITS)).drop("right")
+    return record.with_columns(overall=overall.round(DIGITS), accuracy=accuracy.round(DIGITS)).drop("right")
 
 
 def with_accuracy(rows: pl.DataFrame, trust: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,11 @@ Table: TypeAlias = nw.LazyFrame[Any]
 class Engine(Protocol):
     """Holds tables of integers and floats. Their rows have no order."""
 
+    # A join of more rows is made in turns, each cleared of its repeats.
+    join_rows: int = 10_000_000
+    # The most rows that may be brought back to be looked at.
+    sample_rows: int = 2**31 - 1
+
     def load(self, frame: pl.DataFrame) -> Table:
         """Hand a frame to the back end."""
 

@@ -18,6 +18,7 @@ from kgweld.engines.storage import Storage
 PART = "part"
 # The keys that are sampled for each range.
 SAMPLE_PER_RANGE = 64
+SAMPLE_ROWS = 300_000
 # A table of more bytes is not small, however few its rows.
 SMALL_BYTES = 8 << 20
 
@@ -47,6 +48,7 @@ class PartEngine(Engine):
     ) -> None:
         self.storage, self.scratch = storage, scratch
         self.memory, self.part_rows, self.small_rows, self.slots = memory, part_rows, small_rows, slots
+        self.sample_rows = min(part_rows, SAMPLE_ROWS)
         self._numbers = count()
         self._unused: list[str] = []
 

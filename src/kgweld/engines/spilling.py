@@ -15,6 +15,8 @@ from kgweld.engines.spools import Heap, Spool
 from kgweld.engines.storage import LocalStorage, part_file
 
 _BUCKET = "bucket of rows"
+# A row of a few integers takes far less than is allowed for one with text.
+_JOINED_PER_ROW = 10
 
 
 class SpillingEngine(PartEngine):
@@ -30,6 +32,7 @@ class SpillingEngine(PartEngine):
         super().__init__(
             LocalStorage(), str(scratch), memory=memory, part_rows=rows, small_rows=small, slots=1
         )
+        self.join_rows = rows * _JOINED_PER_ROW
 
     def read_parquet(self, path: str) -> Table:
         scan = _scan(path)

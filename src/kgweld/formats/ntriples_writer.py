@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -42,12 +43,16 @@ def term(label: pl.Expr) -> pl.Expr:
     )
 
 
+def write_triples(batch: pl.DataFrame, file: IO[bytes]) -> None:
+    lines = batch.with_columns(pl.lit(".").alias("end"))
+    lines.write_csv(file, separator=" ", include_header=False, quote_style="never")
+
+
 def write_ntriples(batches: Iterable[pl.DataFrame], path: Path) -> int:
     """Write frames of three columns of spelled terms, one frame at a time. Returns the number of triples."""
     count = 0
     with path.open("wb") as file:
         for batch in batches:
-            lines = batch.with_columns(pl.lit(".").alias("end"))
-            lines.write_csv(file, separator=" ", include_header=False, quote_style="never")
+            write_triples(batch, file)
             count += batch.height
     return count

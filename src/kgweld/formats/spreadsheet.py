@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -28,13 +29,17 @@ def _runs(text: pl.Expr) -> pl.Expr:
 def write_spreadsheet(batches: Iterable[pl.DataFrame], path: Path) -> None:
     """Write frames of the same columns as one table, with its header and its text cells escaped."""
     with path.open("wb") as file:
-        for number, batch in enumerate(batches):
-            if number == 0:
-                headers = pl.select(inert(pl.lit(pl.Series(batch.columns)))).transpose()
-                headers.write_csv(file, include_header=False)
-            cells = (
-                pl.nth(i) if dtype.is_numeric() else inert(pl.nth(i)) for i, dtype in enumerate(batch.dtypes)
-            )
-            batch.select(cell.alias(str(i)) for i, cell in enumerate(cells)).write_csv(
-                file, include_header=False, float_scientific=False
-            )
+        write_sheet(batches, file)
+
+
+def write_sheet(batches: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    for number, batch in enumerate(batches):
+        if number == 0:
+            headers = pl.select(inert(pl.lit(pl.Series(batch.columns)))).transpose()
+            headers.write_csv(file, include_header=False)
+        cells = (
+            pl.nth(i) if dtype.is_numeric() else inert(pl.nth(i)) for i, dtype in enumerate(batch.dtypes)
+        )
+        batch.select(cell.alias(str(i)) for i, cell in enumerate(cells)).write_csv(
+            file, include_header=False, float_scientific=False
+        )

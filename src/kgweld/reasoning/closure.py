@@ -21,7 +21,7 @@ from kgweld.reasoning.proofs import Proof, proofs_of
 from kgweld.reasoning.retraction import restart, retract
 from kgweld.reasoning.rules import TRIPLE, Rule, Stratum
 from kgweld.reasoning.saturation import saturate
-from kgweld.reasoning.showing import POSITIONS, Vocabulary, decoded, shown
+from kgweld.reasoning.showing import POSITIONS, Vocabulary, shown
 from kgweld.reasoning.store import Chunk, chunk_of, columns
 from kgweld.reasoning.terms import Terms
 
@@ -45,14 +45,19 @@ class Closure:
         engine: Engine | None = None,
     ) -> None:
         """With `unique_names`, a rule that would make two things one finds a contradiction instead."""
-        if limit is not None and limit < 1:
-            raise UsageError(f"The limit must be a positive number of facts, and is {limit}.")
         self.terms, self._axioms, self._engine = terms, axioms, engine or LocalEngine("in-memory")
-        written = [*profile_rules(profile, axioms=axioms, without=skip_rules), *rules]
-        compiled = compile_rules(written, terms, unique_names=unique_names)
+        self._state = unclosed(
+            terms,
+            Literals(terms, self._engine),
+            self._engine,
+            profile=profile,
+            rules=rules,
+            axioms=axioms,
+            skip_rules=skip_rules,
+            unique_names=unique_names,
+            limit=limit,
+        )
         self._vocabulary = Vocabulary(terms)
-        known = Literals(terms, self._engine)
-        self._state = Fixpoint(compiled, known, terms, self._engine, limit, merges=profile == "owl-rl")
         self._places = Places()
         # Each waiting update: whether it adds, and its triples as codes.
         self._waiting: list[tuple[bool, pl.DataFrame]] = []
@@ -111,22 +116,18 @@ class Closure:
     def contradictions(self) -> Contradictions:
         self.settle()
         if self._contradictions is None:
-            self._contradictions = Contradictions(self, self._state)
+            self._contradictions = Contradictions(self._state, self._vocabulary, self.locate)
         return self._contradictions
 
     def supports(self, facts: pl.DataFrame) -> pl.DataFrame:
         """`fact`, a row of `facts`; each asserted triple of one proof of it; whether that is an `axiom`."""
-        return self.leaves(*self._derived(facts))
+        return self._vocabulary.leaves(*self._derived(facts))
 
     def prove(self, subject: int, predicate: int, object_: int) -> Proof | None:
         """Why a triple holds, or None if it does not follow."""
         fact = pl.DataFrame([(subject, predicate, object_)], dict.fromkeys(POSITIONS, pl.Int32), orient="row")
         derivations, nodes = self._derived(fact)
         return next(proofs_of(derivations, nodes.drop_nulls(), self.terms, self.locate), None)
-
-    def leaves(self, derivations: Derivations, nodes: pl.Series) -> pl.DataFrame:
-        leaves = derivations.leaves(nodes)
-        return leaves.select(pl.col("root").alias("fact"), *decoded(), axiom=self._vocabulary.is_axiom())
 
     def locate(self, triples: pl.DataFrame) -> pl.DataFrame:
         return self._places.locate(triples)
@@ -142,6 +143,26 @@ class Closure:
 
     def _chunk(self, frame: pl.DataFrame) -> Chunk | None:
         return chunk_of(self._engine, self._engine.load(frame))
+
+
+def unclosed(
+    terms: Terms,
+    literals: Literals,
+    engine: Engine,
+    *,
+    profile: str = "owl-rl",
+    rules: Sequence[Rule] = (),
+    axioms: bool = False,
+    skip_rules: Collection[str] = (),
+    unique_names: bool = False,
+    limit: int | None = None,
+) -> Fixpoint:
+    """The compiled rules, before any triple is asserted."""
+    if limit is not None and limit < 1:
+        raise UsageError(f"The limit must be a positive number of facts, and is {limit}.")
+    written = [*profile_rules(profile, axioms=axioms, without=skip_rules), *rules]
+    compiled = compile_rules(written, terms, unique_names=unique_names)
+    return Fixpoint(compiled, literals, terms, engine, limit, merges=profile == "owl-rl")
 
 
 def _net(updates: list[tuple[bool, pl.DataFrame]]) -> tuple[pl.DataFrame, pl.DataFrame]:

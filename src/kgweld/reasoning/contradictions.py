@@ -1,11 +1,11 @@
 """The contradictions of a closure, each counted once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from kgweld.engines import Table, union
 from kgweld.graph.model import row_number
 from kgweld.reasoning.derivations import Derivations
 from kgweld.reasoning.fixpoint import Fixpoint
@@ -13,25 +13,38 @@ from kgweld.reasoning.literals import RELATIONS
 from kgweld.reasoning.patterns import name_of
 from kgweld.reasoning.proofs import Proof, proofs_of, reasons
 from kgweld.reasoning.rules import Rule, is_variable
-from kgweld.reasoning.store import STEP, column, union
+from kgweld.reasoning.showing import Vocabulary
+from kgweld.reasoning.store import STEP, column
 
-if TYPE_CHECKING:
-    from kgweld.reasoning.closure import Closure
+# From a constraint and its matches to the first contradictions among them, and the number of all.
+Fetch = Callable[[Rule, Table], tuple[pl.DataFrame, int]]
 
 
 class Contradictions:
-    """In an order that depends only on the input."""
+    """In an order that depends only on the input. `locate` is as for `proofs_of`."""
 
-    def __init__(self, closure: "Closure", state: Fixpoint) -> None:
-        self._closure, self._state = closure, state
+    def __init__(
+        self,
+        state: Fixpoint,
+        vocabulary: Vocabulary,
+        locate: Callable[[pl.DataFrame], pl.DataFrame],
+        fetch: Fetch | None = None,
+    ) -> None:
+        self._state, self._vocabulary, self._locate = state, vocabulary, locate
         self._found: list[tuple[Rule, pl.DataFrame]] = []
+        self._count = 0
         for rule in state.rules:
             if rule.is_constraint and (chunks := state.live[rule.head.relation]):
-                facts = state.engine.collect(union([chunk.rows() for chunk in chunks])).drop(STEP)
-                self._found.append((rule, _distinct(rule, facts)))
+                facts, count = (fetch or self._all)(rule, union([c.rows() for c in chunks]).drop(STEP))
+                self._found.append((rule, facts))
+                self._count += count
 
     def __len__(self) -> int:
-        return sum(facts.height for _, facts in self._found)
+        return self._count
+
+    def _all(self, rule: Rule, matches: Table) -> tuple[pl.DataFrame, int]:
+        facts = distinct(rule, self._state.engine.collect(matches))
+        return facts, facts.height
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -39,17 +52,17 @@ class Contradictions:
         parts = [pl.DataFrame(schema={"rule": pl.String, "problem": pl.String})]
         for rule, facts in self._found:
             matches = facts.rename(dict(zip(facts.columns, map(name_of, rule.head.terms), strict=True)))
-            problems = reasons(rule, matches, self._closure.terms)
+            problems = reasons(rule, matches, self._vocabulary.terms)
             parts.append(pl.select(rule=pl.lit(rule.name), problem=problems))
         return pl.concat(parts).select(row_number().alias("contradiction"), pl.all())
 
     def supports(self) -> pl.DataFrame:
         """`contradiction`, and each asserted triple of its proof, as `Closure.supports` gives them."""
         derivations, nodes = self._derived
-        return self._closure.leaves(derivations, nodes).rename({"fact": "contradiction"})
+        return self._vocabulary.leaves(derivations, nodes).rename({"fact": "contradiction"})
 
     def proofs(self) -> Iterator[Proof]:
-        return proofs_of(*self._derived, self._closure.terms, self._closure.locate)
+        return proofs_of(*self._derived, self._vocabulary.terms, self._locate)
 
     @cached_property
     def _derived(self) -> tuple[Derivations, pl.Series]:
@@ -58,7 +71,11 @@ class Contradictions:
         return derivations, pl.concat([pl.Series(dtype=pl.Int32), *nodes])
 
 
-def _distinct(rule: Rule, facts: pl.DataFrame) -> pl.DataFrame:
+def distinct(rule: Rule, facts: pl.DataFrame) -> pl.DataFrame:
+    return facts.sort(pl.all()).filter(gist(rule).is_first_distinct())
+
+
+def gist(rule: Rule) -> pl.Expr:
     """Matches that differ only in their axioms, or in the order of their facts, are one contradiction."""
     atoms = [atom for atom in rule.body[rule.schema :] if atom.relation not in RELATIONS] or rule.body
 
@@ -66,4 +83,4 @@ def _distinct(rule: Rule, facts: pl.DataFrame) -> pl.DataFrame:
         return pl.col(column(rule.head.terms.index(term))) if is_variable(term) else pl.lit(term)
 
     matched = pl.concat_list(pl.concat_str(map(text, atom.terms), separator=" ") for atom in atoms)
-    return facts.sort(pl.all()).filter(matched.list.sort().list.join(",").is_first_distinct())
+    return matched.list.sort().list.join(",")

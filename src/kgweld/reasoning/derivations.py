@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from kgweld.engines import union
 from kgweld.graph.model import row_number
 from kgweld.reasoning.equality import PARENT, ROOT, TERM, UNTIL, target
 from kgweld.reasoning.fixpoint import Fixpoint
 from kgweld.reasoning.literals import RELATIONS
 from kgweld.reasoning.patterns import Patterns, Source, name_of
 from kgweld.reasoning.rules import TRIPLE, Atom, Rule, is_variable, variables_of
-from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, column, columns, union
+from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, column, columns
 
 NODE, PREMISE = "node", "premise"
 # Stands for the owl:sameAs facts that lead from a merged term (c0) to a representative of it (c1).
@@ -43,8 +44,7 @@ class Derivations:
             for relation, chunks in state.retired.relations.items()
         }
         self._stores = [state.live, Store(self._engine, retired)]
-        forest = state.equalities.forest
-        self._forest = self._engine.collect(forest.table) if forest else None
+        self._forest = state.equalities.forest
         # By relation: a fact's columns, `step` and `node`.
         self.facts: dict[str, pl.DataFrame] = {}
         self.batches: list[Batch] = []
@@ -157,9 +157,8 @@ class Derivations:
 
     def _expanded(self, triples: pl.DataFrame) -> pl.Series:
         """The nodes of triples that are stored under their terms' representatives."""
-        assert self._forest is not None
-        key = triples.columns
-        roots = {target(n): pl.col(n).replace(self._forest[TERM], self._forest[ROOT]) for n in key}
+        key, moved = triples.columns, self._merged(pl.concat(triples.get_columns()))
+        roots = {target(n): pl.col(n).replace(moved[TERM], moved[ROOT]) for n in key}
         stored = self._stored(TRIPLE, triples.select(roots[target(name)].alias(name) for name in key))
         stored = stored.rename({**{name: target(name) for name in key}, NODE: PREMISE})
         found = triples.unique().with_columns(**roots).join(stored, on=list(roots))
@@ -187,11 +186,16 @@ class Derivations:
         self._link(moved[NODE], place, PATH, moved.select(c0=term, c1=root, step=pl.lit(1, pl.Int32)))
 
     def _follow(self, paths: pl.DataFrame) -> None:
-        assert self._forest is not None
-        links = paths.select(NODE, term="c0", end="c1").join(self._forest, on=TERM)
+        links = paths.select(NODE, term="c0", end="c1").join(self._merged(paths["c0"]), on=TERM)
         facts = self._stored(TRIPLE, links.select(columns(3))).rename({NODE: PREMISE})
         self._edges.append(links.join(facts, on=columns(3)).select(NODE, _FIRST, PREMISE))
         self._link_paths(links, 1, PARENT, "end")
+
+    def _merged(self, terms: pl.Series) -> pl.DataFrame:
+        """The forest's rows for these terms."""
+        assert self._forest is not None
+        wanted = self._engine.load(terms.to_frame(TERM))
+        return self._engine.collect(self._forest.among(TERM, wanted, len(terms)))
 
     def _chunk(self, frame: pl.DataFrame) -> Chunk | None:
         return chunk_of(self._engine, self._engine.load(frame))

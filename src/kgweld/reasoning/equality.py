@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import narwhals as nw
 
-from kgweld.engines import Engine, Table
-from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, merged, union
+from kgweld.engines import Engine, Table, union
+from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, merged
 
 TERM, ROOT, PARENT, UNTIL = "term", "root", "parent", "until"
 

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from kgweld.engines import Engine, Table
+from kgweld.engines import Engine, Table, union
 from kgweld.errors import InputError
 from kgweld.graph.vocabulary import SAME_AS
 from kgweld.reasoning import equality
@@ -17,7 +17,7 @@ from kgweld.reasoning.joining import Joiner, TooManyError
 from kgweld.reasoning.literals import Literals
 from kgweld.reasoning.patterns import Source
 from kgweld.reasoning.rules import TRIPLE, Rule, Stratum, Term
-from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, union
+from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns
 from kgweld.reasoning.terms import Terms
 
 # Unless told otherwise, the facts and the rules' working tables may grow to the larger of these.

@@ -17,7 +17,7 @@ from kgweld.formats import ReadOptions, SourceLike, frames
 from kgweld.formats.files import File
 from kgweld.formats.ntriples import read_blocks
 from kgweld.formats.ntriples_writer import LITERAL_ESCAPES
-from kgweld.graph import Graph, Kind
+from kgweld.graph import Graph, Kind, Source
 from kgweld.graph.parts import renumbered
 from kgweld.graph.vocabulary import TYPE, XSD
 from kgweld.reasoning.closure import with_paths
@@ -50,20 +50,20 @@ class Intake:
 
     def first(self, triples: Triples | None) -> tuple[Terms, Numbered]:
         """As `numbered`, with a new dictionary: the reader's own, which spares numbering its terms again."""
-        given = _sorted_out([] if triples is None else triples)
+        given = sorted_out([] if triples is None else triples)
         graph = self._graph(given)
         if isinstance(graph, pl.DataFrame):
             terms = Terms()
-            return terms, (_numbered_text(graph, terms), [])
+            return terms, (numbered_text(graph, terms), [])
         terms = Terms(self._scoped(graph, given))
         return terms, _placed(graph, graph.statements, given)
 
     def numbered(self, triples: Triples, terms: Terms) -> Numbered:
         """The triples as ids, and the paths of the files that they came from."""
-        given = _sorted_out(triples)
+        given = sorted_out(triples)
         graph = self._graph(given)
         if isinstance(graph, pl.DataFrame):
-            return _numbered_text(graph, terms), []
+            return numbered_text(graph, terms), []
         return _placed(graph, renumbered(graph.statements, terms.number(self._scoped(graph, given))), given)
 
     def pattern(self, given: Sequence[TermLike | None], terms: Terms) -> list[int | None]:
@@ -84,19 +84,27 @@ class Intake:
             return pl.DataFrame()
 
     def _scoped(self, graph: Graph, given: Any) -> pl.DataFrame:
-        scopes = {
-            f"s{s}f{f}": ""
-            if _is_rdflib(given)
-            else self._scopes.setdefault(file.sha256, f"f{len(self._scopes)}_")
-            for s, source in enumerate(graph.sources)
-            for f, file in enumerate(source.files)
-        }
-        places = (graph.terms["kind"] == Kind.BLANK).arg_true()
-        if places.is_empty():
-            return graph.terms
-        scope, label = graph.terms["text"].gather(places).str.splitn("_", 2).struct.unnest()
-        labels = scope.replace_strict(scopes) + label
-        return graph.terms.with_columns(graph.terms["text"].clone().scatter(places, labels))
+        return relabelled(graph.terms, blank_scopes(graph.sources, given, self._scopes))
+
+
+def blank_scopes(sources: Sequence[Source], given: Any, earlier: dict[str, str]) -> dict[str, str]:
+    """What stands before the labels of each file's blank nodes. `earlier` grows by the new files."""
+    return {
+        f"s{s}f{f}": ""
+        if _is_rdflib(given)
+        else earlier.setdefault(file.sha256 or file.path, f"f{len(earlier)}_")
+        for s, source in enumerate(sources)
+        for f, file in enumerate(source.files)
+    }
+
+
+def relabelled(terms: pl.DataFrame, scopes: Mapping[str, str]) -> pl.DataFrame:
+    places = (terms["kind"] == Kind.BLANK).arg_true()
+    if places.is_empty() or not scopes:
+        return terms
+    scope, label = terms["text"].gather(places).str.splitn("_", 2).struct.unnest()
+    labels = scope.replace_strict(scopes) + label
+    return terms.with_columns(terms["text"].clone().scatter(places, labels))
 
 
 def _is_rdflib(thing: Any) -> bool:
@@ -107,7 +115,7 @@ def _placed(graph: Graph, statements: pl.DataFrame, given: Any) -> Numbered:
     return (statements, []) if _is_rdflib(given) else with_paths(graph, statements)
 
 
-def _sorted_out(triples: Any) -> Any:
+def sorted_out(triples: Any) -> Any:
     """A frame of terms as text, or else sources."""
     if frames.library_of(triples) & {"polars", "pandas"}:
         frame = frames.as_polars(triples)
@@ -158,7 +166,7 @@ def _spelled(text: pl.Expr) -> pl.Expr:
     return text.fill_null("").str.replace(r'^([^<"_].*|)$', "<${1}>")
 
 
-def _numbered_text(texts: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+def numbered_text(texts: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     if texts.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(POSITIONS, pl.Int32))
     lines = texts.select(

@@ -8,14 +8,12 @@ from typing import Any
 
 import narwhals as nw
 
-from kgweld.engines import Engine, Table
+from kgweld.engines import Engine, Table, union
 from kgweld.reasoning.literals import TWIN, Literals
 from kgweld.reasoning.patterns import Source, name_of
 from kgweld.reasoning.rules import ALIKE, SPELLS, UNLIKE, Atom, Term, is_variable, variables_of
-from kgweld.reasoning.store import Chunk, chunk_of, column, merged, union
+from kgweld.reasoning.store import Chunk, chunk_of, column, merged
 
-# A join of more rows than this is made in parts, each cleared of its repeats.
-PART_ROWS = 10_000_000
 # A join of this many times the limit on facts is not begun.
 MAX_MATCHES_PER_FACT = 100
 # Below this many rows, any order of joins is quicker than finding the best.
@@ -110,9 +108,9 @@ class Joiner:
         rows = left.size * size
         if is_check:
             rows = left.size
-        elif rows > PART_ROWS and on:
+        elif rows > self.engine.join_rows and on:
             rows = self._count(left.table, right, on)
-        if rows <= max(PART_ROWS, left.size + size):
+        if rows <= max(self.engine.join_rows, left.size + size):
             found = chunk_of(self.engine, whole.table)
         else:
             found = self._in_parts(left, lambda table: joined(table).table, rows)
@@ -143,12 +141,12 @@ class Joiner:
     def _in_parts(self, left: _Partial, join: Callable[[Table], Table], rows: int) -> Chunk | None:
         if rows > self.limit * MAX_MATCHES_PER_FACT:
             raise TooManyError
-        count = -(-rows // PART_ROWS)
+        count = -(-rows // self.engine.join_rows)
         part = nw.sum_horizontal(nw.col(name_of(v)).cast(nw.Int64).abs() for v in left.bound) % count
         found: list[Chunk] = []
         for number in range(count):
             found += filter(None, [self._distinct([join(left.table.filter(part == number))])])
-            if sum(chunk.size for chunk in found) > self.limit + PART_ROWS:
+            if sum(chunk.size for chunk in found) > self.limit + self.engine.join_rows:
                 found = [*filter(None, [self._distinct([chunk.table for chunk in found])])]
                 if found[0].size > self.limit:
                     raise TooManyError

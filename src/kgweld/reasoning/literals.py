@@ -16,7 +16,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from kgweld.engines import Engine
+from kgweld.engines import Engine, Table
 from kgweld.graph import Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import RDF, XSD
@@ -25,10 +25,10 @@ from kgweld.reasoning.growing import appended
 from kgweld.reasoning.store import Chunk, chunk_of, column, compacted
 from kgweld.reasoning.terms import Terms
 
-TWIN, KNOWN, ORDER = "twin", "known", "order"
-RELATIONS = (TWIN, KNOWN, ORDER, "illFormed", "outOfRange", "sort", "within", "outside", "family", "numbered")
+TWIN, KNOWN, ORDER, NUMBERED = "twin", "known", "order", "numbered"
+RELATIONS = (TWIN, KNOWN, ORDER, "illFormed", "outOfRange", "sort", "within", "outside", "family", NUMBERED)
 # These are about datatypes, and so small that they are made whole each time.
-_REMADE = ("within", "outside", "family")
+ABOUT_DATATYPES = ("within", "outside", "family")
 _SPELLED = ("double", "date", "dateTime")
 _FLOATS = ("float", "double")
 _SCALES = {"number": 0, "float": 0, "double": 0, "instant": 1, "date": 1, "year": 1}
@@ -42,27 +42,13 @@ class Literals:
         self._terms, self._engine = terms, engine
         self._chunks: dict[str, list[Chunk]] = {name: [] for name in RELATIONS}
         self._done = dict.fromkeys(RELATIONS, 0)
-        self._valued, self._values = 0, values_of(terms.frame.clear().with_columns(code=row_number()))
-        self._makers: dict[str, Callable[[int], pl.DataFrame]] = {
-            KNOWN: lambda start: self._since(start).filter(VALUE.is_not_null()).select("code"),
-            "illFormed": lambda start: self._since(start).filter(VALUE.is_null()).select("code"),
-            "outOfRange": self._out_of_range,
-            TWIN: self._twins,
-            ORDER: self._order,
-            "sort": self._sorts,
-            "within": lambda _: self._holders(holds=True),
-            "outside": lambda _: self._holders(holds=False),
-            "family": lambda _: self._families(),
-            "numbered": self._numbered,
-        }
+        self._valued, self._values = 0, no_values()
 
     def chunks(self, relation: str) -> list[Chunk]:
-        start, stop = self._done[relation], self._terms.frame.height
+        start, stop = self._done[relation], len(self._terms)
         if start < stop:
-            frame = self._makers[relation](start)
-            frame.columns = [column(position) for position in range(frame.width)]
-            if chunk := chunk_of(self._engine, self._engine.load(frame)):
-                earlier = [] if relation in _REMADE else self._chunks[relation]
+            if chunk := chunk_of(self._engine, self._made(relation, start)):
+                earlier = [] if relation in ABOUT_DATATYPES else self._chunks[relation]
                 self._chunks[relation] = compacted([*earlier, chunk])
             self._done[relation] = stop
         return self._chunks[relation]
@@ -72,6 +58,20 @@ class Literals:
         parts = (chunk.where(column(0), frozenset([code])) for chunk in self.chunks(TWIN))
         return frozenset([code]).union(*(part.values(column(1)) or () for part in parts if part))
 
+    def _made(self, relation: str, start: int) -> Table:
+        """What a relation gains by the terms from an id on."""
+        if relation in ABOUT_DATATYPES:
+            frame = self._families() if relation == "family" else self._holders(holds=relation == "within")
+        elif relation == NUMBERED:
+            frame = numbered(self._terms.frame.slice(start).with_columns(code=row_number() + start))
+        elif relation == TWIN:
+            new = self._since(start)
+            others = self._values.filter(VALUE.is_in(new["value"].implode())) if start else self._values
+            frame = twins(new, others)
+        else:
+            frame = BY_VALUE[relation](self._since(start))
+        return self._engine.load(as_relation(frame))
+
     def _since(self, start: int) -> pl.DataFrame:
         """The values of the literals from an id on."""
         new = self._terms.frame.slice(self._valued).with_columns(code=-1 - self._valued - row_number())
@@ -79,44 +79,6 @@ class Literals:
             self._values = appended(self._values, values_of(new.filter(pl.col("kind") == Kind.LITERAL)))
             self._valued += new.height
         return self._values.filter(-start > _CODE) if start else self._values
-
-    def _out_of_range(self, start: int) -> pl.DataFrame:
-        floats = self._since(start).filter(_FAMILY.is_in(_FLOATS))
-        is_limit = VALUE.str.strip_prefix("-").is_in(["inf", "0.0"])
-        return floats.filter(is_limit, TEXT.str.contains("^[^eE]*[1-9]")).select("code")
-
-    def _twins(self, start: int) -> pl.DataFrame:
-        new = self._since(start).select("family", "value", "code")
-        others = self._values.filter(VALUE.is_in(new["value"].implode())) if start else self._values
-        pairs = new.join(others.select("family", "value", other="code"), on=["family", "value"])
-        pairs = pairs.filter(pl.col("other") != _CODE).select("code", "other")
-        return pl.concat([pairs, pairs.select(code="other", other="code")]).unique()
-
-    def _order(self, start: int) -> pl.DataFrame:
-        values = self._since(start)
-        # A table's cells are all text, and compare as the numbers or dates that they spell.
-        is_cell = (_FAMILY == "string") & TEXT.str.contains(r"^[+\-.]*[0-9]")
-        texts = values.filter(is_cell).drop("family", "value")
-        read = (values_of(texts.with_columns(datatype=pl.lit(XSD + name))) for name in _SPELLED)
-        ordered = pl.concat([values.filter(_FAMILY.is_in(list(_SCALES))), *read])
-        number = VALUE.str.strip_suffix("Z").cast(pl.Float64, strict=False).fill_nan(None)
-        # A float is compared as written, so that "0.1" is not more than 0.1.
-        return ordered.select(
-            "code", _FAMILY.replace_strict(_SCALES, return_dtype=pl.Int32), number
-        ).drop_nulls()
-
-    def _sorts(self, start: int) -> pl.DataFrame:
-        parts = [pl.DataFrame(schema={"code": pl.Int32, "sort": pl.Int64})]
-        for (family,), own in (
-            self._since(start).drop_nulls("value").partition_by("family", as_dict=True).items()
-        ):
-            bits = [
-                datatype.has.cast(pl.Int64) * (1 << bit)
-                for bit, datatype in enumerate(DATATYPES.values())
-                if datatype.family in (family, "")
-            ]
-            parts.append(own.select("code", sort=pl.sum_horizontal(bits)))
-        return pl.concat(parts)
 
     def _holders(self, *, holds: bool) -> pl.DataFrame:
         sorts = {sort for chunk in self.chunks("sort") for sort in chunk.values(column(1)) or ()}
@@ -134,7 +96,61 @@ class Literals:
         """Rules know a datatype by its IRI as a literal, which no equality can rename."""
         return self._terms.constants([f'"{iri}"' for iri in DATATYPES])
 
-    def _numbered(self, start: int) -> pl.DataFrame:
-        terms = self._terms.frame.slice(start).with_columns(code=row_number() + start)
-        own = terms.filter(pl.col("kind") == Kind.IRI, TEXT.str.starts_with(RDF + "_"))
-        return own.filter(TEXT.str.contains("#_[1-9][0-9]*$")).select("code")
+
+def no_values() -> pl.DataFrame:
+    return values_of(Terms().frame.with_columns(code=row_number()))
+
+
+def as_relation(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.rename({name: column(position) for position, name in enumerate(frame.columns)})
+
+
+def numbered(terms: pl.DataFrame) -> pl.DataFrame:
+    own = terms.filter(pl.col("kind") == Kind.IRI, TEXT.str.starts_with(RDF + "_"))
+    return own.filter(TEXT.str.contains("#_[1-9][0-9]*$")).select("code")
+
+
+def twins(new: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    own = new.select("family", "value", "code")
+    pairs = own.join(others.select("family", "value", other="code"), on=["family", "value"])
+    pairs = pairs.filter(pl.col("other") != _CODE).select("code", "other")
+    return pl.concat([pairs, pairs.select(code="other", other="code")]).unique()
+
+
+def _out_of_range(values: pl.DataFrame) -> pl.DataFrame:
+    floats = values.filter(_FAMILY.is_in(_FLOATS))
+    is_limit = VALUE.str.strip_prefix("-").is_in(["inf", "0.0"])
+    return floats.filter(is_limit, TEXT.str.contains("^[^eE]*[1-9]")).select("code")
+
+
+def _order(values: pl.DataFrame) -> pl.DataFrame:
+    # A table's cells are all text, and compare as the numbers or dates that they spell.
+    is_cell = (_FAMILY == "string") & TEXT.str.contains(r"^[+\-.]*[0-9]")
+    texts = values.filter(is_cell).drop("family", "value")
+    read = (values_of(texts.with_columns(datatype=pl.lit(XSD + name))) for name in _SPELLED)
+    ordered = pl.concat([values.filter(_FAMILY.is_in(list(_SCALES))), *read])
+    number = VALUE.str.strip_suffix("Z").cast(pl.Float64, strict=False).fill_nan(None)
+    # A float is compared as written, so that "0.1" is not more than 0.1.
+    return ordered.select("code", _FAMILY.replace_strict(_SCALES, return_dtype=pl.Int32), number).drop_nulls()
+
+
+def _sorts(values: pl.DataFrame) -> pl.DataFrame:
+    parts = [pl.DataFrame(schema={"code": pl.Int32, "sort": pl.Int64})]
+    for (family,), own in values.drop_nulls("value").partition_by("family", as_dict=True).items():
+        bits = [
+            datatype.has.cast(pl.Int64) * (1 << bit)
+            for bit, datatype in enumerate(DATATYPES.values())
+            if datatype.family in (family, "")
+        ]
+        parts.append(own.select("code", sort=pl.sum_horizontal(bits)))
+    return pl.concat(parts)
+
+
+# The relations that each literal's own value decides.
+BY_VALUE: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+    KNOWN: lambda values: values.filter(VALUE.is_not_null()).select("code"),
+    "illFormed": lambda values: values.filter(VALUE.is_null()).select("code"),
+    "outOfRange": _out_of_range,
+    ORDER: _order,
+    "sort": _sorts,
+}

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import narwhals as nw
 
-from kgweld.engines import Table
+from kgweld.engines import Table, union
 from kgweld.reasoning import literals
 from kgweld.reasoning.literals import Literals
 from kgweld.reasoning.rules import SPELLS, Atom, Rule, Term, is_variable
-from kgweld.reasoning.store import STEP, Chunk, Store, column, union
+from kgweld.reasoning.store import STEP, Chunk, Store, column
 
 
 def name_of(variable: Term) -> str:

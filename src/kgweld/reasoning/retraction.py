@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import narwhals as nw
 
-from kgweld.engines import Table
+from kgweld.engines import Table, union
 from kgweld.reasoning.equality import ROOT, renamed, target, targets
 from kgweld.reasoning.fixpoint import Fixpoint
 from kgweld.reasoning.joining import facts_of
 from kgweld.reasoning.patterns import Patterns, Source
 from kgweld.reasoning.rules import TRIPLE, UNLIKE
-from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, merged, union
+from kgweld.reasoning.store import STEP, Chunk, Store, chunk_of, columns, merged
 
 # Closing again is quicker than deleting from fewer facts than this, or than deleting more than this share.
 MIN_FACTS, MAX_DELETED_SHARE = 100_000, 0.1

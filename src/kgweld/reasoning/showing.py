@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 import narwhals as nw
 import polars as pl
 
-from kgweld.engines import Table
+from kgweld.engines import Table, union
 from kgweld.engines.packing import sorted_difference
 from kgweld.graph import Kind
 from kgweld.graph.records import W3C
 from kgweld.graph.vocabulary import OWL, RDFS, SAME_AS, TYPE
 from kgweld.reasoning.compiling import is_schema_class, is_schema_predicate
+from kgweld.reasoning.derivations import Derivations
 from kgweld.reasoning.equality import ROOT, TERM
 from kgweld.reasoning.fixpoint import Fixpoint
 from kgweld.reasoning.rules import TRIPLE, Atom, Rule
-from kgweld.reasoning.store import STEP, columns, union
+from kgweld.reasoning.store import STEP, columns
 from kgweld.reasoning.terms import Terms, decode
 
 POSITIONS = ("subject", "predicate", "object")
@@ -43,6 +44,16 @@ class Vocabulary:
             | (self._is(_PREDICATE, _SUB_CLASS) & self._is(_SUBJECT, _BOTTOM))
         )
 
+    def is_shown(self, has_blank_predicate: pl.Expr, *, axioms: bool) -> pl.Expr:
+        is_valid = (_SUBJECT >= 0) & (_PREDICATE >= 0) & ~has_blank_predicate
+        return (is_valid if axioms else is_valid & ~self.is_trivial()) | ~pl.col("inferred")
+
+    def leaves(self, derivations: Derivations, nodes: pl.Series) -> pl.DataFrame:
+        """`fact`, a place in `nodes`; each asserted triple that it rests on; whether that is an `axiom`."""
+        return derivations.leaves(nodes).select(
+            pl.col("root").alias("fact"), *decoded(), axiom=self.is_axiom()
+        )
+
     def is_axiom(self) -> pl.Expr:
         texts = self.terms.frame["text"]
         standard = {code: f"<{texts[code]}>" for code in texts.str.starts_with(W3C).arg_true()}
@@ -69,16 +80,16 @@ def spelled_batches(facts: pl.DataFrame, terms: Terms) -> Iterator[pl.DataFrame]
 def shown(
     state: Fixpoint, vocabulary: Vocabulary, pattern: Sequence[int | None], *, axioms: bool
 ) -> pl.DataFrame:
-    facts = _facts(state, pattern)
+    facts = state.engine.collect(held_facts(state, pattern))
     predicates = facts["c1"].unique()
     predicates = predicates.filter(predicates >= 0)
-    named = predicates.filter(vocabulary.terms.frame["kind"].gather(predicates) != Kind.BLANK)
-    is_shown = (_SUBJECT >= 0) & _PREDICATE.is_in(named.implode())
-    is_shown = is_shown if axioms else is_shown & ~vocabulary.is_trivial()
-    return facts.filter(is_shown | ~pl.col("inferred")).select(*decoded(), "inferred")
+    blanks = predicates.filter(vocabulary.terms.frame["kind"].gather(predicates) == Kind.BLANK)
+    is_shown = vocabulary.is_shown(_PREDICATE.is_in(blanks.implode()), axioms=axioms)
+    return facts.filter(is_shown).select(*decoded(), "inferred")
 
 
-def _facts(state: Fixpoint, pattern: Sequence[int | None]) -> pl.DataFrame:
+def held_facts(state: Fixpoint, pattern: Sequence[int | None] = (None, None, None)) -> Table:
+    """The triples of codes under all their names, and whether each is `inferred`."""
     engine, forest = state.engine, state.equalities.forest
     fixed = {name: code for name, code in zip(_KEY, pattern, strict=True) if code is not None}
     stored = fixed
@@ -87,10 +98,10 @@ def _facts(state: Fixpoint, pattern: Sequence[int | None]) -> pl.DataFrame:
         roots = dict(engine.collect(moved).iter_rows())
         stored = {name: roots.get(code, code) for name, code in fixed.items()}
     if not state.live[TRIPLE]:
-        return pl.DataFrame(schema={**dict.fromkeys(_KEY, pl.Int32), "inferred": pl.Boolean})
+        return engine.load(pl.DataFrame(schema={**dict.fromkeys(_KEY, pl.Int32), "inferred": pl.Boolean}))
     table = _having(union([chunk.rows() for chunk in state.live[TRIPLE]]), stored)
     if not forest:
-        return engine.collect(table.select(*_KEY, inferred=nw.col(STEP) > 0))
+        return table.select(*_KEY, inferred=nw.col(STEP) > 0)
     names = union(
         [forest.table.select(ROOT, TERM), forest.table.select(ROOT, **{TERM: nw.col(ROOT)}).unique()]
     )
@@ -103,7 +114,7 @@ def _facts(state: Fixpoint, pattern: Sequence[int | None]) -> pl.DataFrame:
         table = _having(table, {name: fixed[name]} if name in fixed else {})
     retired = union([chunk.rows().filter(nw.col(STEP) == 0).select(_KEY) for chunk in state.retired[TRIPLE]])
     table = table.join(retired.with_columns(stated=nw.lit(0, nw.Int32)), on=_KEY, how="left")
-    return engine.collect(table.select(*_KEY, inferred=nw.coalesce("stated", STEP) > 0))
+    return table.select(*_KEY, inferred=nw.coalesce("stated", STEP) > 0)
 
 
 def _having(table: Table, fixed: dict[str, int]) -> Table:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import narwhals as nw
 
-from kgweld.engines import Engine, Table
+from kgweld.engines import Engine, Table, union
 
 STEP = "step"
 # A column with more distinct values than this is not worth filtering by them.
@@ -29,10 +29,6 @@ def column(position: int) -> str:
 
 def columns(size: int) -> list[str]:
     return [column(position) for position in range(size)]
-
-
-def union(tables: Sequence[Table]) -> Table:
-    return tables[0] if len(tables) == 1 else nw.concat(tables)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,9 @@ class Terms:
             first = self.find(minted)
             self._codes.scatter(minted["id"], first)
 
+    def __len__(self) -> int:
+        return self.frame.height
+
     def find(self, terms: pl.DataFrame) -> pl.Series:
         """The id of each term, or null."""
         places = self.frame["text"].is_in(terms["text"].implode()).arg_true().cast(pl.Int32)
@@ -71,9 +74,14 @@ class Terms:
 
     def spell(self, ids: pl.Series) -> pl.Series:
         """Each term as N-Triples spells it."""
-        is_label = pl.when(pl.col("kind") == Kind.BLANK).then("text").str.contains(_LABEL)
-        label = pl.when(is_label).then("text").otherwise(pl.format("b{}", "id"))
-        return self.frame[ids].with_columns(id=ids).select(term(label).alias(ids.name)).to_series()
+        return spellings(self.frame[ids], ids)
+
+
+def spellings(terms: pl.DataFrame, ids: pl.Series) -> pl.Series:
+    """Rows of terms that have these ids, as N-Triples spells them."""
+    is_label = pl.when(pl.col("kind") == Kind.BLANK).then("text").str.contains(_LABEL)
+    label = pl.when(is_label).then("text").otherwise(pl.format("b{}", "id"))
+    return terms.with_columns(id=ids).select(term(label).alias(ids.name)).to_series()
 
 
 def decode(codes: pl.Expr) -> pl.Expr:

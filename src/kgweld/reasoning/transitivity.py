@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 
 import narwhals as nw
 
-from kgweld.engines import Table
+from kgweld.engines import Table, union
 from kgweld.reasoning.joining import Joiner, TooManyError, facts_of
 from kgweld.reasoning.patterns import Source
 from kgweld.reasoning.reach import fewest_pairs
 from kgweld.reasoning.rules import TRIPLE, Atom, Rule, is_variable
-from kgweld.reasoning.store import Chunk, chunk_of, column, columns, union
+from kgweld.reasoning.store import Chunk, chunk_of, column, columns
 
 # The stride doubles unless that gives it more pairs than this many times the edges.
 MAX_STRIDE_GROWTH = 2
@@ -95,8 +95,10 @@ def _shortest(joiner: Joiner, edges: Chunk) -> Iterator[Chunk]:
 
 
 def _check_size(joiner: Joiner, edges: Chunk) -> None:
-    could_pass = edges.size**2 > joiner.limit
-    if could_pass and fewest_pairs(joiner.engine.collect(edges.table.select(_KEY))) > joiner.limit:
+    """Some of the edges give a lower bound too."""
+    engine, could_pass = joiner.engine, edges.size**2 > joiner.limit
+    some = edges.table.select(_KEY).head(min(edges.size, engine.sample_rows))
+    if could_pass and fewest_pairs(engine.collect(some)) > joiner.limit:
         raise TooManyError
 
 

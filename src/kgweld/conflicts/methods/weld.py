@@ -12,6 +12,7 @@ import polars as pl
 
 from kgweld.conflicts import calibration, camps, confusion, copying, known, reliability
 from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.census import Census, take_census
 from kgweld.conflicts.learned import Learned
 from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
 from kgweld.conflicts.sampling import sample, witnesses
@@ -24,10 +25,12 @@ _SETTLED = 0.03
 _BAND = 4
 
 
-def estimate(ballot: Ballot, engine: Engine) -> Estimate:
-    part = sample(ballot)
-    nearness, voices, fair = find_nearness(part), _voices(ballot), known.is_fair_sample(part)
-    pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, len(ballot.votes)))))
+def estimate(ballot: Ballot, engine: Engine, census: Census | None = None) -> Estimate:
+    """With the `census` of a larger ballot, this one need only hold the sample of that."""
+    census = census or take_census(ballot)
+    part = sample(ballot, census)
+    nearness, voices, fair = find_nearness(part), _voices(census), known.is_fair_sample(part)
+    pairs = engine.materialise(copying.pair_up(engine.load(witnesses(part, census.votes))))
     twins, suspects, proven = _first_copies(part, pairs, engine)
     dependence = engine.collect(copying.strongest(twins, suspects, proven))
 
@@ -49,15 +52,17 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
     sampled = len(part.votes) < len(ballot.votes)
     whole = (open_poll(ballot, nearness, dependence, engine) if sampled else learner.poll).blind()
-    learned = learner.conclude(confusion.find_labels(ballot))
+    learned = learner.conclude(confusion.find_labels(census))
     found, calibrated = _judge(ballot, whole, learned, engine)
+    if fair:
+        learned["correction"] = known.find_correction(found, calibrated, ballot)
     # Twins and camps that turned out right may be merely good, and are not reported.
     wrong = suspects.join(engine.load(copies), on=copying.PAIR, how="semi")
     reported = engine.collect(copying.strongest(engine.load(copies), wrong, proven))
     return Estimate(
         found,
         reported,
-        calibrated=known.checked(found, calibrated, ballot) if fair else calibrated,
+        calibrated=known.corrected(found, calibrated, ballot, learned.get("correction")),
         learned={**learned, "nearness": nearness, "dependence": dependence, "copying": reported},
     )
 
@@ -68,10 +73,13 @@ def reapply(learned: Learned, ballot: Ballot, engine: Engine) -> Estimate:
         return estimate(ballot, engine)
     # A source that was never compared on an attribute votes there with its usual weight.
     usual = pl.col("weight").mean().over("source")
-    weights = _voices(ballot).join(learned["weights"], on=reliability.VOICE, how="full", coalesce=True)
+    weights = _voices(take_census(ballot)).join(
+        learned["weights"], on=reliability.VOICE, how="full", coalesce=True
+    )
     weights = weights.with_columns(weight=pl.coalesce("weight", usual, 1.0))
     poll = open_poll(ballot, learned["nearness"], learned["dependence"], engine).blind()
     found, calibrated = _judge(ballot, poll, {**learned, "weights": weights}, engine)
+    calibrated = known.corrected(found, calibrated, ballot, learned.get("correction"))
     return Estimate(found, learned["copying"], calibrated=calibrated)
 
 
@@ -182,6 +190,6 @@ class _Learner:
         return learned | {"attributes": engine.collect(self.attributes).with_columns(few_labels=labelled)}
 
 
-def _voices(ballot: Ballot) -> pl.DataFrame:
-    bands = ballot.sources.select("source", band=(pl.col("claims") + 0.5).log(_BAND).floor().cast(pl.Int32))
-    return ballot.votes.select(reliability.VOICE).unique().join(bands, on="source")
+def _voices(census: Census) -> pl.DataFrame:
+    bands = census.sources.select("source", band=(pl.col("claims") + 0.5).log(_BAND).floor().cast(pl.Int32))
+    return census.voices.select(reliability.VOICE).join(bands, on="source")

@@ -25,6 +25,10 @@ from kgweld.engines.storage import part_file
 
 # In a plan's memo: its frame in Spark, how to open its files, and how to read them without a job.
 _FRAME, _OPEN, _SCAN = "frame", "open", "scan"
+# What a row of integers takes in a file or a shuffle, and in the JVM's table for a broadcast join.
+_PACKED_ROW_BYTES, _BROADCAST_ROW_BYTES = 16, 100
+_LEAST_SPLIT_BYTES = 8 << 20
+_KEEPS_ROWS = ("select", "with_columns", "rename", "drop")
 
 
 class SparkEngine(PartEngine):
@@ -36,7 +40,15 @@ class SparkEngine(PartEngine):
     def __init__(self, session: Any, scratch: str, **sizes: int) -> None:
         super().__init__(HadoopStorage(session), scratch, **sizes)
         self.session = session
+        self.join_rows *= self.slots
         self._size_shuffles(0)
+
+    def materialise(self, table: Table) -> Table:
+        """A stored table under other names, or with a further column, is not worth a job."""
+        plan = as_plan(table)
+        while isinstance(step := plan.origin, Step) and step.is_by_row and step.name in _KEEPS_ROWS:
+            plan = step.inputs[0]
+        return table if isinstance(step, Stored) else super().materialise(table)
 
     def read_parquet(self, path: str) -> Table:
         with reported():
@@ -116,7 +128,15 @@ class SparkEngine(PartEngine):
 
     def _size_shuffles(self, rows: int) -> None:
         """Spark gathers the partitions that turn out small, and splits those that a common key swells."""
-        self.session.conf.set("spark.sql.shuffle.partitions", str(2 * max(self.slots, self.parts_for(rows))))
+        part = self.part_rows * _PACKED_ROW_BYTES
+        for name, size in {
+            "shuffle.partitions": 2 * max(self.slots, self.parts_for(rows)),
+            "adaptive.advisoryPartitionSizeInBytes": part,
+            "adaptive.skewJoin.skewedPartitionThresholdInBytes": part,
+            "files.maxPartitionBytes": max(part, _LEAST_SPLIT_BYTES),
+            "autoBroadcastJoinThreshold": self.small_rows * _BROADCAST_ROW_BYTES,
+        }.items():
+            self.session.conf.set(f"spark.sql.{name}", str(size))
 
     def _by_part(self, frame: DataFrame, rows: int, *order: Any) -> DataFrame:
         """Parts are dealt to the tasks in turn. A hash would give two to one task while another has none."""

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -20,8 +21,6 @@ from kgweld.engines.spark.hadoop import HadoopStorage
 from kgweld.errors import InputError, UsageError
 
 TASK_MEMORY, SMALL_ROWS = "2g", 100_000
-# What a row of integers takes in a file or a shuffle, and in the JVM's table for a broadcast join.
-_PACKED_ROW_BYTES, _BROADCAST_ROW_BYTES = 16, 100
 _SETTINGS = {
     "spark.sql.adaptive.enabled": "true",
     "spark.sql.adaptive.skewJoin.enabled": "true",
@@ -46,18 +45,15 @@ _SETTINGS = {
 
 @contextmanager
 def spark_engine(given: Any, master: str | None, beside: str | None) -> Iterator[SparkEngine]:
-    with _session(given, master) as shared:
+    with _session(given, master) as shared, warnings.catch_warnings():
+        # PySpark says this whenever Arrow is used, and no row here goes through pandas.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
         session, settings = shared.newSession(), shared.conf.getAll
         memory = bytes_of(settings.get("spark.kgweld.taskMemory", TASK_MEMORY))
         part_rows = _count(settings, "spark.kgweld.partRows", rows_for(memory))
         small_rows = _count(settings, "spark.kgweld.driverRows", SMALL_ROWS)
-        sized = ("adaptive.advisoryPartitionSizeInBytes", "adaptive.skewJoin.skewedPartitionThresholdInBytes")
-        for name, value in {
-            **{name: value for name, value in settings.items() if name.startswith("fs.")},
-            **_SETTINGS,
-            **{f"spark.sql.{name}": str(part_rows * _PACKED_ROW_BYTES) for name in sized},
-            "spark.sql.autoBroadcastJoinThreshold": str(small_rows * _BROADCAST_ROW_BYTES),
-        }.items():
+        files = {name: value for name, value in settings.items() if name.startswith("fs.")}
+        for name, value in {**files, **_SETTINGS}.items():
             session.conf.set(name, value)
         with _scratch(session, settings, beside) as scratch:
             slots = shared.sparkContext.defaultParallelism

@@ -1,17 +1,60 @@
-"""A folder of partitioned files that is whole or absent, on any file system of an engine."""
+"""An output that is made in parts, and is whole or absent, on any file system of an engine."""
 
 import os
 import re
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kgweld.engines import PartEngine
+import polars as pl
+
+from kgweld.engines import PART, PartEngine, Table
 from kgweld.errors import InputError
-from kgweld.run.output import PathLike, input_paths, is_among, refuse_inside_source, reporting_os_errors
+from kgweld.run.output import (
+    PathLike,
+    check_output,
+    input_paths,
+    is_among,
+    refuse_inside_source,
+    replacing,
+    reporting_os_errors,
+)
+from kgweld.run.partitions import join_files
 
 _OURS = re.compile(r"part-\d{5,}\.\w+|\.part-.*\.crc")
+
+
+def check_target(engine: PartEngine, output: PathLike, *inputs: object) -> None:
+    """Check the output of `write_lines`."""
+    check_folder(engine, output, *inputs) if engine.name == "spark" else check_output(output, *inputs)
+
+
+def write_lines(
+    engine: PartEngine, task: Callable[..., bytes], tables: Sequence[Table], output: PathLike, suffix: str
+) -> None:
+    """Write the text that a task makes of each part: on Spark as a folder of files, and else as one file."""
+    # A table without rows still has its header.
+    tables = [engine.load(pl.DataFrame({PART: [0]})), *tables]
+
+    def text(part: int, _: pl.DataFrame, *frames: pl.DataFrame) -> bytes:
+        return task(part, *frames)
+
+    if engine.name == "spark":
+        with published(engine, output) as folder:
+            engine.write_text(text, tables, folder, suffix)
+        return
+    with replacing(output) as path, tempfile.TemporaryDirectory(dir=engine.scratch) as folder:
+        engine.write_text(text, tables, folder, suffix)
+        join_files(sorted(Path(folder).iterdir(), key=lambda file: (len(file.name), file.name)), path)
+
+
+def written_files(engine: PartEngine, output: PathLike) -> list[Path] | None:
+    """The files of such an output, if this process can open them."""
+    if (path := engine.storage.local(os.fspath(output))) is None:
+        return None
+    return sorted(path.absolute().glob("part-*")) if path.is_dir() else [path.absolute()]
 
 
 def check_folder(engine: PartEngine, output: PathLike, *inputs: object) -> None:
