@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from kgweld.errors import GateError, InputError, KgweldError, UsageError
 
 if TYPE_CHECKING:
-    from kgweld.api.aligning import Aligned, align
+    from kgweld.api.aligned import Aligned
+    from kgweld.api.aligning import align
     from kgweld.api.annotating import Annotated, annotate
     from kgweld.api.catalogue import Methods, methods
     from kgweld.api.composing import Matcher, Parallel, Sequential
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from kgweld.api.fusing import fuse
     from kgweld.api.matching import Matching, match
     from kgweld.api.opening import OpenedRun, open_run
+    from kgweld.api.partitioning import Partitioned, partition
     from kgweld.api.predicting import Predicted, Suggester, predict
     from kgweld.api.querying import Answered, Querier, query
     from kgweld.api.reasoning import Proof, Reasoner, reason
@@ -56,6 +58,7 @@ __all__ = [
     "Model",
     "OpenedRun",
     "Parallel",
+    "Partitioned",
     "Policy",
     "Predicted",
     "Proof",
@@ -77,6 +80,7 @@ __all__ = [
     "match",
     "methods",
     "open_run",
+    "partition",
     "predict",
     "query",
     "reason",
@@ -88,7 +92,9 @@ __all__ = [
 
 # Each is imported on first use, so that `import kgweld` and `kgweld --help` are quick.
 _HOMES = {
-    "api.aligning": ("Aligned", "align"),
+    "api.aligned": ("Aligned",),
+    "api.aligning": ("align",),
+    "api.partitioning": ("Partitioned", "partition"),
     "api.catalogue": ("Methods", "methods"),
     "api.composing": ("Matcher", "Parallel", "Sequential"),
     "api.constraints": ("Constrained",),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.api.aligning import Aligned
+from kgweld.api.aligned import Aligned
 from kgweld.report.wording import counted
 from kgweld.run.config_writer import config_text
 from kgweld.run.export.convertible import Convertible

@@ -27,7 +27,7 @@ Aligner = Annotated[
     str | None, Option("--method", metavar="NAME", help="How to align: see `kgweld methods` (weld).")
 ]
 Parts = Annotated[
-    int | None, Option(metavar="N", help="Work in at least this many parts, whatever the size.")
+    int | None, Option(metavar="N", help="Work in this many parts, or more if memory needs it.")
 ]
 
 
@@ -121,7 +121,10 @@ def fuse(
 
 def align(
     sources: Sources,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV.")],
+    # Text, since a Path would spoil a URL.
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV: on Spark, a folder.")
+    ],
     seeds: Seeds = None,
     method: Aligner = None,
     changes: Changes = None,
@@ -137,6 +140,10 @@ def align(
     min_probability: MinProbability = None,
     hide: Hide = None,
     text_model: TextModel = None,
+    engine: Engine = "local",
+    master: Master = None,
+    memory_limit: MemoryLimit = None,
+    parts: Parts = None,
 ) -> None:
     """Find which records are one thing."""
     with working(writes=True):
@@ -152,5 +159,9 @@ def align(
             hide=hide,
             text_model=text_model,
             skip_bad_rows=skip_bad_rows or None,
+            engine=engine,
+            master=master,
+            memory_limit=memory_limit,
+            parts=parts,
         )
     say(result.summary())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -107,9 +107,13 @@ def clusters_table(graph: Graph, alignment: Alignment, entities: Entities) -> pl
 
 
 def write_clusters(clusters: pl.DataFrame, path: Path) -> None:
-    """Every cell exactly as it is, since this file is for joining."""
     with path.open("wb") as file:
-        clusters.write_csv(file, float_scientific=False)
+        write_exactly(clusters, file)
+
+
+def write_exactly(table: pl.DataFrame, file: IO[bytes]) -> None:
+    """CSV with every cell exactly as it is, since it is for joining."""
+    table.write_csv(file, float_scientific=False)
 
 
 def pairs_table(graph: Graph, alignment: Alignment, entities: Entities) -> pl.DataFrame:

@@ -1,14 +1,27 @@
 """Use every core. The heavy work is in compiled code that releases the interpreter's lock."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_most = ContextVar("most_threads", default=THREADS)
+
+
+@contextmanager
+def at_most(threads: int) -> Iterator[None]:
+    """Use fewer threads inside the block, since each has working arrays of its own."""
+    token = _most.set(min(threads, THREADS))
+    try:
+        yield
+    finally:
+        _most.reset(token)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -16,7 +29,8 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(min(THREADS, len(items)))
+    most = _most.get()
+    pool = ThreadPoolExecutor(min(most, len(items)), initializer=_most.set, initargs=(most,))
     try:
         return list(pool.map(work, items))
     finally:

@@ -1,7 +1,8 @@
 """The typed values of a graph's literals."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -40,6 +41,12 @@ class Values:
 
     columns: pl.DataFrame
     cells: pl.DataFrame
+
+
+def pinned(column: Mapping[str, Any], options: ValueOptions) -> ValueOptions:
+    """The options that read any of a column's cells as its row of `Values.columns` says."""
+    reading = {key: column[key] for key in ("kind", "unit", "decimal", "date_order")}
+    return replace(options, **reading, separator=column["separator"] or "")
 
 
 def type_values(graph: Graph, overrides: Mapping[tuple[int, int], ValueOptions] | None = None) -> Values:

@@ -86,7 +86,7 @@ def _contracted(ties: Table, clusters: Table) -> Table:
 
 
 def moved(ties: Table, units: Table, start: str) -> Table:
-    """Ties from `start` to `other` as ties between the `unit`s of those ends, which `units` calls `record`."""
+    """Ties from `start` to `other` as ties between their `unit`s. `units` calls those ends `record`."""
     ties = ties.rename({start: "record"}).join(units.select("record", "unit"), on="record")
     theirs = units.select(other=nw.col("record"), to=nw.col("unit"))
     return ties.join(theirs, on="other").select("unit", other=nw.col("to"), weight=nw.col("weight"))

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from kgweld.alignment import certain
 from kgweld.alignment.parts.dossiers import Outline
+from kgweld.alignment.parts.sizing import give_back_memory
 from kgweld.alignment.result import Alignment
 from kgweld.alignment.told import Told, inside
 from kgweld.engines.held import Piece
+from kgweld.sparse.threads import at_most
 
 # A match that is surer than this is not judged again.
 SURE = 0.99
+# A part that finds this share of the earlier matches by itself needs no help.
+FOUND_AGAIN = 0.6
 
 ENDS = ["left", "right"]
 _ENDS = dict.fromkeys(ENDS, pl.Int32)
@@ -33,6 +38,7 @@ class Judge:
     outline: Outline
     align: Aligner
     round: int
+    threads: int
 
     def __call__(
         self, part: int, members: pl.DataFrame, dossiers: pl.DataFrame, told: pl.DataFrame, keys: pl.DataFrame
@@ -40,15 +46,15 @@ class Judge:
         """`told` has the user's STATED links and bans, and `keys` those of the rules that keep apart."""
         piece, members = self.outline.piece(dossiers), members.sort("record")
         told = told.with_columns(piece.own_records(told[end]) for end in ENDS).drop_nulls().sort(ENDS)
-        seeds = [told.filter(basis=certain.SEED).select(ENDS)]
-        if self.round:
-            seeds.append(_anchors(piece, members))
-        found = self.align(
-            piece.graph,
-            self.outline.values(piece, dossiers),
-            seeds=pl.concat(seeds),
-            said=_told(told, keys.with_columns(piece.own_records(keys["record"]))),
-        )
+        said = _told(told, keys.with_columns(piece.own_records(keys["record"])))
+        align = partial(self.align, piece.graph, self.outline.values(piece, dossiers), said=said)
+        seeds = told.filter(basis=certain.SEED).select(ENDS)
+        with at_most(self.threads):
+            found = align(seeds=seeds)
+            if self.round and _misses(found, anchors := _anchors(piece, members)):
+                del found
+                found = align(seeds=pl.concat([seeds, anchors]))
+        give_back_memory()
         pairs = self._verdicts(found, members)
         evidence = found.evidence.join(pairs, on=ENDS, how="semi")
         return [
@@ -73,13 +79,21 @@ class Judge:
         ).filter(ours)
 
 
+def _misses(found: Alignment, anchors: pl.DataFrame) -> bool:
+    """Earlier matches are seeds only where they must be, as without names.
+
+    Most of their edges lie in other parts, so they teach the aligner that a match needs little evidence.
+    """
+    return bool(inside(found.clusters["entity"].to_numpy(), anchors).sum() < FOUND_AGAIN * len(anchors))
+
+
 def _anchors(piece: Piece, members: pl.DataFrame) -> pl.DataFrame:
-    """The earlier matches that have edges here. The others are found again, and so teach the aligner."""
+    """The earlier matches that have edges here."""
     graph = piece.graph
     edges = graph.with_records(graph.with_records(graph.statements, "subject", "left"), "object", "right")
     edges = edges.drop_nulls(ENDS)
     linked = members["group"].gather(pl.concat([edges["left"], edges["right"]]))
-    anchored = members.filter(pl.col("group").is_in(linked.implode()))
+    anchored = members.filter(pl.col("group").is_in(linked.implode()), pl.col("group") != pl.col("record"))
     return pl.DataFrame(
         {"left": piece.own_records(anchored["group"]), "right": piece.own_records(anchored["record"])}
     )

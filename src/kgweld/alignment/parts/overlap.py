@@ -19,6 +19,8 @@ from kgweld.errors import UsageError
 
 # A record with more edges is a hub: it needs no particular one of them.
 HUB = 100
+# One with more has no say in the cut, where its edges would all meet in one task. Parts only copy it.
+GIANT = 5000
 # What all of a record's edges weigh together, beside its likeliest partner.
 EDGES_WEIGHT = WHOLE
 # Later rounds are about the records that are left over. With this many matches a part can still learn.
@@ -40,7 +42,8 @@ def members(
     )
     if plan.parts == 1:
         return records.select("record", "group", own=nw.lit(True), **{PART: nw.lit(0, nw.Int32)}), 1
-    neighbours = _neighbours(described.edges)
+    to_giant = nw.col("neighbour_degree") > GIANT
+    neighbours, giants = (_neighbours(described.edges.filter(which)) for which in (~to_giant, to_giant))
     links = _links(engine, described, records, neighbours, groups, doubts)
     records = engine.materialise(_with_units(records, links))
     ties = union([links.drop("best"), neighbours]).join(records.filter("open"), on="record", how="semi")
@@ -51,7 +54,8 @@ def members(
     parts = plan.parts if doubts is None else plan.parts_later(total)
     homes = cut(engine, asking, ties, parts, total).rename({"home": PART})
     company = _company(engine, described, records, groups if doubts is not None else None, parts)
-    wanted = ties.join(homes, on="unit").select(PART, "weight", unit=nw.col("other"))
+    wanted = union([ties, moved(giants, records, "record")]).join(homes, on="unit")
+    wanted = wanted.select(PART, "weight", unit=nw.col("other"))
     sized = [table.join(units.drop("open"), on="unit") for table in (homes, union([wanted, company]))]
     chosen = engine.each_part(partial(_filled, plan), sized, [_CHOSEN])[0].rename({"to": PART})
     return engine.materialise(records.join(chosen, on="unit").select("record", "group", "own", PART)), parts
@@ -124,8 +128,9 @@ def _filled(plan: Plan, part: int, own: pl.DataFrame, wanted: pl.DataFrame) -> l
     taken = int(own["size"].sum())
     if taken > plan.most:
         raise UsageError(
-            f"A part would take {(taken - plan.most) // 10**6 + 1}MB more than it may, since records that are "
-            "stated to be one are never parted. Allow more memory, or check the owl:sameAs links and seeds."
+            f"A part would take {(taken - plan.most) // 10**6 + 1}MB more than it may: neither a record nor "
+            "records that are stated to be one are ever parted. Allow more memory, or check the owl:sameAs "
+            "links, the seeds and the always_merge rules."
         )
     wanted = wanted.join(own, on="unit", how="anti").group_by("unit", "size").agg(pl.col("weight").sum())
     wanted = wanted.sort(-pl.col("weight"), "unit")

@@ -52,12 +52,12 @@ def align_in_parts(
         with step(f"Aligning records in {count:,} parts" if count > 1 else "Aligning records"):
             routed = [_routed(engine, placed, *by) for by in ((told, "left"), (keys, "record"))]
             tables = [placed, _routed(engine, placed, described.dossiers, "record"), *routed]
-            judge = Judge(described.outline, align, round_)
+            judge = Judge(described.outline, align, round_, plan.threads)
             verdicts, reasons = engine.each_part(judge, tables, [VERDICTS, EVIDENCE])
         found = reconcile(engine, described.outline, union([*standing, verdicts]), bans, keys, round_)
         evidence.append(reasons)
         counts.append(count)
-        if not _is_worth_more(found.sums, before):
+        if len(described.outline.firsts) < 2 or not _is_worth_more(found.sums, before):
             break
         groups, doubts, standing = _groups(found.clusters), found.doubts, [found.verdicts]
         before = found.sums["joined"]

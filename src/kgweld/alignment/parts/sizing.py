@@ -1,5 +1,7 @@
 """How much memory the aligner takes, and so how many parts a job needs."""
 
+import ctypes
+import platform
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,10 +10,11 @@ from kgweld.alignment.tokens import LONGEST_TEXT
 from kgweld.errors import UsageError
 
 # The libraries, the compiled kernels, and the aligner's working arrays of a fixed size.
-FIXED_BYTES = 550_000_000
-RECORD_BYTES, ROW_BYTES, CHARACTER_BYTES = 2000, 150, 80
-# Smaller parts have too few matches to learn from.
-LEAST_ROOM = 50_000_000
+FIXED_BYTES = 750_000_000
+# With this many threads, and with what the allocators still hold of the part before.
+RECORD_BYTES, ROW_BYTES, CHARACTER_BYTES, THREADS = 3000, 225, 120, 2
+# Smaller parts have too few matches to learn from. The second holds where a number of parts is asked for.
+LEAST_ROOM, LEAST_PART = 50_000_000, 1_500_000
 LEAST_MEMORY = FIXED_BYTES + LEAST_ROOM
 # The share of a part that is its own records, in the first round and in later ones. The rest is overlap.
 FIRST_CORE, LATER_CORE = 0.65, 0.3
@@ -23,6 +26,12 @@ def record_bytes() -> pl.Expr:
     characters = pl.col("text").str.len_bytes().clip(upper_bound=LONGEST_TEXT).cast(pl.Int64)
     said = characters.filter(pl.col("key").is_not_null()).sum()
     return RECORD_BYTES + ROW_BYTES * pl.len().cast(pl.Int64) + CHARACTER_BYTES * said
+
+
+def give_back_memory() -> None:
+    """glibc keeps what NumPy has freed, which Polars, with its own allocator, cannot use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def require_room(memory: int) -> None:
@@ -50,11 +59,15 @@ class Plan:
 
     @staticmethod
     def of(total: int, memory: int, parts: int | None) -> "Plan":
-        """For records of `total` bytes. There are at least the `parts` that were asked for."""
+        """For records of `total` bytes. There are at least the `parts` that were asked for, unless tiny."""
         most = memory - FIXED_BYTES
         needed = 1 if total <= most else 1 + int(total / (FIRST_CORE * most))
-        parts = max(needed, parts or 1)
+        parts = max(needed, min(parts or 1, total // LEAST_PART))
         return Plan(parts, min(most, int(total / (FIRST_CORE * parts))), most)
+
+    @property
+    def threads(self) -> int:
+        return THREADS * (self.most // max(self.room, 1))
 
     def parts_later(self, open_bytes: int) -> int:
         """Later rounds place only the open records, and leave more room for the matches around them."""

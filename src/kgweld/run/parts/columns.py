@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -15,13 +14,13 @@ from kgweld.run.linking import read_values
 from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Term, Vocabulary
 from kgweld.values import ValueKind, ValueOptions, Values, type_values
+from kgweld.values.graph_values import pinned
 from kgweld.values.inference import find_counters
 
 # The statements that are sampled: in all, unless the columns are very many, and for one column.
 SAMPLE, LEAST_OF_COLUMN, MOST_OF_COLUMN = 100_000, 20, 2000
 COMPANY = 100
 _PRIME, _MULTIPLIER = 2_147_483_647, 48_271
-_READING = ("kind", "unit", "decimal", "date_order")
 
 
 @dataclass(frozen=True)
@@ -93,11 +92,6 @@ def _company(sample: Piece) -> pl.DataFrame:
     cells = cells.filter((pl.int_range(pl.len()) % stride == 0).over("source", "predicate"))
     cells = cells.hstack(sample.graph.terms[cells["object"]]).filter(kind=Kind.LITERAL)
     return cells.with_columns(predicate=sample.terms.gather(cells["predicate"]))
-
-
-def pinned(column: Mapping[str, Any], options: ValueOptions) -> ValueOptions:
-    """The options that read any of a column's cells as its row of `Values.columns` says."""
-    return replace(options, **{key: column[key] for key in _READING}, separator=column["separator"] or "")
 
 
 def _sample(held: HeldGraph) -> tuple[Piece, pl.DataFrame]:

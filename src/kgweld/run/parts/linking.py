@@ -22,11 +22,13 @@ from kgweld.run.settings import Settings
 from kgweld.values import Values
 
 
-def refuse_in_parts(settings: Settings) -> None:
+def refuse_in_parts(settings: Settings, *, ranked: bool = False) -> None:
     """Say, before anything is read, what cannot be done in parts."""
     whole = "in one process: leave out --engine spark, --memory-limit and --parts."
     if not settings.align.is_default:
         raise UsageError(f"The method {settings.align.method} learns from whole sources, so it runs {whole}")
+    if ranked:
+        raise UsageError(f"Candidates are ranked {whole}")
     if settings.hide:
         raise UsageError(f"A hidden key is scored {whole}")
     if settings.text_model:

@@ -14,11 +14,11 @@ from kgweld.run.update.memory import Memory
 from kgweld.run.verdicts import Verdicts, resolve_conflicts
 from kgweld.run.vocabulary import Vocabulary
 from kgweld.values import ValueOptions, Values
+from kgweld.values.graph_values import pinned
 
 # A few things are read off a value's neighbours in its column: that NA is a code, that USA is an alias.
 COMPANY, LEAST_RECURRENCE, WITNESSES = 500, 3, 6
 _COLUMN = ["source", "property"]
-_READING = ("kind", "unit", "decimal", "date_order")
 
 
 def with_company(wanted: pl.Series, entities: Entities, conflicts: pl.DataFrame) -> pl.Series:
@@ -42,9 +42,7 @@ def type_part(graph: Graph, rows: pl.Series, columns: pl.DataFrame, settings: Se
         source, term = column["source"], column["property"]
         options = given.get((source, term), ValueOptions())
         if not column["ambiguity"]:
-            options = replace(
-                options, **{key: column[key] for key in _READING}, separator=column["separator"] or ""
-            )
+            options = pinned(column, options)
         told[vocabulary.sources[source], graph.terms["text"][term]] = options
     values = read_values(part, replace(settings, columns=told))
     if doubtful.join(values.columns, on=columns.columns, how="anti", nulls_equal=True).height:
