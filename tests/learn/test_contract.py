@@ -15,7 +15,11 @@ from kgweld.learn.splitting import split
 # Small enough to be quick. Each model takes those of these that it has.
 QUICK = {"dimensions": 16, "epochs": 8, "every": 4, "members": "rules,complex", "edges": 32}
 # What a model needs besides, to be quick or to learn in so few steps.
-OWN: dict[str, dict[str, object]] = {}
+OWN: dict[str, dict[str, object]] = {
+    "cane": {"epochs": 4, "rate": 0.2},
+    "cke": {"epochs": 6, "batch": 256},
+    **{name: {"epochs": 4, "batch": 256} for name in ("bigru", "dbm", "deep-fusion", "tensor")},
+}
 # Why a model is excused from a test, by the model and the test.
 EXCUSED: dict[tuple[str, str], str] = {}
 

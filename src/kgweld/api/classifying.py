@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, UsageError
 from kgweld.evaluation import Evaluation
-from kgweld.evaluation.classes import score_classes
+from kgweld.evaluation.classes import CLASSIFIERS, MULTI_SOURCE, score_classes
+from kgweld.evaluation.multi_source import MOST_SOURCES
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
 from kgweld.formats.sources import is_path
 from kgweld.learn.suggestions.names import Names
@@ -18,11 +19,15 @@ _CLASS_HEADERS = "class", "label"
 _SHAPE = "Give an entity and its class on each line."
 
 
-def evaluate_classes(trained: Trained, labels: SourceLike, gold: SourceLike | None) -> Evaluation:
+def evaluate_classes(
+    trained: Trained, labels: SourceLike, gold: SourceLike | None, classifier: str | None = None
+) -> Evaluation:
     """Tell the classes in `gold` after learning those in `labels`. Without gold, cross-validate."""
-    names = Names(trained.data.entities, trained.names, "entities")
-    given = _read_classes(labels, names)
-    asked = None if gold is None else _read_classes(gold, names)
+    if classifier is not None and classifier not in CLASSIFIERS:
+        raise UsageError(f'There is no classifier "{classifier}". Use one of: {", ".join(CLASSIFIERS)}.')
+    names, by_source = Names(trained.data.entities, trained.names, "entities"), classifier == MULTI_SOURCE
+    given = _read_classes(labels, names, by_source)
+    asked = None if gold is None else _read_classes(gold, names, by_source)
     known = given.drop_nulls("row")
     taught = known if asked is None else known.join(asked, on="row", how="anti")
     if taught["class"].n_unique() < 2:
@@ -43,10 +48,24 @@ def evaluate_classes(trained: Trained, labels: SourceLike, gold: SourceLike | No
     return replace(found, lines=(*found.lines, *notes))
 
 
-def _read_classes(source: SourceLike, names: Names) -> pl.DataFrame:
-    """`entity`, `class`, and the entity's `row` in the model if it has one."""
+def _read_classes(source: SourceLike, names: Names, by_source: bool) -> pl.DataFrame:
+    """`entity`, `class`, `source`, and the entity's `row` in the model if it has one."""
     place = _place(source)
-    table = _two_columns(source, names)
+    table = _columns(source, names)
+    if not by_source:
+        table = table.with_columns(source=pl.lit(""))
+    elif "source" not in table.columns:
+        raise InputError(
+            f"{MULTI_SOURCE} needs to know each entity's source.",
+            file=place,
+            remedy='Give three columns, headed "entity", "class" and "source".',
+        )
+    elif (count := table["source"].n_unique()) > MOST_SOURCES:
+        raise InputError(
+            f"there are {count:,} sources, and {MULTI_SOURCE} takes {MOST_SOURCES} at most.",
+            file=place,
+            remedy="Give sources that are alike one name.",
+        )
     for line in table.filter(pl.any_horizontal(pl.all().is_null()))[LINE].head(1):
         raise InputError("a cell is empty.", file=place, line=line, remedy=_SHAPE)
     if table.is_empty():
@@ -60,6 +79,8 @@ def _read_classes(source: SourceLike, names: Names) -> pl.DataFrame:
             raise InputError(error.problem, file=place, line=line, remedy=error.remedy) from None
     table = table.with_columns(pl.col("row").list.first())
     table = table.with_columns(id=pl.coalesce(names.ids.gather(table["row"]), "entity"))
+    # An entity that several sources label belongs to the first by name, whatever the order of the lines.
+    table = table.with_columns(pl.min("source").over("id"))
     table = table.unique(["id", "class"], keep="first", maintain_order=True)
     for entity, line in table.filter(~pl.col("id").is_first_distinct()).select("entity", LINE).head(1).rows():
         raise InputError(
@@ -68,11 +89,14 @@ def _read_classes(source: SourceLike, names: Names) -> pl.DataFrame:
             line=line,
             remedy="Keep one class for each entity.",
         )
-    return table.select("entity", "class", "row")
+    return table.select("entity", "class", "source", "row")
 
 
-def _two_columns(source: SourceLike, names: Names) -> pl.DataFrame:
-    """`entity`, `class` and the line. A first row that has no entity and no class that recurs is a header."""
+def _columns(source: SourceLike, names: Names) -> pl.DataFrame:
+    """`entity`, `class`, the line, and a `source` if a further column is headed so.
+
+    A first row that has no entity and no class that recurs is a header.
+    """
     table = read_table(source, ReadOptions(header=0), headed=False)
     table = table.with_columns(pl.exclude(LINE).str.strip_chars().replace("", None))
     columns = headers = [name for name in table.columns if name != LINE]
@@ -92,9 +116,12 @@ def _two_columns(source: SourceLike, names: Names) -> pl.DataFrame:
             remedy='Give two columns, or head them "entity" and "class".',
         )
     class_column = (classes or columns[1:])[0]
+    sources = [column for header, column in headed if header == "source" and len(columns) > 2][:1]
     entities = [column for header, column in headed if header == "entity"] + columns
-    entity_column = next(column for column in entities if column != class_column)
-    return table.select(LINE, **{"entity": entity_column, "class": class_column})
+    entity_column = next(column for column in entities if column not in (class_column, *sources))
+    return table.select(
+        LINE, pl.col(sources).alias("source"), **{"entity": entity_column, "class": class_column}
+    )
 
 
 def _place(source: SourceLike) -> str:

@@ -29,6 +29,8 @@ def evaluate(
     partial: bool = False,
     ranks: SourceLike | None = None,
     labels: SourceLike | None = None,
+    classifier: str | None = None,
+    auc: bool = False,
     device: str = "auto",
 ) -> Evaluation:
     """Score a result against gold. What kind of result it is shows in its columns.
@@ -38,16 +40,17 @@ def evaluate(
     With the `ranks` that `align` kept, clusters also get Hits@k and MRR among the test entities.
 
     A model or its folder is scored on its test split, or on the triples in `gold`. With `labels`, a table of
-    entities and their classes, it is scored on telling the classes in `gold` from its embeddings.
+    entities and their classes, it is scored on telling the classes in `gold` from its embeddings;
+    `methods` lists the `classifier`s. With `auc`, it is scored on telling links from absent ones.
     """
     if _is_model(result):
         from kgweld.api.model_scores import evaluate_model
 
         if seeds is not None or partial or ranks is not None:
             raise UsageError("--seeds, --partial and --ranks do not apply to a model.")
-        return evaluate_model(result, gold, labels, device)
-    if labels is not None:
-        raise UsageError("--labels applies to a model only.")
+        return evaluate_model(result, gold, labels, device, classifier=classifier, auc=auc)
+    if labels is not None or classifier is not None or auc:
+        raise UsageError("--labels, --classifier and --auc apply to a model only.")
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
     if isinstance(result, str | os.PathLike) and Path(result).is_dir():

@@ -72,6 +72,8 @@ class Model(Shown):
             lines.insert(
                 1, f"It also read {', '.join(f'{WORDING[kind]}: {count:,}' for kind, count in kinds)}."
             )
+        if feedback := self.settings.get("feedback"):
+            lines.append(f'It recommends by "{feedback}"; --set feedback=RELATION chooses another.')
         if outcome.timed_out:
             lines.append(f"The time limit ended it{'; --resume goes on from there' if self.output else ''}.")
         lines += self.notes

@@ -28,13 +28,25 @@ def evaluate(
         Path | None,
         Option(metavar="FILE", help="Entities and their classes. A model then classifies those of --gold."),
     ] = None,
+    classifier: Annotated[
+        str | None, Option(metavar="NAME", help="For --labels: logistic or multi-source (logistic).")
+    ] = None,
+    auc: Annotated[bool, Option("--auc", help="Score a model's links by AUC, in place of ranks.")] = False,
     device: Device = "auto",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a result against gold, or a model on its test split."""
     with working():
         evaluation = kgweld.evaluate(
-            result, gold, seeds=seeds, partial=partial, ranks=ranks, labels=labels, device=device
+            result,
+            gold,
+            seeds=seeds,
+            partial=partial,
+            ranks=ranks,
+            labels=labels,
+            classifier=classifier,
+            auc=auc,
+            device=device,
         )
     say(json.dumps(evaluation.as_dict()) if as_json else evaluation.summary())
 

@@ -13,7 +13,7 @@ from kgweld.formats.notebook import Shown
 class Evaluation(Shown):
     """How a result compares with gold.
 
-    kind: `clusters`, `mappings`, `truths`, `ranks` or `classes`.
+    kind: `clusters`, `mappings`, `truths`, `ranks`, `links` or `classes`.
     figures: each by name; `evaluation["f1"]` gives one.
     errors: a row for each mistake, with its nature in `error`.
     lines: the figures in sentences.

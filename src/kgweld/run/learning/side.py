@@ -11,6 +11,7 @@ import polars as pl
 from kgweld.formats.minting import Mint
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import DEFAULT_BASE, RDF
+from kgweld.learn.modalities.images import MOST_BYTES
 from kgweld.learn.side.statements import (
     DESCRIPTIONS,
     IMAGES,
@@ -36,7 +37,7 @@ CLASS_LINKS = {
     TYPES: r"(?i)(?:^|[#/:])(?:type|instance[ _-]?of|P31)>?$",
     SUBCLASSES: r"(?i)(?:^|[#/:])(?:sub[ _-]?class[ _-]?of|P279)>?$",
 }
-_IMAGE = r"(?i)\.(?:png|jpe?g|gif|bmp|webp|tiff?)$"
+_IMAGE = r"(?i)\.(?:png|jpe?g|avif|gif|bmp|webp|tiff?)$"
 _SAYS_TIME = r"(?i)time|date|when|order|position|sequence|step"
 _SAYS_SOURCE = r"(?i)^source$"
 _ENDS = "subject", "predicate", "object"
@@ -194,7 +195,7 @@ def _local_path(value: str, file: str, source: str) -> Path | None:
 def _checksum(path: Path) -> float | None:
     """So that a changed picture changes the fingerprint. Whoever decodes the file reports what is amiss."""
     try:
-        if not path.is_file():
+        if not path.is_file() or path.stat().st_size > MOST_BYTES:
             return None
         with path.open("rb") as file:
             return float(int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:6]))

@@ -1,0 +1,1 @@
+"""Network embeddings, recommenders, and entity encoders over several modalities."""
