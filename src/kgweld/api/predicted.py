@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -24,14 +24,33 @@ REMEMBERED = 256
 
 
 @dataclass(frozen=True)
+class Hop:
+    """A stated fact on a path, and the sources that state it."""
+
+    head: End
+    relation: str
+    tail: End
+    sources: list[str]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A path that the model walked, with its share of the evidence: below 0 if it speaks against the fact."""
+
+    share: float
+    steps: list[Hop]
+
+
+@dataclass(frozen=True)
 class Prediction:
-    """A fact with the model's probability for it, and its reason."""
+    """A fact with the model's probability for it, its reason, and its paths if the model walks."""
 
     head: End
     relation: str
     tail: End
     probability: float
     reason: str
+    paths: list[Route]
 
 
 class Predicted:
@@ -58,27 +77,7 @@ class Predicted:
             rows = work.result(patience)
         except TimeoutError:
             return None
-        names = index.names(id.removeprefix(space) for id in (*rows["head_id"], *rows["tail_id"]))
-        # The model may be older than the run, and what has left the run must not be shown.
-        gone = (
-            pl.col(end).str.starts_with(space) & ~pl.col(end).str.strip_prefix(space).is_in(list(names))
-            for end in ("head_id", "tail_id")
-        )
-
-        def end(iri: str, name: str) -> End:
-            id = iri.removeprefix(space)
-            return End(id, names[id]) if id in names else End(None, name)
-
-        return [
-            Prediction(
-                end(row["head_id"], row["head"]),
-                row["relation"],
-                end(row["tail_id"], row["tail"]),
-                row["probability"],
-                row["reason"],
-            )
-            for row in rows.filter(~pl.any_horizontal(gone)).iter_rows(named=True)
-        ]
+        return _shown(rows.to_dicts(), index, space)
 
     def _load(self, version: int) -> "Suggester":
         from kgweld.api.predicting import Suggester
@@ -95,3 +94,35 @@ class Predicted:
             return missing.filter(pl.col("probability") >= LEAST_PROBABILITY)
 
         return in_background(work)
+
+
+def _shown(facts: list[dict[str, Any]], index: RunIndex, space: str) -> list[Prediction]:
+    """The model may be older than the run, and what has left the run must not be shown."""
+
+    def ends(*rows: dict[str, Any]) -> list[str]:
+        return [row[end] for row in rows for end in ("head_id", "tail_id")]
+
+    steps = (step for fact in facts for path in fact.get("paths", ()) for step in path["steps"])
+    names = index.names({iri.removeprefix(space) for iri in ends(*facts, *steps)})
+
+    def is_current(*rows: dict[str, Any]) -> bool:
+        return all(not iri.startswith(space) or iri.removeprefix(space) in names for iri in ends(*rows))
+
+    def end(row: dict[str, Any], side: str) -> End:
+        id = row[f"{side}_id"].removeprefix(space)
+        return End(id, names[id]) if id in names else End(None, row[side])
+
+    def triple(row: dict[str, Any]) -> tuple[End, str, End]:
+        return end(row, "head"), row["relation"], end(row, "tail")
+
+    def route(path: dict[str, Any]) -> Route:
+        return Route(path["share"], [Hop(*triple(step), step["sources"]) for step in path["steps"]])
+
+    shown = []
+    for fact in facts:
+        paths = fact.get("paths", [])
+        # The reason names the best path.
+        if is_current(fact, *(paths[0]["steps"] if paths else ())):
+            routes = [route(path) for path in paths if is_current(*path["steps"])]
+            shown.append(Prediction(*triple(fact), fact["probability"], fact["reason"], routes))
+    return shown

@@ -13,13 +13,16 @@ from kgweld.formats import SourceLike
 from kgweld.formats.notebook import Shown
 from kgweld.formats.spreadsheet import as_written, inert
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
-from kgweld.learn.suggestions.adviser import IDS, Adviser
+from kgweld.learn.suggestions.adviser import Adviser
+from kgweld.learn.suggestions.names import IDS
+from kgweld.learn.suggestions.paths import USUAL_PATHS, in_words
 from kgweld.learn.suggestions.search import Found
+from kgweld.learn.walking.routes import Walker
 from kgweld.report.wording import counted, percent
 from kgweld.run.learning.split_files import read_triples
 from kgweld.run.output import PathLike, check_output, replacing
 
-TOP, MOST_TOP = 10, 1_000_000
+TOP, MOST_TOP, MOST_PATHS = 10, 1_000_000, 1_000
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _MEANINGS = {
     "missing": "Each probability is that the fact is true, though nothing says that any is missing.",
@@ -34,9 +37,11 @@ _log = logging.getLogger("kgweld")
 @dataclass(frozen=True)
 class Predicted(Shown):
     """facts: `head`, `relation` and `tail` by name, `probability`, `reason`, and `head_id` and so on.
+      A model that walks adds `paths`, each with its `share` of the evidence and its `steps`.
     question: what the probabilities presume: missing, asked, claimed or audit.
     searched: the share of the questions, or of the facts to audit, that were looked at closely.
     named: whether the model has names. If not, files go without the ids, which would repeat them.
+    lists_paths: paths were asked for, so text has them too.
     """
 
     _shown = ("facts",)
@@ -46,6 +51,7 @@ class Predicted(Shown):
     searched: float
     named: bool
     output: Path | None
+    lists_paths: bool = False
 
     @property
     def table(self) -> pl.DataFrame:
@@ -54,16 +60,25 @@ class Predicted(Shown):
 
     def text(self, separator: str = ",") -> str:
         """As CSV. Text that a spreadsheet would run as a formula is escaped."""
-        escaped = self.table.with_columns(inert(pl.col(pl.String)).name.keep())
+        table = self.table.drop("paths", strict=False)
+        if self.lists_paths:
+            table = table.with_columns(paths=self._paths().list.join("\n"))
+        escaped = table.with_columns(inert(pl.col(pl.String)).name.keep())
         return escaped.write_csv(separator=separator, float_scientific=False)
 
     def listing(self) -> str:
         """For a person to read."""
-        rows = self.facts.select(*TRIPLE, "probability", "reason").iter_rows()
+        lines = pl.concat_list("reason", self._paths()).list.join("\n      ")
+        rows = self.facts.select(*TRIPLE, "probability", lines).iter_rows()
         return "\n".join(
             f"{'?' if chance is None else percent(chance):>4}  {head}  ─{relation}→  {tail}\n      {reason}"
             for head, relation, tail, chance, reason in rows
         )
+
+    def _paths(self) -> pl.Expr:
+        """Those that are to be listed, in words."""
+        none = pl.lit([], pl.List(pl.String))
+        return in_words(pl.col("paths")) if self.lists_paths else none
 
     def summary(self) -> str:
         """What the command says beside the facts."""
@@ -81,11 +96,18 @@ class Predicted(Shown):
 class Suggester:
     """A model that is opened once and asked often, from any thread. Each answer is as `Predicted.facts`.
 
-    false: facts that are known to be false.
+    false: facts that are known to be false. paths: as for `predict`.
     """
 
-    def __init__(self, model: ModelLike, *, false: SourceLike | None = None, device: str = "auto") -> None:
-        self._adviser, self._lock = _adviser(model, false, device), threading.Lock()
+    def __init__(
+        self,
+        model: ModelLike,
+        *,
+        false: SourceLike | None = None,
+        paths: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self._adviser, self._lock = _adviser(model, false, paths, device), threading.Lock()
 
     def suggest(
         self, head: str | None = None, relation: str | None = None, tail: str | None = None, top: int = TOP
@@ -120,6 +142,7 @@ def predict(
     audit: bool = False,
     facts: SourceLike | None = None,
     false: SourceLike | None = None,
+    paths: int | None = None,
     device: str = "auto",
 ) -> Predicted:
     """Suggest the likeliest missing facts, with probabilities and reasons.
@@ -132,6 +155,7 @@ def predict(
         audit: give the stated facts that are most suspect instead.
         facts: a table of heads, relations and tails. Each row gets its probability instead.
         false: such a table of facts that are known to be false.
+        paths: the most that a model that walks gives for each fact, 5 by default. If given, CSV has them too.
     """
     query = [None if text is None else str(text) for text in (head, relation, tail)]
     given, written = sum(text is not None for text in query), None if output is None else Path(output)
@@ -143,7 +167,9 @@ def predict(
             raise UsageError(f'Facts are written as .csv, .tsv or .parquet, and not as "{written.suffix}".')
         check_output(written, model, facts, false)
     listed = None if facts is None else _read_facts(facts)
-    adviser = _adviser(model, false, device)
+    if paths is not None and audit:
+        raise UsageError("--paths does not go with --audit, whose reasons are no paths.")
+    adviser = _adviser(model, false, paths, device)
     if listed is not None:
         found, question = _check(adviser, listed), "claimed"
     elif audit:
@@ -151,7 +177,7 @@ def predict(
     else:
         found = adviser.suggest(query[0], query[1], query[2], top)
         question = "claimed" if given == 3 else "asked" if given == 2 and relation is not None else "missing"
-    result = Predicted(found.facts, question, found.searched, adviser.has_names, written)
+    result = Predicted(found.facts, question, found.searched, adviser.has_names, written, paths is not None)
     if written:
         _write(result, written)
     return result
@@ -163,9 +189,15 @@ def _checked(top: int) -> int:
     return top
 
 
-def _adviser(model: ModelLike, false: SourceLike | None, device: str) -> Adviser:
-    denied = NO_FACTS if false is None else _read_facts(false)
-    adviser = Adviser(open_model(model, device), denied)
+def _adviser(model: ModelLike, false: SourceLike | None, paths: int | None, device: str) -> Adviser:
+    if paths is not None and not 1 <= paths <= MOST_PATHS:
+        raise UsageError(f"--paths must be from 1 to {MOST_PATHS:,}, and is {paths}.")
+    denied, trained = NO_FACTS if false is None else _read_facts(false), open_model(model, device)
+    if paths and not isinstance(trained.predictor, Walker):
+        raise UsageError(
+            f"{trained.name} walks no paths. Leave out --paths, or train a model such as minerva."
+        )
+    adviser = Adviser(trained, denied, paths or USUAL_PATHS)
     if not (count := adviser.calibration.facts):
         _log.warning(
             "The model had too few validation facts, so its probabilities are guesses. Go by their order."

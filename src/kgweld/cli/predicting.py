@@ -29,6 +29,9 @@ def predict(
         Path | None,
         Option(metavar="FILE", help="Facts known to be false: never suggested, and learned from."),
     ] = None,
+    paths: Annotated[
+        int | None, Option(metavar="N", help="List so many paths for each fact, if the model walks.")
+    ] = None,
     embeddings: Annotated[
         bool, Option("--embeddings", help="Write the entities' vectors to -o: .parquet, .npy or .npz.")
     ] = False,
@@ -51,6 +54,7 @@ def predict(
             audit=audit,
             facts=facts,
             false=false,
+            paths=paths,
             device=device,
         )
     if output is None and sys.stdout.isatty():

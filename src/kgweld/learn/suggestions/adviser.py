@@ -12,32 +12,40 @@ from kgweld.learn.suggestions import search
 from kgweld.learn.suggestions.audit import Audit
 from kgweld.learn.suggestions.calibration import Calibration, calibrate
 from kgweld.learn.suggestions.forecast import Forecast
-from kgweld.learn.suggestions.names import Names, Wording
+from kgweld.learn.suggestions.names import IDS, Names, Wording
+from kgweld.learn.suggestions.paths import USUAL_PATHS, Paths
 from kgweld.learn.suggestions.reasons import Reasons
 from kgweld.learn.suggestions.search import DIGITS, Found
 from kgweld.learn.suggestions.shortlists import NO_TRIPLES
 from kgweld.learn.suggestions.slots import Slots
 from kgweld.learn.trained import Trained
-
-IDS = [f"{end}_id" for end in TRIPLE]
-COLUMNS = [*TRIPLE, "probability", "reason", *IDS]
+from kgweld.learn.walking.routes import Walker
 
 STATED, DENIED = "Stated in the graph.", "Given as false."
 NO_LOOP = "Nothing in the graph has this relation to itself."
 NO_RULE = "No rule or path supports it; it rests on the model's scores alone."
+FOLLOWS = "It follows from the stated types and subclasses."
+NO_FACT = "One of the two has no link, so it rests on how that one is described."
+NO_PATH = "No path that the model walked speaks for it."
+
+_PATHS = pl.selectors.by_name("paths", require_all=False)
 
 _log = logging.getLogger("kgweld")
 
 
 class Adviser:
-    """`false` has facts that are known to be false. They are never suggested, and improve the calibration."""
+    """`false` has facts that are known to be false. They are never suggested, and improve the calibration.
 
-    def __init__(self, trained: Trained, false: pl.DataFrame = NO_FACTS) -> None:
-        data = trained.data
+    A model that walks gives each suggested or checked fact at most so many `paths`, in a column of that name.
+    """
+
+    def __init__(self, trained: Trained, false: pl.DataFrame = NO_FACTS, paths: int = USUAL_PATHS) -> None:
+        data, model = trained.data, trained.predictor
         self._trained = trained
         self.entities = Names(data.entities, trained.names, "entities")
         self.relations = Names(data.relations, trained.names, "relations")
         self._wording = Wording(self.entities.shown, self.relations.shown)
+        self._paths = Paths(model, data, self._wording, paths) if isinstance(model, Walker) else None
         self.has_names = not trained.names.is_empty()
         facts = numbered(trained.known, data.entities, data.relations)
         self._known, self._slots = (
@@ -87,7 +95,7 @@ class Adviser:
         is_placed = problems.is_null()
         rows = facts.with_row_index("row").with_columns(reason=problems)
         checked = self._checked(triples[is_placed.to_numpy()]).with_columns(rows.filter(is_placed)["row"])
-        return Found(pl.concat([checked, rows.filter(~is_placed)], how="diagonal").sort("row")[COLUMNS])
+        return Found(pl.concat([checked, rows.filter(~is_placed)], how="diagonal").sort("row").drop("row"))
 
     def audit(self, head: str | None, relation: str | None, tail: str | None, top: int) -> Found:
         """The stated facts that have what is given, the most suspect first."""
@@ -139,37 +147,47 @@ class Adviser:
     def _checked(self, triples: Triples) -> pl.DataFrame:
         is_stated, is_denied = self._slots.is_stated(triples), self._forecast.is_false(triples)
         rows = np.flatnonzero(~is_stated & ~is_denied)
-        chances, reasons = (
-            (is_stated & ~is_denied) * 1.0,
-            pl.Series(np.where(is_denied, DENIED, STATED), dtype=pl.String),
-        )
+        chances = (is_stated & ~is_denied) * 1.0
         if len(rows):
             chances[rows] = self._forecast.claims(triples[rows]).round(DIGITS)
-            reasons = reasons.scatter(rows, self._why(triples[rows]))
-        return self._shown(search.frame(triples).with_columns(probability=chances, reason=reasons))
+        said = self._why(self._slots.as_usual(triples[rows])).with_columns(row=rows)
+        facts = search.frame(triples).with_columns(probability=chances, row=np.arange(len(triples)))
+        facts = facts.join(said, on="row", how="left", maintain_order="left")
+        plain = pl.Series(np.where(is_denied, DENIED, STATED), dtype=pl.String)
+        return self._shown(facts.with_columns(pl.col("reason").fill_null(plain)))
 
     def _explained(self, found: Found, top: int) -> Found:
         facts = found.facts.head(top)
-        return Found(
-            self._shown(facts.with_columns(reason=self._why(facts[TRIPLE].to_numpy()))), found.searched
-        )
+        examples = self._slots.turned(facts[TRIPLE].to_numpy(), facts["asked_back"].to_numpy())
+        return Found(self._shown(facts.hstack(self._why(examples))), found.searched)
 
-    def _why(self, triples: Triples) -> pl.Series:
-        if not len(triples):
-            return pl.Series(dtype=pl.String)
+    def _why(self, examples: Triples) -> pl.DataFrame:
+        """The `reason` for each directed triple, and its `paths` if the model walks."""
+        triples = self._slots.as_stated(examples)
+        if self._paths:
+            backing = self._paths.of(examples).with_columns(pl.col("why").fill_null(NO_PATH))
+        else:
+            rules = self._reasons.of(triples) if len(triples) else pl.Series(dtype=pl.String)
+            backing = rules.fill_null(NO_RULE).to_frame("why")
         usual = self._slots.as_usual(triples)
-        table = self._wording.columns(triples).with_columns(
-            why=self._reasons.of(triples).fill_null(NO_RULE),
-            anchor=self._wording.entities.gather(usual[:, 0]),
-            is_full=self._slots.is_full(usual[:, 0], usual[:, 1]),
+        table = (
+            self._wording.columns(triples)
+            .hstack(backing)
+            .with_columns(
+                anchor=self._wording.entities.gather(usual[:, 0]),
+                is_full=self._slots.is_full(usual[:, 0], usual[:, 1]),
+            )
         )
         but = pl.format("{} But most have one {}, and {} has one already.", "why", "relation", "anchor")
         is_loop = pl.Series((triples[:, 0] == triples[:, 2]) & ~self._slots.loops[triples[:, 1]])
-        return table.select(
-            pl.when(is_loop).then(pl.lit(NO_LOOP)).when("is_full").then(but).otherwise("why")
-        ).to_series()
+        follows = pl.Series(self._trained.predictor.follows(triples))
+        is_bare = pl.Series((self._slots.degrees[triples[:, ::2]] == 0).any(1))
+        reason = pl.when(is_loop).then(pl.lit(NO_LOOP)).when(follows).then(pl.lit(FOLLOWS))
+        reason = reason.when("is_full").then(but).when(is_bare).then(pl.lit(NO_FACT))
+        return table.select(reason.otherwise("why").alias("reason"), _PATHS)
 
     def _shown(self, facts: pl.DataFrame) -> pl.DataFrame:
         triples = facts[TRIPLE].to_numpy()
         ids = self._known.named(triples).rename(dict(zip(TRIPLE, IDS, strict=True)))
-        return self._wording.columns(triples).hstack(facts["probability", "reason"]).hstack(ids)
+        named = self._wording.columns(triples).hstack(facts["probability", "reason"])
+        return named.hstack(ids).hstack(facts.select(_PATHS))

@@ -18,6 +18,7 @@ from kgweld.learn.suggestions.search import DIGITS, Found, frame
 from kgweld.learn.suggestions.shortlists import NO_TRIPLES, affordable, bounded, shortlist
 from kgweld.learn.suggestions.slots import Slots
 from kgweld.learn.suggestions.support import Support
+from kgweld.learn.walking.routes import Walker
 from kgweld.progress import step
 from kgweld.sparse.arrays import Floats, Mask
 
@@ -68,8 +69,8 @@ class Audit:
         fact, which lags for no fault of its own.
         """
         predictor = self._forecast.predictor
-        # Rules would count the fact itself, and have their say without it.
-        if isinstance(predictor, Rules):
+        # Rules would count the fact itself, and have their say without it. No walk ends on a stated answer.
+        if isinstance(predictor, Rules | Walker):
             return np.zeros(len(facts))
         learned = Slots(predictor.data, predictor.data.train)
         queries = np.hstack([facts, learned.turned(facts)]).reshape(-1, 3)
@@ -123,7 +124,9 @@ class Audit:
 
     def _rivals(self, usual: Triples, reasons: Reasons) -> pl.Series:
         """The model's best new answer to each slot, where it beats the stated one and a rule gives it too."""
-        predictor = self._forecast.predictor
+        predictor, none = self._forecast.predictor, pl.repeat(None, len(usual), dtype=pl.String, eager=True)
+        if isinstance(predictor, Walker):
+            return none
         asked = usual[: affordable(predictor, 1, MOST_SCORES)]
         lists = shortlist(predictor, self._slots, NO_TRIPLES, 1, asked)
         best = np.zeros(len(lists.anchors), np.int64)
@@ -134,4 +137,4 @@ class Audit:
         rows = np.flatnonzero(beats & (2 * self._slots.singles > self._slots.holders)[asked[:, 1]])
         rivals = self._slots.as_stated(lists.examples[best[rows]])
         said = "Likelier is " + self._wording.facts(rivals) + ". " + reasons.of(rivals)
-        return pl.repeat(None, len(usual), dtype=pl.String, eager=True).scatter(rows, said)
+        return none.scatter(rows, said)

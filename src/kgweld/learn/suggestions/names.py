@@ -11,6 +11,7 @@ from kgweld.values.text import plain, tidy
 
 MOST_CHOICES, NEAREST = 10, 5
 LONGEST_COMPARED = 200
+IDS = [f"{end}_id" for end in TRIPLE]
 
 
 class Wording(NamedTuple):

@@ -26,6 +26,7 @@ DIGITS = 6
 class Found:
     """`facts` has `head`, `relation` and `tail` as numbers, and `probability`, the likeliest first.
 
+    A search also says if it `asked_back`: from the tail, for the head.
     searched: the share of the slots in question that the model was asked about.
     """
 
@@ -108,8 +109,11 @@ def _search(
 
 
 def _sorted(slots: Slots, examples: Triples, chances: Floats) -> pl.DataFrame:
-    facts = frame(slots.as_stated(examples)).with_columns(probability=chances.round(DIGITS))
-    return facts.sort(-pl.col("probability"), *TRIPLE).unique(TRIPLE, keep="first", maintain_order=True)
+    facts = frame(slots.as_stated(examples)).with_columns(
+        probability=chances.round(DIGITS), asked_back=examples[:, 1] >= slots.relation_count
+    )
+    facts = facts.sort(-pl.col("probability"), *TRIPLE, "asked_back")
+    return facts.unique(TRIPLE, keep="first", maintain_order=True)
 
 
 def _without_seconds(slots: Slots, facts: pl.DataFrame) -> pl.DataFrame:

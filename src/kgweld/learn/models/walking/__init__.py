@@ -1,0 +1,1 @@
+"""Models that answer by walking the graph, and show their paths."""
