@@ -10,13 +10,14 @@ from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.errors import check
 from kgweld.learn.aligners.characters import COMPOSITIONS, composition
-from kgweld.learn.aligners.embedder import Predicting, Space
+from kgweld.learn.aligners.embedder import Predicting, Space, mixed
 from kgweld.learn.aligners.joint import attribute_triples, join
 from kgweld.learn.aligners.losses import cosine_loss, pairing_loss, pull_loss
 from kgweld.learn.aligners.translations import Translations
 from kgweld.learn.training.tables import EntityTable, Table
 
 VALUE_LENGTH = 3.0
+SPELLED_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class AttrE(Predicting):
 
     Ours: an n-gram has a vector of its own, where the paper sums those of its characters and so can hardly
     tell anagrams apart. Triples are drawn by their weight. Seeds, if there are any, share their vectors.
+    Entities are compared by both of their vectors.
     """
 
     dimensions: int = 256
@@ -64,7 +66,7 @@ class _Spelled(Space):
         # Like entities of the two sides must not be each other's rivals.
         self.examples, self.groups = np.concatenate(sides), np.repeat([0, 1], list(map(len, sides)))
         self.values = composition(method.composition, content.tokens, width)
-        self.spelled, self.attributes = EntityTable(data, width), Table(len(content.names), width)
+        self.spelled, self.attributes = EntityTable(data, width, scale=0), Table(len(content.names), width)
         self.structure = Translations(self.joint, method) if len(data.train) and self.weight else None
         if self.structure:
             relations = self.structure.examples[:, 1]
@@ -87,4 +89,5 @@ class _Spelled(Space):
         return loss + similarity + self.weight * self.structure.loss(triples)
 
     def vectors(self) -> list[Tensor]:
-        return self.structure.vectors() if self.structure else self.joint.split(self.spelled.weight)
+        spelled = self.joint.split(self.spelled.weight)
+        return mixed(self.structure.vectors(), spelled, SPELLED_SHARE) if self.structure else spelled

@@ -93,7 +93,7 @@ class Embedder(Method):
 
     @torch.no_grad()
     def similarity(self, space: Space) -> Vectors:
-        left, right = (side.cpu().numpy() for side in space.vectors())
+        left, right = (side.detach().cpu().numpy() for side in space.vectors())
         return Vectors(left, right, hubness=self.hubness)
 
 
@@ -113,6 +113,15 @@ class Predicting(Embedder):
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "negatives", self.negatives > 0, "above 0")
+
+
+def mixed(first: list[Tensor], second: list[Tensor], share: float) -> list[Tensor]:
+    """Vectors whose cosine is a mean of these two kinds' cosines, in which the second has this `share`."""
+    unit = nn.functional.normalize
+    return [
+        torch.cat([(1 - share) ** 0.5 * unit(one), share**0.5 * unit(other)], 1)
+        for one, other in zip(first, second, strict=True)
+    ]
 
 
 @contextmanager

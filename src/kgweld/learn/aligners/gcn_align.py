@@ -40,7 +40,7 @@ class GCNAlign(Embedder):
     epochs: int = 8
     batch: int = 1024
     rate: float = 0.1
-    structure: float = 0.7
+    structure: float = 0.65
     attribute_dimensions: int = 64
 
     def __post_init__(self) -> None:

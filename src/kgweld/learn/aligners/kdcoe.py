@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.errors import check
 from kgweld.learn.aligners.descriptions import Descriptions
-from kgweld.learn.aligners.embedder import Space
+from kgweld.learn.aligners.embedder import Space, mixed
 from kgweld.learn.aligners.iterating import Iterating
 from kgweld.learn.aligners.joint import join
 from kgweld.learn.aligners.losses import cosine_loss
@@ -77,8 +77,4 @@ class _Both(Space):
         return loss
 
     def vectors(self) -> list[Tensor]:
-        structures = map(nn.functional.normalize, self.structure.vectors())
-        return [
-            torch.cat([(1 - self.text) ** 0.5 * own, self.text**0.5 * described], 1)
-            for own, described in zip(structures, self.descriptions.vectors(), strict=True)
-        ]
+        return mixed(self.structure.vectors(), self.descriptions.vectors(), self.text)
