@@ -17,7 +17,7 @@ from kgweld.values.text import fold
 
 # Typing and tokenising take this many times the memory of sorting.
 WEIGHT_OF_TYPING = 3
-# A token that more records of a batch have singles out none, and would only swell one task.
+# A token that more records of a batch have singles out none.
 COMMON_SHARE, COMMON = 0.02, 200
 
 TOKENS = pl.Schema({"record": pl.Int32, "token": pl.Int64})
@@ -49,7 +49,7 @@ def describe(held: HeldGraph, outline: Outline, typing: Typing, keying: Keying) 
     batches = 1 + WEIGHT_OF_TYPING * engine.count(held.statements) // engine.part_rows
     own_edges = edges.select(nw.col(DOSSIERS.names()[:6]))
     tables = [engine.repartition(table, "record", batches) for table in (records, values, own_edges)]
-    task = partial(_described, outline, typing, keying)
+    task = partial(_described, outline, typing, keying, max(engine.part_rows // batches, 2))
     return Described(outline, edges, *engine.each_part(task, tables, [DOSSIERS, TOKENS, SIZES, RULE_KEYS]))
 
 
@@ -57,6 +57,7 @@ def _described(
     outline: Outline,
     typing: Typing,
     keying: Keying,
+    most_holders: int,
     _: int,
     records: pl.DataFrame,
     said: pl.DataFrame,
@@ -68,16 +69,20 @@ def _described(
     said = said.join(cells.drop("item"), left_on=["source", "predicate", "object"], right_on=CELL, how="left")
     dossiers = pl.concat([records, said, edges], how="diagonal")
     sizes = dossiers.group_by("record").agg(size=record_bytes())
-    return [dossiers, _tokens(piece, values), sizes, keying(piece, values)]
+    return [dossiers, _tokens(piece, values, most_holders), sizes, keying(piece, values)]
 
 
-def _tokens(piece: Piece, values: Values) -> pl.DataFrame:
-    """The words of each text that the aligner will compare, and the whole text with its words in order."""
+def _tokens(piece: Piece, values: Values, most_holders: int) -> pl.DataFrame:
+    """The words of each text that the aligner will compare, and the whole text with its words in order.
+
+    `most_holders` is a batch's share of the rows of a task, so no token fills one.
+    """
     content, token = gather_content(piece.graph, values, ()), pl.col("token")
     words = fold(content.tokens.texts).str.extract_all(r"[a-z]+|[0-9]+(?:\.[0-9]+)?").list.sort()
     texts = words.to_frame("token").select(token.list.concat(token.list.join(" ")).list.unique())
     texts = texts.with_columns(text=pl.int_range(pl.len(), dtype=pl.Int32)).explode("token")
     texts = texts.filter(token != "").with_columns(token.hash().reinterpret(signed=True))
     tokens = content.texts.join(texts, on="text").select("record", "token").unique()
-    tokens = tokens.filter(pl.len().over("token") <= max(COMMON, COMMON_SHARE * len(piece.records)))
+    common = max(COMMON, COMMON_SHARE * len(piece.records))
+    tokens = tokens.filter(pl.len().over("token") <= min(common, most_holders))
     return tokens.with_columns(piece.records.gather(tokens["record"]))
