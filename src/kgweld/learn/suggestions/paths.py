@@ -24,7 +24,7 @@ class Paths:
         self._walker, self._data, self._wording, self._most = walker, data, wording, most
 
     def of(self, examples: Triples) -> pl.DataFrame:
-        """For each directed triple its `paths`, and the best in words as `why`, which is null if none is for it.
+        """For each directed triple its `paths`, and the best in words as `why`: null if none is for it.
 
         A path reads from the head of its fact to the tail, whichever way it was walked.
         """

@@ -17,5 +17,5 @@ def anticipated(joint: Tensor) -> Tensor:
 
 
 def actor_losses(log_chances: Tensor, values: Tensor, owners: Tensor, count: int) -> Tensor:
-    """For each of `count` states, Σ_a π(a) (log π(a) − Q(s, a)), whose gradient is the soft policy gradient."""
+    """For each of `count` states, Σ_a π(a) (log π(a) − Q(s, a)): its gradient is the soft policy's."""
     return sums(log_chances.exp() * (log_chances - values.detach()), owners, count)

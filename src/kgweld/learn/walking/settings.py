@@ -79,7 +79,7 @@ def is_dense(data: Dataset) -> bool:
 
 
 def paced(settings: Settings, data: Dataset, job: Job, pace: float) -> Settings:
-    """For a model that trains on `pace` queries a second. `settings.epochs` is the most that it gains from."""
+    """For a model that trains on `pace` queries a second. `settings.epochs` is the most it gains from."""
     examples = len(data.examples)
     affordable = max(FEWEST_QUERIES, pace * (job.seconds or USUAL_SECONDS))
     epochs = min(settings.epochs, math.ceil(affordable / examples))
