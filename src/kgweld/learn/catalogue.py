@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgweld.errors import UsageError
-from kgweld.learn.listing import informed, modal, walking
 from kgweld.learn.settings import with_changes
 
 if TYPE_CHECKING:
@@ -41,7 +40,38 @@ MODELS = {
     "rules": Entry("rules.Rules", "Horn rules with confidences; each prediction names its rule"),
     "propagation": Entry("propagation.Propagation", "Messages passed outward from the query, with pruning"),
     "ensemble": Entry("ensemble.Ensemble", "A blend of models for each relation, fitted on validation"),
-    **{name: Entry(*own) for name, own in (informed.LISTED | modal.LISTED | walking.LISTED).items()},
+    # With side information.
+    "literale": Entry("informed.literale.LiteralE", "ComplEx over vectors joined with the entities' numbers"),
+    "dkrl": Entry("informed.dkrl.DKRL", "TransE with encoded descriptions; ranks entities that have no fact"),
+    "joint-text": Entry("informed.joint_text.JointText", "Entities and words in one space, aligned by texts"),
+    "transc": Entry(
+        "informed.transc.TransC", "Classes are spheres, which hold their instances and subclasses"
+    ),
+    "typed": Entry("informed.typed.Typed", "TransE with a projection for each class"),
+    "rule-guided": Entry("informed.rule_guided.RuleGuided", "ComplEx with mined rules as soft constraints"),
+    # Networks, recommenders and several modalities.
+    "line": Entry("modal.line.LINE", "Network embedding by first- and second-order proximity"),
+    "tadw": Entry("modal.tadw.TADW", "DeepWalk as a factorisation, with the texts' features as one factor"),
+    "cane": Entry(
+        "modal.cane.CANE", "Network embedding in which linked entities' texts attend to each other"
+    ),
+    "cke": Entry("modal.cke.CKE", "Recommends from feedback, TransR, and autoencoders of texts and images"),
+    "dcpr": Entry("modal.dcpr.DCPR", "Recommends the next visit: an LSTM over visits, a CNN over texts"),
+    "bigru": Entry("modal.bigru.BiGRU", "An entity's modalities as a sequence, read by a GRU with attention"),
+    "dbm": Entry("modal.dbm.DBM", "An entity's modalities joined by a deep Boltzmann machine"),
+    "deep-fusion": Entry("modal.deep_fusion.DeepFusion", "A tower for each modality, and then joint layers"),
+    "tensor": Entry("modal.tensor.TensorFusion", "The outer product of an entity's modalities"),
+    # Along paths.
+    "pra": Entry(
+        "walking.pra.PathRanking", "Path ranking: weighs the chances of random walks along formulas"
+    ),
+    "deeppath": Entry(
+        "walking.deeppath.DeepPath", "An agent that knows the target finds the formulas to rank by"
+    ),
+    "minerva": Entry("walking.minerva.Minerva", "An LSTM walker that learns to end on the answer"),
+    "diva": Entry("walking.diva.Diva", "A path finder and a CNN path reasoner, with the path as a latent"),
+    "path-rnn": Entry("walking.path_rnn.PathRNN", "An RNN reads each path, and an answer's paths are pooled"),
+    "pr2": Entry("walking.pr2.PR2", "A walker for each source; they cooperate by recursive reasoning"),
 }
 
 

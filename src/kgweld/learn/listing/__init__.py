@@ -1,1 +1,0 @@
-"""The research models by name: each has its home under `models`, and a description."""
