@@ -28,6 +28,8 @@ _FRAME, _OPEN, _SCAN = "frame", "open", "scan"
 # What a row of integers takes in a file or a shuffle, and in the JVM's table for a broadcast join.
 _PACKED_ROW_BYTES, _BROADCAST_ROW_BYTES = 16, 100
 _LEAST_SPLIT_BYTES = 8 << 20
+# A file by which a task tells that it sees the same folder as the driver.
+SIGN = "README"
 _KEEPS_ROWS = ("select", "with_columns", "rename", "drop")
 
 
@@ -80,10 +82,12 @@ class SparkEngine(PartEngine):
 
     def _write_text(self, task: Callable[..., bytes], plans: list[Plan], folder: str, suffix: str) -> None:
         lines = Bundle([tasks.LINES])
-        failures = self._failures()
-        rows = self._mapped(*self._on_parts(tasks.in_pieces(task), plans), lines, failures)
+        failures, sign = self._failures(), f"{folder}/{SIGN}"
+        self.storage.write(sign, b"")
+        rows = self._mapped(*self._on_parts(tasks.in_pieces(task), plans), lines, failures, sign)
         rows = _own(rows, lines, 0).sortWithinPartitions(PART, "piece").drop("piece")
         self._write_files(rows.write.format("text"), folder, suffix)
+        self.storage.remove(sign)
         _raise_first(failures)
 
     def _write_files(self, writer: Any, folder: str, suffix: str) -> None:
@@ -145,7 +149,7 @@ class SparkEngine(PartEngine):
 
     def _run(self, work: tasks.Work, frame: DataFrame, outputs: list[pl.Schema]) -> list[Table]:
         bundle, failures = Bundle(outputs), self._failures()
-        rows = self._mapped(work, frame, bundle, failures)
+        rows = self._mapped(work, frame, bundle, failures, f"{self.scratch}/{SIGN}")
         tables = self._kept(rows if outputs[1:] else rows.drop(TABLE), bundle)
         _raise_first(failures)
         return tables
@@ -153,8 +157,11 @@ class SparkEngine(PartEngine):
     def _failures(self) -> Any:
         return self.session.sparkContext.accumulator(None, tasks.FirstFailure())
 
-    def _mapped(self, work: tasks.Work, frame: DataFrame, outputs: Bundle, failures: Any) -> DataFrame:
-        return frame.mapInArrow(tasks.guarded(work, outputs, failures), spark_schema(outputs.types))
+    def _mapped(
+        self, work: tasks.Work, frame: DataFrame, outputs: Bundle, failures: Any, sign: str
+    ) -> DataFrame:
+        guarded = tasks.guarded(work, outputs, failures, self.storage.local(sign))
+        return frame.mapInArrow(guarded, spark_schema(outputs.types))
 
     def _kept(self, rows: DataFrame, bundle: Bundle) -> list[Table]:
         folder, is_several = self._new_folder(), len(bundle.tables) > 1

@@ -9,7 +9,7 @@ from pyspark.errors import PySparkException
 
 from kgweld.errors import InputError
 
-_SHARED = "Every executor must reach the sources, the output and the scratch folder (spark.kgweld.scratch)."
+SHARED = "Every executor must reach the sources, the output and the scratch folder (spark.kgweld.scratch)."
 _MEMORY = "Give the executors more memory, or lower spark.kgweld.taskMemory, which makes the parts smaller."
 _CAUSES = (
     (
@@ -28,11 +28,11 @@ _CAUSES = (
         "Make room, or set spark.kgweld.scratch to another place.",
     ),
     (r"OutOfMemoryError.*|MemoryError.*|Python worker exited unexpectedly", "a task died", _MEMORY),
-    (r"(?<=Mkdirs failed to create )\S+|Permission denied.*", "a folder cannot be written", _SHARED),
+    (r"(?<=Mkdirs failed to create )\S+|Permission denied.*", "a folder cannot be written", SHARED),
     (
         r"(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER).*",
         "a file cannot be read",
-        f"Check that it is whole. {_SHARED}",
+        f"Check that it is whole. {SHARED}",
     ),
     (r"ExecutorLostFailure.*|Master removed our application.*", "executors keep dying", "See their logs."),
 )

@@ -17,7 +17,7 @@ class HadoopStorage(Storage):
     """A path without a scheme is in Hadoop's default file system. Python itself serves this machine's."""
 
     def __init__(self, session: Any) -> None:
-        self._jvm, self._settings = session._jvm, session._jsc.hadoopConfiguration()
+        self._jvm, self._settings = session._jvm, session._jsparkSession.sessionState().newHadoopConf()
         self._is_local = self._settings.get("fs.defaultFS", "file:///").startswith("file:")
 
     def local(self, path: str) -> Path | None:

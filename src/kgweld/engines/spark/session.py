@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from kgweld.engines.sizes import bytes_of, rows_for
 from kgweld.engines.spark.checks import check_java, check_master, is_local
-from kgweld.engines.spark.engine import SparkEngine
+from kgweld.engines.spark.engine import SIGN, SparkEngine
 from kgweld.engines.spark.hadoop import HadoopStorage
 from kgweld.errors import InputError, UsageError
 
@@ -81,7 +81,7 @@ def _scratch(session: Any, settings: dict[str, str], beside: str | None) -> Iter
         raise UsageError("On a cluster, give an output, or set spark.kgweld.scratch to a shared folder.")
     folder = f"{place.rstrip('/')}/.kgweld-{uuid.uuid4().hex}"
     try:
-        storage.write(f"{folder}/README", b"The tables of a kgweld job. Remove them if it has ended.\n")
+        storage.write(f"{folder}/{SIGN}", b"The tables of a kgweld job. Remove them if it has ended.\n")
         if is_local(context.master) and (own := storage.local(folder)):
             own.chmod(0o700)
     except OSError as error:

@@ -4,6 +4,7 @@ import io
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,7 +13,8 @@ from pyspark import AccumulatorParam
 
 from kgweld.engines.parted import BLOCKS, PART, BatchTask, Maker, Task
 from kgweld.engines.spark.arrow import Bundle, from_arrow
-from kgweld.errors import KgweldError
+from kgweld.engines.spark.failures import SHARED
+from kgweld.errors import InputError, KgweldError
 
 Batches = Iterator[pa.RecordBatch]
 # Numbered pieces of work, each of which gives lists of frames.
@@ -35,11 +37,14 @@ class FirstFailure(AccumulatorParam[Failure]):
         return min(filter(None, [value1, value2]), default=None)
 
 
-def guarded(work: Work, outputs: Bundle, failures: Any) -> Callable[[Batches], Batches]:
+def guarded(work: Work, outputs: Bundle, failures: Any, sign: Path | None) -> Callable[[Batches], Batches]:
+    """`sign` is a file that the driver has written where the task's rows will go."""
+
     def run(batches: Batches) -> Batches:
         has_failed = False
         for number, piece in work(batches):
             try:
+                _check_shared(sign)
                 for frames in () if has_failed else piece():
                     yield from outputs.packed(frames)
             except KgweldError as error:
@@ -47,6 +52,12 @@ def guarded(work: Work, outputs: Bundle, failures: Any) -> Callable[[Batches], B
                 failures.add((number, pickle.dumps(error)))
 
     return run
+
+
+def _check_shared(sign: Path | None) -> None:
+    """On a disk of its own, an executor's rows would be lost without a word from Spark."""
+    if sign and not sign.exists():
+        raise InputError("an executor does not share this folder.", file=sign.parent, remedy=SHARED)
 
 
 def on_parts(task: Task, inputs: Bundle) -> Work:

@@ -4,14 +4,15 @@ from typing import Any
 
 import polars as pl
 
-_STAGES = ("stage", "tasks", "seconds", "longest", "shuffled", "written", "rows", "most_rows")
+_TIMES = ("seconds", "longest", "cpu_seconds")
+_STAGES = ("stage", "tasks", *_TIMES, "shuffled", "written", "rows", "most_rows")
 
 
 def stages(session: Any, since: int = 0) -> pl.DataFrame:
     """A row for each `stage` that ran, from this number on; Spark keeps the last spark.ui.retainedStages.
 
-    `tasks`; their `seconds` in all, and those of the `longest`; the bytes `shuffled` and `written`; and the
-    `rows` that they read from a shuffle, of which one task read `most_rows`.
+    `tasks`; their `seconds` in all, those of the `longest`, and their `cpu_seconds` in the JVM; the bytes
+    `shuffled` and `written`; and the `rows` read from a shuffle, of which one task read `most_rows`.
     """
     context = session.sparkContext
     context._jsc.sc().listenerBus().waitUntilEmpty()
@@ -22,11 +23,12 @@ def stages(session: Any, since: int = 0) -> pl.DataFrame:
     while listed.hasNext() and (stage := listed.next()).stageId() >= since:
         if (most := store.taskSummary(stage.stageId(), stage.attemptId(), top)).isDefined():
             most = most.get()
-            times = stage.executorRunTime() / 1000, most.executorRunTime().apply(0) / 1000
+            longest = most.executorRunTime().apply(0) / 1000
+            times = stage.executorRunTime() / 1000, longest, stage.executorCpuTime() / 1e9
             read = stage.shuffleReadRecords(), int(most.shuffleReadMetrics().readRecords().apply(0))
             sizes = stage.shuffleWriteBytes(), stage.outputBytes()
             rows.append((stage.stageId(), stage.numCompleteTasks(), *times, *sizes, *read))
-    types = {name: pl.Float64 if name in ("seconds", "longest") else pl.Int64 for name in _STAGES}
+    types = {name: pl.Float64 if name in _TIMES else pl.Int64 for name in _STAGES}
     return pl.DataFrame(rows, types, orient="row").sort("stage")
 
 

@@ -17,7 +17,8 @@ from kgweld.formats.reading import SourceReader
 from kgweld.formats.sources import is_path, name_sources
 
 # What is read of a file to tell its format and its dialect. A compressor needs more than it gives.
-HEAD_BYTES, PACKED_HEAD_BYTES = 1 << 17, 1 << 21
+HEAD_BYTES = 1 << 17
+_COPIED_BYTES = {**dict.fromkeys(COMPRESSIONS, 1 << 21), ".gz": 2 * HEAD_BYTES, ".parquet": 16}
 _NAMED = re.compile(r"(?:([^/=]+)=)?(.*)", re.DOTALL)
 
 
@@ -79,7 +80,7 @@ def _copy_heads(engine: PartEngine, url: str, copy: Path) -> None:
             raise InputError("no such file or folder.", file=url, remedy="Check the path.")
         for path in engine.storage.files(url):
             target = Path(str(copy) + path.removeprefix(url))
-            size = PACKED_HEAD_BYTES if target.suffix in COMPRESSIONS else HEAD_BYTES + 1
+            size = _COPIED_BYTES.get(target.suffix.lower(), HEAD_BYTES + 1)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(engine.storage.read(path, size))
     except OSError as error:
@@ -93,6 +94,8 @@ def _listed(engine: PartEngine, reader: SourceReader) -> Listed:
         return Listed(reader, [], [], [])
     files, notes = reader.listed(content)
     for file in files:
+        if reader.url and file.path.name.startswith(("_", ".")):
+            raise file.error("Spark passes over a file whose name starts like this one's.", "Rename it.")
         file.infer(format=detect_format(file))
     known = engine.storage.files(reader.url) if reader.url else {}
     return Listed(reader, files, [known.get(f.label) or f.path.stat().st_size for f in files], notes)
