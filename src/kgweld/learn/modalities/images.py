@@ -61,7 +61,7 @@ def decoded(content: bytes) -> "Image":
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError as error:
-        raise UnreadableError(f"is none of {', '.join(FORMATS)}") from error
+        raise UnreadableError(f"is none of {', '.join(FORMATS)}" if content else "is empty") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UnreadableError("is damaged") from error
 

@@ -1,5 +1,6 @@
 """Recommendation: one relation is feedback, from a user to an item, and the others say what things are."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ ROUNDS = 4
 KNOWLEDGE_PENALTY, KNOWLEDGE_NEGATIVES = 0.02, 64
 # The items that estimate a user's log partition, and the entities that are encoded at once, outside training.
 MOST_SUMMED, CHUNK = 4096, 1024
+
+_log = logging.getLogger("kgweld")
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,12 @@ class Recommender(Network):
 
     def stages(self) -> Iterator[Stage]:
         events, examples = self.events(), self.data.examples
+        if len(np.unique(events[:, 0])) == len(events):
+            _log.warning(
+                'Nothing has two items by "%s", so there are no tastes to learn. '
+                "Give a table of users and items as the data, and what describes the items with --side.",
+                self.data.relations[self.feedback],
+            )
         is_other = examples[:, 1] % self.data.relation_count != self.feedback
         others = examples[is_other & (self.settings.knowledge_weight > 0)]
         rows = np.concatenate([events, np.pad(others, [(0, 0), (0, events.shape[1] - others.shape[1])])])
