@@ -139,11 +139,13 @@ def _halves(case: Path, scratch: Path) -> list[Path]:
     return halves
 
 
-def strangers(cases: Path, scratch: Path, methods: Collection[str] = ("weld",)) -> Iterator[Figure]:
+def strangers(
+    cases: Path, scratch: Path, methods: Collection[str] = ("weld",), options: Collection[object] = ()
+) -> Iterator[Figure]:
     """Sources that share nothing."""
     jobs = {"abt and acm": [cases / "abt-buy/sources/abt.csv", cases / "dblp-acm/sources/acm.csv"]}
     jobs |= {f"halves of {name}": _halves(cases / name, scratch) for name in (*THINNED, "dbpedia-freebase")}
     for (name, sources), method in product(jobs.items(), methods):
-        _align(sources, scratch, "--method", method)
+        _align(sources, scratch, "--method", method, *options)
         linked = pl.read_csv(scratch / "clusters.csv", infer_schema=False)["probability"].is_not_null().mean()
         yield Figure(name, f"% of records linked by {method}", round(100 * linked, 2), at_most=0.5)

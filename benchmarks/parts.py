@@ -1,6 +1,6 @@
 """The cut beside hashing and METIS; and `align` in parts: its F1, its memory under a limit, and on Spark.
 
-Cases: cut, quality, memory, spark; or the name of one case of quality.
+Cases: cut, quality, strangers, memory, spark; or the name of one case of quality.
 """
 
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from alignment import strangers
 from harness import Figure, kgweld, python, score
 
 PARTS, CUT_PARTS, TOLERANCE = 4, 16, 0.01
@@ -19,7 +20,7 @@ OTHERS = (
     *("dbp15k-zh-en", "dbp15k-zh-en-structure", "openea-d-w-structure", "spimbench", "doremus"),
     *("dblp-acm", "abt-buy", "amazon-google", "febrl-duplicates"),
 )
-LIMITED_ENTITIES, SPARK_ENTITIES, CUT_ENTITIES = 600_000, 30_000, 100_000
+LIMITED_ENTITIES, SPARK_ENTITIES, CUT_ENTITIES = 500_000, 30_000, 100_000
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
@@ -30,6 +31,8 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
         for name in (*HELD_TO_TOLERANCE, *OTHERS):
             if not only or {"quality", name} & set(only):
                 yield from _quality(data, data / "align" / name, Path(folder) / "clusters.csv")
+        if not only or "strangers" in only:
+            yield from strangers(data / "align", Path(folder), options=["--parts", PARTS])
         if not only or "cut" in only:
             yield from _cuts(data, _generated(Path(folder), CUT_ENTITIES))
         if not only or "spark" in only:
