@@ -1,4 +1,4 @@
-"""Planted tasks that a model solves with its side information and not without, and that information's life."""
+"""Planted tasks that a model solves only with its side information, and that information's life."""
 
 from dataclasses import replace
 
@@ -89,12 +89,15 @@ def test_side_information_tells_the_shelf(build, name, kind, variants):
 
 
 def test_literale_reads_the_size_of_a_number(build):
-    facts = [(f"item{item}", "on", f"shelf{item % 2}") for item in ITEMS]
+    """Four ranges. The taught items say their shelf twice, so their own vectors would do."""
+    facts = [(f"item{item}", "on", f"shelf{item % 4}") for item in ITEMS]
+    doubled = [(f"item{item}", "in", f"aisle{item % 4}") for item in range(TAUGHT)]
     weights = frame(
-        ((f"item{item}", "grams", 10.0 ** (item % 2 * 3) + item * 7 % 60) for item in ITEMS),
+        ((f"item{item}", "grams", 100.0 ** (item % 4) + item * 7 % 60) for item in ITEMS),
         ["id", "property", "number"],
     )
-    assert mrr(fitted(build, "literale", facts[:TAUGHT] + STOCK, {"numbers": weights}), facts[TAUGHT:]) > 0.95
+    model = fitted(build, "literale", facts[:TAUGHT] + doubled + STOCK, {"numbers": weights})
+    assert mrr(model, facts[TAUGHT:]) > 0.9
 
 
 def test_dkrl_ranks_entities_that_have_only_a_description(build):

@@ -17,8 +17,11 @@ from kgweld.learn.training.sizing import cubic_penalty
 from kgweld.learn.training.tables import EntityTable, KeyedTable, RelationTable
 
 MAPS = "linear", "non-linear", "mlp"
-# The length of a usual entity's literals. Tables all learn at one rate, and these rows are shared by many.
-LENGTH = 0.2
+# A usual entity's literals have length 1 up to this many facts an entity. On a denser graph they are shorter,
+# since tables all learn at one rate, and their rows are shared by many.
+SPARSE_FACTS, SHORTEST = 6, 0.2
+# An entity with this many facts goes without its own vector in half of its uses in training.
+EVEN_FACTS = 4
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,14 @@ class LiteralE(DotProduct):
 
     g is Wᵀ[e, l], or tanh of that, or tanh(W₂ᵀ tanh(W₁ᵀ[e, l])).
     Ours: l has ranks and says which numbers are there, and the matrices start by passing e through.
-    N3 weighs on e and not on g, so an entity with few facts falls back on what its literals say.
+    N3 weighs on e and not on g, and training often leaves out the e of an entity with few facts. Else e
+    would learn those by heart, and the literals would learn nothing.
     """
 
     reads = frozenset({NUMBERS})
     is_static = False
     values: Tensor
+    absences: Tensor
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
@@ -53,7 +58,10 @@ class LiteralE(DotProduct):
         columns, found = literals(data)
         values = torch.from_numpy(found)
         usual = values[values.any(1)].norm(dim=1).mean()
-        self.register_buffer("values", values.mul_(settings.side * LENGTH / usual), persistent=False)
+        length = min(1, max(SHORTEST, SPARSE_FACTS / float(data.degrees.mean())))
+        self.register_buffer("values", values.mul_(settings.side * length / usual), persistent=False)
+        absences = torch.tensor(EVEN_FACTS / (EVEN_FACTS + data.degrees)).float() * values.any(1)
+        self.register_buffer("absences", absences, persistent=False)
         self.literals = KeyedTable(columns, settings.dimensions)
         self.layers = nn.ModuleList(_passing(settings.dimensions) for _ in range(1 + (settings.map == "mlp")))
 
@@ -68,7 +76,9 @@ class LiteralE(DotProduct):
         return found if self.settings.map == "linear" else found.tanh()
 
     def lookup(self, entities: Tensor) -> Tensor:
-        return self.joined(self.entities(entities), self.values[entities])
+        absences = self.absences[entities, None]
+        vectors = self.entities(entities) * (torch.rand_like(absences) >= absences)
+        return self.joined(vectors, self.values[entities])
 
     def vectors(self) -> Tensor:
         return self.joined(self.entities.weight, self.values)
