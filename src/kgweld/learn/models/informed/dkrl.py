@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
@@ -26,12 +25,15 @@ TEXT_CHANCE, BLEND_CHANCE = 0.15, 0.5
 
 @dataclass(frozen=True)
 class Settings(Informed):
-    """encoder: of an entity's text. It reads this many `words`: cbow the keywords, and cnn the first."""
+    """encoder: of an entity's text. It reads this many `words`: cbow the keywords, and cnn the first.
+    doubt: taken off the score of an answer that has no fact, which is else as likely as those it resembles.
+    """
 
     penalty: float = 0.005
     network_rate: float = 3e-3
     encoder: str = "cbow"
     words: int = 20
+    doubt: float = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,6 +52,7 @@ class DKRL(TransE):
     reads = TEXTS
     is_static = False
     shares: Tensor
+    doubts: Tensor
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
@@ -65,6 +68,7 @@ class DKRL(TransE):
             has_text[data.features[PRETRAINED].entities] = True
         shares = TEXT_FACTS / (TEXT_FACTS + data.degrees) * has_text * settings.side
         self.register_buffer("shares", torch.tensor(shares).float(), persistent=False)
+        self.register_buffer("doubts", torch.tensor(data.degrees == 0) * settings.doubt, persistent=False)
 
     @classmethod
     def dataset(cls, train: pl.DataFrame, valid: pl.DataFrame, side: Side) -> Dataset:
@@ -94,6 +98,9 @@ class DKRL(TransE):
         return self.mixed(
             entities, torch.where(drawn < TEXT_CHANCE, shares.ceil(), shares * (drawn > 1 - BLEND_CHANCE))
         )
+
+    def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
+        return super().forward(anchors, relations).sub_(self.doubts)
 
     def vectors(self) -> Tensor:
         every = torch.arange(len(self.shares), device=self.shares.device)

@@ -30,11 +30,13 @@ MOST_RIVALS = 1024
 class Settings(Informed):
     """margin: by how much a member is to lie inside a sphere, and anything else outside it.
     sharpness: turns such lengths into scores.
+    class_weight: of a type or a subclass statement, beside a link.
     """
 
     penalty: float = 0.005
     margin: float = 0.3
     sharpness: float = 4.0
+    class_weight: float = 4.0
 
 
 class TransC(TransE):
@@ -132,7 +134,8 @@ class TransC(TransE):
         is_spared = self._is_entailed(members[:, None], kinds, classes) | (members[:, None] == classes)
         rivals = (own.sharpness * (own.margin - outside) + is_spared * EXCLUDED).logsumexp(1)
         true = own.sharpness * (own.margin + outside.gather(1, places[: len(batch), None]))
-        return nn.functional.softplus(true).mean() + nn.functional.softplus(rivals).mean()
+        loss: Tensor = own.class_weight * nn.functional.softplus(torch.cat([true[:, 0], rivals])).sum()
+        return loss / len(batch)
 
     def forward(self, anchors: Tensor, relations: Tensor) -> Tensor:
         scores, kinds = super().forward(anchors, relations), self.kinds[relations]
