@@ -17,13 +17,15 @@ EX = "http://example.com/"
 TURTLE = """
 @prefix : <http://example.com/> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 :rhine a :River ; rdfs:label "Rhine"@en, "Rhein"@de ; rdfs:comment "A river of the Alps"@en ;
     :length 1233 ; :mapped "1970-01-11"^^xsd:date ; :joins :sea ; :photo <pictures/the%20rhine.png> .
 :sea rdfs:label "Nordsee"@de ; :photo "../sea.JPG", <https://example.com/far.png> .
 :aare rdfs:comment "A river of the Alps too" .
 :Canal a rdfs:Class ; rdfs:label "canal" .
-:River a rdfs:Class ; rdfs:subClassOf :Water ; rdfs:label "river" .
+:River a rdfs:Class ; rdfs:label "river" ;
+    rdfs:subClassOf :Water, [ a owl:Restriction ; owl:onProperty :joins ; owl:someValuesFrom :Water ] .
 """
 
 
@@ -105,6 +107,21 @@ def test_a_held_out_category_does_not_come_back():
     for kind, relation in ("types", "type"), ("numbers", "floors"):
         assert held.filter(relation=relation).height > 10
         assert set(side[kind]["id"]) == set(splits.train.filter(relation=relation)["head"])
+
+
+def test_a_category_is_neither_a_name_nor_a_description_of_its_rows():
+    row = pl.int_range(20)
+    table = pl.select(
+        id=pl.format("b{}", row),
+        name=pl.format("Band {}", row),
+        record_label=pl.format("Blue Note {}", row % 2),
+        genre=pl.when(row < 9).then(pl.lit("cool jazz")).otherwise(pl.lit("hard bop")),
+        notes=pl.format("They played in {} towns of the north", row),
+    )
+    _, names, side = read_material(table, None, ["names", "descriptions"])
+    assert set(side.rows["property"]) == {"name", "notes"}
+    assert names.filter(name="Blue Note 1")["id"].to_list() == ['"Blue Note 1"']
+    assert set(side_of(table.drop("notes"))["descriptions"]["property"]) == {"genre"}
 
 
 def test_bracketed_ids_find_their_statements(tmp_path):

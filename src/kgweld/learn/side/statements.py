@@ -92,6 +92,15 @@ class Side:
         kept = keyed.join(pairs, on=["head", "tail"], how="anti", maintain_order="left")
         return type(self)(kept.select(*COLUMNS))
 
+    def beyond(self, train: pl.DataFrame) -> Self:
+        """Less the texts that are facts too, such as a table's categories, if their kind has others.
+
+        A model would learn to read the answer off the text, where it is missing just when it is asked for.
+        """
+        is_fact = pl.col("kind").is_in(TEXTS) & pl.col("property").is_in(train["relation"].unique().implode())
+        is_fact = is_fact.fill_null(False)
+        return type(self)(self.rows.filter(~is_fact | is_fact.all().over("kind")))
+
     def telling(self, facts: pl.DataFrame) -> int:
         """How many statements would give one of these facts away."""
         return self.rows.height - self.without(facts).rows.height if self else 0

@@ -33,7 +33,8 @@ def graph_facts(dataset: Dataset) -> tuple[pl.DataFrame, pl.DataFrame]:
     statements = described(graph)
     recurs = (pl.len().over("predicate", "object") > 1).mean().over("predicate") >= RECURRING
     is_category = (recurs & ~pl.col("property").str.contains(IS_NAME)) | _is_triple_file(graph)
-    kept = statements.filter(~pl.col("is_value") | is_category)
+    statements = statements.with_columns(is_category=is_category)
+    kept = statements.filter(~pl.col("is_value") | pl.col("is_category"))
     ids = term_ids(graph)
     facts = pl.DataFrame(
         {"head": ids[kept["subject"]], "relation": ids[kept["predicate"]], "tail": ids[kept["object"]]}
@@ -64,11 +65,15 @@ def described(graph: Graph) -> pl.DataFrame:
     )
     predicates = statements["predicate"].unique()
     edges = statements.filter(pl.col("predicate").eq_missing(graph.iri(RDF + "subject")))["subject"]
+    # Such as a restriction: a class that has no name.
+    classes = declared(graph)
+    unnamed = classes.filter(kinds[classes] == Kind.BLANK).implode()
     statements = statements.with_columns(is_value=kinds[statements["object"]] == Kind.LITERAL)
     return with_headers(graph, statements).filter(
         kinds[statements["subject"]] != Kind.EDGE,
         ~pl.col("subject").is_in(edges.implode()),
         ~pl.col("subject").is_in(predicates.implode()),
+        ~pl.col("subject", "object").is_in(unnamed),
         ~pl.col("predicate").is_in(_terms(graph, SAME_AS, DIFFERENT_FROM)),
         ~pl.col("object").is_in(_terms(graph, *METACLASSES, OWL + "NamedIndividual", OWL + "Ontology")),
     )
@@ -115,6 +120,8 @@ def term_ids(graph: Graph) -> pl.Series:
 def _labels(graph: Graph, statements: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     """The values of properties that say they are names, the plainest and English first."""
     labels = statements.filter("is_value", pl.col("property").str.contains(SAYS_NAME))
+    # A band's "record label" is no name of the band.
+    labels = labels.filter(~pl.col("is_category") | pl.col("is_category").all().over("subject"))
     terms = graph.terms[labels["object"]]
     return (
         labels.with_columns(

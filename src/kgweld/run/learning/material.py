@@ -59,9 +59,8 @@ def read_material(
     if not kinds:
         return Material(splits, names)
     side = Side.gathered(*_statements(data, graph or parts, splits.train, kinds, sources))
-    side = (
-        (side if sources else side.over(former)).only(kinds).without(pl.concat([splits.valid, splits.test]))
-    )
+    side = (side if sources else side.over(former)).only(kinds)
+    side = side.without(pl.concat([splits.valid, splits.test])).beyond(splits.train)
     labels = side[NAMES].sort(~pl.col("property").str.contains(IS_NAME), maintain_order=True)
     names = pl.concat([names, labels.select("id", name="value")]).unique(maintain_order=True)
     return Material(splits, names, side)
