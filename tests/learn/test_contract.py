@@ -1,4 +1,6 @@
-"""What every model in the catalogue must do."""
+"""What every model in the catalogue must do, on the device that KGWELD_DEVICE names."""
+
+import os
 
 import numpy as np
 import polars as pl
@@ -12,10 +14,12 @@ from kgweld.learn.job import Job
 from kgweld.learn.side.statements import OF_FACTS, Side
 from kgweld.learn.splitting import split
 
+DEVICE = os.environ.get("KGWELD_DEVICE", "cpu")
 # Small enough to be quick. Each model takes those of these that it has.
 QUICK = {"dimensions": 16, "epochs": 8, "every": 4, "members": "rules,complex", "edges": 32}
 # What a model needs besides, to be quick or to learn in so few steps.
 OWN: dict[str, dict[str, object]] = {
+    **{name: {"epochs": 1, "every": 1} for name in ("pra", "deeppath", "minerva", "diva", "path-rnn", "pr2")},
     "cane": {"epochs": 4, "rate": 0.2},
     "cke": {"epochs": 6, "batch": 256},
     **{name: {"epochs": 4, "batch": 256} for name in ("bigru", "dbm", "deep-fusion", "tensor")},
@@ -33,7 +37,7 @@ def quick(name, **changes):
 def train(name, parts, side, output=None, start=None, **changes):
     given = [side] if model_class(name).reads else []
     return kgweld.train(
-        parts, output, model=name, side=given, start=start, settings=quick(name, **changes), device="cpu"
+        parts, output, model=name, side=given, start=start, settings=quick(name, **changes), device=DEVICE
     )
 
 
@@ -70,7 +74,7 @@ def test_its_folder_gives_the_same_scores(model):
     assert {file.suffix for file in model.output.glob("[!.]*")} - {".parquet"} == {".json", ".safetensors"}
     assert (model.output / "side.parquet").exists() <= bool(model.trained.predictor.reads)
     np.testing.assert_allclose(
-        some_scores(open_model(model.output, "cpu")), some_scores(model.trained), 1e-5, 1e-6
+        some_scores(open_model(model.output, DEVICE)), some_scores(model.trained), 1e-5, 1e-6
     )
 
 
@@ -86,6 +90,7 @@ def test_a_query_scores_the_same_alone_and_twice(model):
     )
 
 
+@pytest.mark.skipif(DEVICE != "cpu", reason="A GPU adds in no fixed order")
 def test_neither_the_test_split_nor_the_order_of_rows_changes_a_weight(model, parts, town_side):
     name = model.trained.name
     other = {
