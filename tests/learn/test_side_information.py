@@ -149,6 +149,23 @@ def test_a_run_tells_the_sources_of_each_fact_and_where_its_images_lie(tmp_path)
         assert set(placed(dataset, "images")["detail"]) == {str(own.with_suffix(".png")) for own in sources}
 
 
+def test_the_number_of_a_row_is_none_of_its_numbers(tmp_path):
+    (tmp_path / "peaks.csv").write_text("key,range,metres\n1,Alps,4806\n2,Alps,4478\n3,Alps,3967\n")
+    kgweld.fuse([tmp_path / "peaks.csv"], tmp_path / "run")
+    for data in tmp_path / "peaks.csv", tmp_path / "run":
+        assert sorted(read_material(data, None, ["numbers"]).side["numbers"]["number"]) == [3967, 4478, 4806]
+
+
+def test_a_frame_of_triples_is_read_as_its_file_and_one_of_records_is_not(tmp_path):
+    triples = pl.DataFrame([("ann", "likes", "tea"), ("bob", "likes", "jam")], TRIPLE, orient="row")
+    triples.write_csv(tmp_path / "likes.csv")
+    triples.write_parquet(tmp_path / "likes.parquet")
+    for data in triples, tmp_path / "likes.csv", tmp_path / "likes.parquet":
+        assert read_material(data).splits.train.sort("head").equals(triples)
+    keyless = pl.DataFrame({"tea": [*"aabb"], "jam": [*"cdcd"], "bun": [*"eeee"]})
+    assert '"a"' in read_material(keyless).splits.train["tail"]
+
+
 def test_further_columns_give_times_and_sources(tmp_path):
     written(
         tmp_path,

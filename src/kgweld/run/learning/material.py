@@ -15,6 +15,7 @@ from kgweld.learn.splitting import NO_SPLITS, Splits, split
 from kgweld.learn.trained import NO_NAMES, Trained
 from kgweld.run.dataset import Dataset
 from kgweld.run.learning.facts import graph_facts
+from kgweld.run.learning.pairs import with_pairs_linked
 from kgweld.run.learning.split_files import has_further_columns, read_splits, split_files
 from kgweld.run.naming import IS_NAME
 
@@ -47,7 +48,7 @@ def read_material(
             earlier.names if earlier else NO_NAMES,
         )
     else:
-        graph = Dataset(data)
+        graph = with_pairs_linked(data)
         facts, names = graph_facts(graph)
         if facts.is_empty():
             raise InputError(

@@ -54,8 +54,7 @@ class GraphSide:
 
     def statements(self, kinds: Collection[str]) -> Iterator[pl.DataFrame]:
         """Frames for `Side.gathered`. Only `kinds` are worked out."""
-        graph, things = self._graph, described(self._graph)
-        things = things.filter(~pl.col("predicate").is_in(list(graph.keys)) | _says(SAYS_NAME))
+        things = described(self._graph).filter(~pl.col("predicate").is_in(self._keys()) | _says(SAYS_NAME))
         values = self._values() if {*TEXTS, NUMBERS, TIMES} & {*kinds} else pl.DataFrame()
         for kind in kinds:
             if kind in TEXTS:
@@ -69,6 +68,15 @@ class GraphSide:
             else:
                 found = self._sources() if kind == SOURCES else self._times(values)
             yield found.with_columns(kind=pl.lit(kind))
+
+    def _keys(self) -> list[int]:
+        """The properties that hold the ids of rows. A row's number says nothing about it."""
+        if not self._run:
+            return list(self._graph.keys)
+        is_key = (pl.col("source_value") == pl.col("id")).all()
+        keys = self._run.read(FACTS, lambda facts: facts.group_by("property").agg(is_key=is_key))
+        iris = keys.filter("is_key")["property"].cast(pl.String)
+        return self._graph.terms["text"].is_in(iris.implode()).arg_true().to_list()
 
     def _spelled(self, rows: pl.DataFrame, *others: str) -> pl.DataFrame:
         ends = (self._ids[rows[end]].alias(name) for end, name in zip(_ENDS, STATEMENT, strict=True))
