@@ -123,8 +123,9 @@ def test_features_are_encoded_once_for_each_content_and_model(gallery, encoded):
 
 @pytest.mark.parametrize("name", ["tadw", "cane", "cke", "dcpr"])
 def test_a_model_of_texts_learns_from_their_pretrained_features(gallery, encoded, name):
+    settings = QUICK | ({"history": 0} if name == "dcpr" else {})
     plain, helped = (
-        kgweld.train(gallery, model=name, settings=QUICK, text_model=model).trained.predictor.embeddings()
+        kgweld.train(gallery, model=name, settings=settings, text_model=model).trained.predictor.embeddings()
         for model in (None, "reader")
     )
     assert not np.allclose(plain, helped)

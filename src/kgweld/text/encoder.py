@@ -1,8 +1,10 @@
 """Pretrained encoders of sentences and of images, by a name on the Hugging Face hub or from a folder."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -67,7 +69,11 @@ def _loading(kind: str, name: str, wanted: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, ImportError) as error:
+        # The rest of the message is advice for the library's own callers.
+        why = re.split(r"\.\s|\.$|\n", str(error).strip())[0]
+        if name.startswith((".", "/", "~")) and not Path(name).is_dir():
+            why = "there is no such folder"
         raise InputError(
-            f"the {kind} model {name!r} could not be loaded: {str(error).strip().splitlines()[0]}",
+            f"the {kind} model {name!r} could not be loaded: {why}.",
             remedy=f"Give {wanted} by its name on the hub, or a folder that holds one.",
         ) from error
