@@ -55,7 +55,15 @@ CASES = {
         for (model, graph), (mrr, changes) in SIMPLE.items()
     },
 }
-GPU_CASES = {"gpu-fb15k-237-60s": limited("fb15k-237", 60, 0.385, "cuda")}
+GPU_CASES = {
+    "gpu-fb15k-237-60s": limited("fb15k-237", 60, 0.385, "cuda"),
+    **{
+        f"gpu-ensemble-{graph}": Case(
+            graph, ("--model", "ensemble", "--time-limit", 240, "--device", "cuda"), mrr
+        )
+        for graph, mrr in (("fb15k-237", 0.42), ("wn18rr", 0.565))
+    },
+}
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
@@ -77,7 +85,8 @@ def accuracy(name: str, case: Case, data: Path, folder: Path) -> Iterator[Figure
     figures = json.loads(scored.output)
     yield Figure(name, "MRR", figures["mrr"], at_least=case.mrr)
     yield from (Figure(name, hits, figures[hits]) for hits in ("hits@1", "hits@10"))
-    yield Figure(name, "epochs", json.loads((folder / "model.json").read_text())["outcome"]["epochs"])
+    if epochs := json.loads((folder / "model.json").read_text())["outcome"]["epochs"]:
+        yield Figure(name, "epochs", epochs)
     yield Figure(name, "seconds to train", cost.seconds, at_most=case.seconds)
     yield Figure(name, "CPU seconds to train", cost.cpu_seconds)
     yield Figure(name, "GB", cost.gigabytes)

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import ComplEx
-from pykeen.training import LCWATrainingLoop
+from pykeen.training import LCWATrainingLoop, TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
 from kgweld.learn.catalogue import restated
@@ -27,6 +27,18 @@ from kgweld.run.learning.split_files import read_splits, split_files
 
 BATCH = 1024
 CPU_STEPS, CPU_PEER_QUERIES = 3, 300
+
+
+class Stopwatch(TrainingCallback):
+    """From the first batch to the last, so that PyKEEN's preparations do not count."""
+
+    started = seconds = 0.0
+
+    def pre_batch(self, **_: object) -> None:
+        self.started = self.started or time.perf_counter()
+
+    def post_batch(self, *_: object, **__: object) -> None:
+        self.seconds = time.perf_counter() - self.started
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -67,8 +79,9 @@ def main(folder: Path, device: str, width: int) -> dict[str, tuple[float, float]
         model=peer, triples_factory=factory, optimizer="adagrad", automatic_memory_optimization=False
     )
     ran = len(np.unique(directed(sample, data.relation_count)[:, :2], axis=0))
-    spent = seconds(lambda: loop.train(factory, 1, batch_size=BATCH, use_tqdm=False, pin_memory=False))
-    theirs = len(data.examples) * ran / queries / spent
+    watch = Stopwatch()
+    loop.train(factory, 1, batch_size=BATCH, use_tqdm=False, pin_memory=False, callbacks=watch)
+    theirs = len(data.examples) * ran / queries / watch.seconds
     rates = {"examples/s, all": (our_training(data, job, steps, dimensions=2 * width, negatives=0), theirs)}
     if device == "cpu":
         rates["examples/s, sampled"] = our_training(data, job, 100, dimensions=2 * width), theirs
