@@ -96,6 +96,12 @@ def close_calls(pairs: pl.DataFrame, least: float) -> tuple[pl.DataFrame, pl.Dat
     )
 
 
+def records_in(pairs: pl.DataFrame) -> pl.DataFrame:
+    """`source` and `id`."""
+    ends = (pairs.select(source=f"{side}_source", id=f"{side}_id") for side in ("left", "right"))
+    return pl.concat(ends).unique()
+
+
 def _barely_joined(least: float) -> pl.Expr:
     return pl.col("joined") & pl.col("probability").is_between(least, 1 - DOUBT)
 
@@ -103,8 +109,7 @@ def _barely_joined(least: float) -> pl.Expr:
 def _compared(run: Subject, pairs: pl.DataFrame) -> list[dict[str, Any]]:
     if pairs.is_empty():
         return []
-    ends = pl.concat(pairs.select(source=f"{side}_source", id=f"{side}_id") for side in ("left", "right"))
-    values = run.describe(ends.unique()).rows_by_key(["source", "id"])
+    values = run.describe(records_in(pairs)).rows_by_key(["source", "id"])
     evidence = run.evidence.filter(
         pl.col("left_id").is_in(pairs["left_id"].implode()), pl.col("weight").abs() >= 0.05
     )

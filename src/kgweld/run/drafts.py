@@ -231,7 +231,8 @@ def _tidy(folder: Path) -> None:
 
 
 def files_under(folder: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, folder.rglob("*")))
+    """Without hidden ones, such as a file manager leaves wherever it has been."""
+    return sorted(filter(Path.is_file, folder.rglob("[!.]*")))
 
 
 def sha256(path: Path, known: Mapping[Path, str] | None = None) -> str:

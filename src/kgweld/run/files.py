@@ -36,6 +36,9 @@ class RunFiles:
         if not self.parts_of(GRAPH):
             return self.folder / GRAPH
         if self._scratch is None:
+            for file in self.files(GRAPH):
+                if not file.is_file():
+                    raise damaged(file)
             scratch = tempfile.TemporaryDirectory(prefix="kgweld-")
             with reporting_os_errors(Path(scratch.name)):
                 join_files(self.files(GRAPH), Path(scratch.name, GRAPH))
@@ -58,8 +61,10 @@ class RunFiles:
         try:
             return shape(self.scan(name, about)).collect()
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                "this file of the run is missing or was changed.",
-                file=self.folder / name,
-                remedy="Run `kgweld fuse` again.",
-            ) from error
+            raise damaged(self.folder / name) from error
+
+
+def damaged(file: Path) -> InputError:
+    return InputError(
+        "this file of the run is missing or was changed.", file=file, remedy="Run `kgweld fuse` again."
+    )

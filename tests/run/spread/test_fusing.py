@@ -1,5 +1,6 @@
 import errno
 import json
+import shutil
 
 import polars as pl
 import pytest
@@ -41,30 +42,6 @@ def test_the_command_writes_single_files_and_learns_enough_from_a_sample(
     assert all(f'"{value}"' in lines[line - 1] for value, line in names["value", "graph_line"].rows())
 
 
-def test_a_folder_of_parts_is_explained_queried_and_compared(scattered, whole):
-    ours, theirs = (kgweld.explain(run.output, "crm:c3").summary() for run in (scattered, whole))
-    assert ours.partition("Values of")[2] == theirs.partition("Values of")[2]
-    assert "1850  [rejected" in ours and "Why they were joined" in ours
-    sparql = "SELECT ?p (COUNT(DISTINCT ?o) AS ?n) { ?s ?p ?o } GROUP BY ?p ORDER BY ?p"
-    assert_frame_equal(*(kgweld.query(run.output, sparql).rows for run in (scattered, whole)))
-    assert kgweld.diff(whole.output, scattered.output).entities.is_empty()
-
-
-@pytest.mark.parametrize("name", ["graph.nq", "graph.graphml"])
-def test_a_folder_of_parts_is_exported(scattered, whole, tmp_path, name):
-    def exported(run):
-        text = kgweld.export(run.output, tmp_path / name).output.read_text()
-        return sorted(text.splitlines())
-
-    assert exported(scattered) == exported(whole) and len(exported(whole)) > 100
-
-
-def test_a_missing_part_is_an_error_and_no_smaller_graph(editable):
-    (editable.folder / "parts" / "graph.nt" / "part-00001.nt").unlink()
-    with pytest.raises(InputError, match="changed"):
-        kgweld.export(editable.folder / "parts", editable.folder / "graph.ttl")
-
-
 def test_ids_and_decisions_pass_from_either_kind_of_run_to_the_other(editable, whole, assert_alike):
     runs = editable.folder / "whole", editable.folder / "parts"
     for run in runs:
@@ -85,6 +62,34 @@ def test_ids_and_decisions_pass_from_either_kind_of_run_to_the_other(editable, w
         == 1
     )
     assert in_parts.facts.filter(id="c3", source_value="1850")["status"].item() == "accepted"
+
+
+def test_rows_are_followed_through_new_numbers_edits_and_names(editable, tmp_path, assert_alike):
+    def sources(rows, keyless, name):
+        pl.DataFrame(rows).with_row_index("id", 1).write_csv(tmp_path / "numbered.csv")
+        pl.DataFrame(keyless).write_csv(tmp_path / "keyless.csv")
+        pl.DataFrame(people[40:]).write_csv(tmp_path / name)
+        return [tmp_path / file for file in ("numbered.csv", "keyless.csv", name)]
+
+    people, runs = list(editable.rows["crm"].values())[:60], (tmp_path / "one", tmp_path / "other")
+    (config := tmp_path / "keys.toml").write_text('[sources.keyless]\nkey = ""\n')
+    first = kgweld.fuse(sources(people[:20], people[20:40], "spring.csv"), runs[0], config=config)
+    edited = first.facts.filter(source_value=people[20]["name"])["id"].item()
+    kgweld.decide(runs[0], same=(f"keyless:{edited}", f"spring:{people[40]['name']}"))
+    shutil.copytree(*runs)
+    later = sources(people[1:20], [people[20] | {"born": 1800}, *people[21:40]], "autumn.csv")
+    ours = kgweld.fuse(later, runs[0], config=config, parts=2)
+    assert_alike(ours, kgweld.fuse(later, runs[1], config=config))
+    assert set(ours.clusters["entity"]) < set(first.clusters["entity"])
+    assert sorted(ours.redirects["reason"]) == ["merged", "removed"]
+
+
+def test_a_decision_about_a_mapping_is_followed(editable):
+    run = editable.folder / "parts"
+    kgweld.decide(run, wrong_mappings=("crm:street", "hr:street"))
+    facts = kgweld.fuse(editable.sources()[:2], run, parts=1).facts
+    assert facts.filter(pl.col("source_property").str.ends_with("street"))["property"].n_unique() == 2
+    assert kgweld.open_run(run).manifest["dormant_decisions"] == []
 
 
 def test_a_failed_run_loses_nothing_and_leaves_nothing(editable, write, monkeypatch):

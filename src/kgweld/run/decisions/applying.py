@@ -16,7 +16,6 @@ from kgweld.run.decisions.entries import Contents, Entry, renamed, reworded
 from kgweld.run.decisions.facts import decided_facts
 from kgweld.run.decisions.log import DecisionLog
 from kgweld.run.decisions.model import (
-    WRONG_MAPPING,
     Decision,
     Decisions,
     Name,
@@ -74,7 +73,7 @@ def _restored(decisions: Collection[Decision], records: pl.DataFrame) -> list[De
 def settle_decisions(folder: Path, run: Run, records: pl.DataFrame) -> dict[str, object]:
     """Bring the log into line with a run that is about to replace the old. Gives its part of the manifest.
 
-    `records` has the `source` and `id` of all that run's records.
+    `records` has the `source` and `id` of that run's records: at least of all that the log names.
     """
     log, decisions = DecisionLog(folder), run.settings.decisions
     if renames := renamed_sources(log.read().decisions.values(), run.lineage, run.graph):
@@ -83,7 +82,7 @@ def settle_decisions(folder: Path, run: Run, records: pl.DataFrame) -> dict[str,
         _log.warning("the source %s is now %s, and its decisions follow it.", old, new)
     if log.file.exists():
         log.reword(lambda contents: _up_to_date(contents, folder, run, records))
-    dormant = _dormant(decisions, records, decided_facts(run.verdicts.merged, decisions))
+    dormant = _dormant(run, records)
     waiting = set((read_manifest(folder) or {}).get("dormant_decisions", ()))
     if fresh := [f"#{number}" for number in dormant if number not in waiting]:
         listed = ", ".join(fresh[:MOST_LISTED]) + ", …" * (len(fresh) > MOST_LISTED)
@@ -95,10 +94,12 @@ def settle_decisions(folder: Path, run: Run, records: pl.DataFrame) -> dict[str,
     return {"decisions": decisions.last, "dormant_decisions": dormant}
 
 
-def _dormant(decisions: Decisions, records: pl.DataFrame, upheld: Collection[int]) -> list[int]:
-    """The numbers of the decisions that have nothing to act on. One about a value must be `upheld`."""
+def _dormant(run: Run, records: pl.DataFrame) -> list[int]:
+    """The numbers of the decisions that have nothing to act on. One about a value must be upheld."""
+    decisions = run.settings.decisions
+    upheld = decided_facts(run.verdicts.merged, decisions)
     present = with_entities({name for d in decisions.standing for name in d.records()}, records)
-    sources = set(records["source"].unique()) if decisions.of(WRONG_MAPPING) else set()
+    sources = {source.name for source in run.graph.sources}
 
     def acts(decision: Decision) -> bool:
         if decision.value is not None and decision.number not in upheld:

@@ -16,7 +16,7 @@ from kgweld.formats.spreadsheet import as_written
 from kgweld.graph.vocabulary import SAME_AS
 from kgweld.run import folder as names
 from kgweld.run.drafts import sha256
-from kgweld.run.files import RunFiles
+from kgweld.run.files import RunFiles, damaged
 
 if TYPE_CHECKING:
     from kgweld.run.tables import Tables
@@ -152,11 +152,7 @@ class Stored(Finished):
         """A file saved from a spreadsheet may have lost zeros or rows, and an export would pass that on."""
         path = self.folder / name
         if name not in self._checked and not (path.exists() and sha256(path) == self.manifest["files"][name]):
-            raise InputError(
-                "this file of the run is missing or was changed.",
-                file=path,
-                remedy="Run `kgweld fuse` again.",
-            )
+            raise damaged(path)
         self._checked.add(name)
         return name
 

@@ -10,6 +10,7 @@ from kgweld.alignment.parts.rounds import PartedAlignment
 from kgweld.engines import PartEngine, Table, union
 from kgweld.engines.held import HeldGraph
 from kgweld.graph import Kind
+from kgweld.report.matches import records_in
 from kgweld.run import folder as names
 from kgweld.run.decisions.applying import read_decisions, settle_decisions
 from kgweld.run.decisions.model import VALUE, names_frame
@@ -39,7 +40,6 @@ from kgweld.run.spread.settling import Settled, settle
 from kgweld.run.spread.shares import SCRATCH, Shares, require_shared
 from kgweld.run.spread.succession import Succession, find_overlaps
 from kgweld.run.spread.welding import Welder, regroup
-from kgweld.run.state import State
 from kgweld.run.target import read_target
 from kgweld.run.writing import config_files, manifest_of, summary_writers
 
@@ -111,7 +111,8 @@ class _Work:
             tables = regroup(graph, placed, ends, welder)
             if succession and run.lineage:
                 tables += succession.change_tables(run.lineage.previous, placed)
-            of_entities, lines = shares.write_entities(engine, tables, welder, _asked(of_pairs))
+            shown = records_in(of_pairs.tables["pairs"])
+            of_entities, lines = shares.write_entities(engine, tables, welder, shown)
         with clock.stage("write"):
             redirects = shares.write_redirects(engine, succession.redirect_tables()) if succession else 0
             finish_parts(draft, has_redirects=bool(redirects))
@@ -159,14 +160,6 @@ class _Work:
             return told
         linked = ends.join(engine.load(told.to_frame("own")), on="own", how="semi").select(place="other")
         return pl.concat([told, engine.collect(linked.drop_nulls().unique())["place"]])
-
-
-def _asked(of_pairs: State) -> pl.DataFrame:
-    """The records of the pairs that the report and the review queue show."""
-    pairs = of_pairs.tables["pairs"]
-    return pl.concat(
-        pairs.select(source=f"{side}_source", id=f"{side}_id") for side in ("left", "right")
-    ).unique()
 
 
 def _publish(
