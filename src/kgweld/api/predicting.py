@@ -60,9 +60,8 @@ class Predicted(Shown):
 
     def text(self, separator: str = ",") -> str:
         """As CSV. Text that a spreadsheet would run as a formula is escaped."""
-        table = self.table.drop("paths", strict=False)
-        if self.lists_paths:
-            table = table.with_columns(paths=self._paths().list.join("\n"))
+        table = self.table.with_columns(paths=self._paths().list.join("\n"))
+        table = table if self.lists_paths else table.drop("paths")
         escaped = table.with_columns(inert(pl.col(pl.String)).name.keep())
         return escaped.write_csv(separator=separator, float_scientific=False)
 

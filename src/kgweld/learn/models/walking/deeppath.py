@@ -118,13 +118,12 @@ class DeepPath(PathRanking):
         return arrival_loss(self._episodes(queries, math.inf), queries, baseline=False)
 
     def _reward_loss(self, batch: Tensor) -> Tensor:
-        """The expected reward of each query over its chance of arriving, with its mean as the baseline."""
+        """Its gradient is that of each query's expected reward, over the query's chance of arriving."""
         queries = self.hiding(batch)
         trails, count = self._episodes(queries, AIM), len(batch)
-        arrived = trails.arrive(queries).nonzero()[:, 0]
-        masses, trails = log_shares(trails.masses, trails.rows, count)[arrived], trails.take(arrived)
-        shares = log_shares(masses.detach(), trails.rows, count).exp()
-        return -(shares * self._rewards(trails, queries, shares) * masses).sum() / count
+        trails = trails.where(trails.arrive(queries))
+        shares = log_shares(trails.masses.detach(), trails.rows, count).exp()
+        return -(shares * self._rewards(trails, queries, shares) * trails.masses).sum() / count
 
     @torch.no_grad()
     def _rewards(self, trails: Trails, queries: Queries, shares: Tensor) -> Tensor:
