@@ -97,7 +97,9 @@ class Diva(PathModel):
         trails, _ = search.thinned(search(self._propose, queries), self.settings.paths)
         _, prior, posterior = trails.sums
         verdict = self._reasoned(trails, queries, prior + trails.weights)
-        misfit = -(verdict.parts[: len(posterior)] * posterior)[trails.arrive(queries)].sum() / len(batch)
+        # Both finders are drawn to the paths that explain the answer.
+        shares = verdict.parts[: len(prior)] * trails.arrive(queries)
+        misfit = -(shares * (prior + posterior)).sum() / len(batch)
         return verdict.loss(queries) + misfit
 
     def judge(self, queries: Queries) -> Verdict:
