@@ -20,8 +20,6 @@ import polars as pl
 from alignment import strangers
 from harness import Cost, Figure, kgweld, python, score
 
-from kgweld import evaluate
-
 SEED_SHARE = 0.3
 STRUCTURE = ("dbp15k-zh-en-structure", "openea-d-w-structure")
 LITERALS = ("doremus", "spimbench", "oaei-restaurants", "abt-buy", "dbp15k-fr-en")
@@ -102,11 +100,15 @@ def measured(
     """One run. `hits` is the Hits@1 to reach. Time and memory include writing the ranks."""
     changes = [f"{name}={value}".lower() for name, value in (settings or {}).items()]
     clusters, ranks = case.folder / "clusters.csv", case.folder / "ranks.parquet"
-    options = [*(["--seeds", case.seeds] if case.seeds else []), *(f"--set={change}" for change in changes)]
+    seeds = ["--seeds", case.seeds] if case.seeds else []
+    options = [*seeds, *(f"--set={change}" for change in changes)]
     cost = kgweld("align", *case.sources, "-o", clusters, "--method", method, "--ranks", ranks, *options)
     scores = score(case.data, "links", case.folder, clusters)
-    partial = _is_partial(case.folder)
-    ranked = evaluate(clusters, case.folder / "gold.csv.xz", seeds=case.seeds, partial=partial, ranks=ranks)
+    # In a process of its own, since the peak memory of this one would count in that of each later run.
+    gold = case.folder / "gold.csv.xz"
+    ranked = json.loads(
+        kgweld("evaluate", clusters, "--gold", gold, "--ranks", ranks, "--json", *seeds).output
+    )
     row = " ".join([case.name, method, *changes, *(["seeded"] if case.seeds else []), ""])
     yield Figure(row, "F1", scores["f1"])
     yield Figure(row, "precision", scores["precision"])
