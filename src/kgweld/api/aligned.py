@@ -63,7 +63,7 @@ class Aligned(Shown):
 
     @property
     def recall(self) -> float | None:
-        """The run's own estimate of the share of true matches that it found; None without matches."""
+        """The run's own estimate of the share of true matches that it found, if the default made any."""
         return self._alignment.recall
 
     def summary(self) -> str:
@@ -79,6 +79,7 @@ class Aligned(Shown):
         records, sources = counted(record_count, "record"), counted(len(self._graph.sources), "source")
         entities = counted(entity_count, "entity", "entities")
         lines = [f"{records} of {sources} became {entities}, {joined:,} of them from several records."]
-        if self.precision is not None and self.recall is not None:
-            lines.append(f"Estimated precision {estimate(self.precision)}, recall {estimate(self.recall)}.")
+        if self.precision is not None:
+            recall = "" if self.recall is None else f", recall {estimate(self.recall)}"
+            lines.append(f"Estimated precision {estimate(self.precision)}{recall}.")
         return [*self._alignment.notes, *lines, *(self.check.lines if self.check else ())]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -152,13 +153,16 @@ def link_records(
         method=method,
         ranked=ranked,
     )
-    if not ontology:
-        return align(seeds=known)
-    from kgweld.run.ontology.keys import aligned_with_keys
-    from kgweld.run.ontology.parting import with_axioms_whole
+    if ontology:
+        from kgweld.run.ontology.keys import aligned_with_keys
+        from kgweld.run.ontology.parting import with_axioms_whole
 
-    alignment = aligned_with_keys(graph, values, known, hide, lambda pairs: align(seeds=pairs))
-    return with_axioms_whole(graph, alignment, min_probability)
+        alignment = aligned_with_keys(graph, values, known, hide, lambda pairs: align(seeds=pairs))
+        alignment = with_axioms_whole(graph, alignment, min_probability)
+    else:
+        alignment = align(seeds=known)
+    # A published method may miss whole kinds of pair, and then nothing shows how many there are.
+    return replace(alignment, recall=None) if method else alignment
 
 
 def links_and_bans(

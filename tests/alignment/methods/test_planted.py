@@ -29,9 +29,11 @@ def test_rules_combine_properties_that_say_little_alone(world, aligned):
     mined = aligned(tables(rows), method="rule-mining")
     assert (mined.precision, mined.recall) == (1, 1)
     assert "shelf = regal and slot = fach: likelihood 1.000, 144 pairs" in mined.result.summary()
-    assert aligned(tables(rows), method="rule-mining", settings={"longest": 1}).recall == pytest.approx(
-        0.2, abs=0.01
-    )
+    short = aligned(tables(rows), method="rule-mining", settings={"longest": 1})
+    assert short.recall == pytest.approx(0.2, abs=0.01)
+    # It cannot know what it missed, and must not claim to.
+    assert "Estimated precision" in short.result.summary()
+    assert "recall" not in short.result.summary()
 
 
 def test_a_rules_likelihood_is_components_over_edges():
