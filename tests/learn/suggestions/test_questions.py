@@ -71,6 +71,14 @@ def test_the_reason_gives_a_path_of_stated_facts(suggester):
     assert "citizen_of(X, " in reason
 
 
+def test_a_rule_that_is_no_better_than_a_guess_is_no_reason(counter):
+    facts = [(f"band{n}", "is", "Band") for n in range(120)]
+    facts += [(f"band{n}", "plays", f"genre{n % 4}") for n in range(1, 120)]
+    model = counter(pl.DataFrame(facts, TRIPLE, orient="row"))
+    reasons = kgweld.predict(model, head="band0", relation="plays", top=4).facts["reason"]
+    assert not reasons.str.contains("The rule").any()
+
+
 def test_a_second_answer_is_unlikely_even_when_it_is_asked_for(suggester):
     second = suggester.suggest("person100", "citizen_of", top=1).row(0, named=True)
     assert second["probability"] < 0.05

@@ -12,7 +12,7 @@ from kgweld.learn.walking.routes import Routes, Walker, stated_by
 USUAL_PATHS = 5
 
 _STEP = pl.Struct(
-    {**dict.fromkeys(TRIPLE, pl.String), "sources": pl.List(pl.String)} | dict.fromkeys(IDS, pl.String)
+    {**dict.fromkeys(TRIPLE, pl.String), "sources": pl.List(pl.String), **dict.fromkeys(IDS, pl.String)}
 )
 PATHS = pl.List(pl.Struct({"share": pl.Float64, "steps": pl.List(_STEP)}))
 

@@ -18,7 +18,7 @@ from kgweld.learn.walking.pooling import Verdict, arrival_loss
 from kgweld.learn.walking.search import Trails
 from kgweld.learn.walking.settings import Walking, paced
 
-PACE = 1500
+PACE = 3000
 
 
 @dataclass(frozen=True)
