@@ -1,7 +1,7 @@
 """Each model that reads side information, beside itself without it.
 
-Runs have the default settings, but for the variant that a case names, and the seed 0. Memory is the peak of the
-process so far, so it bounds each run's.
+Runs have the default settings, but for the variant that a case names, and the seed 0. Memory is the peak of
+the process so far, so it bounds each run's.
 """
 
 import resource

@@ -19,6 +19,7 @@ DEVICE = os.environ.get("KGWELD_DEVICE", "cpu")
 QUICK = {"dimensions": 16, "epochs": 8, "every": 4, "members": "rules,complex", "edges": 32}
 # What a model needs besides, to be quick or to learn in so few steps.
 OWN: dict[str, dict[str, object]] = {
+    **{name: {"epochs": 4} for name in ("literale", "dkrl", "joint-text", "transc", "typed", "rule-guided")},
     **{name: {"epochs": 1, "every": 1} for name in ("pra", "deeppath", "minerva", "diva", "path-rnn", "pr2")},
     "cane": {"epochs": 4, "rate": 0.2},
     "cke": {"epochs": 6, "batch": 256},

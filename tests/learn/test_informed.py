@@ -97,7 +97,7 @@ def test_literale_reads_the_size_of_a_number(build):
         ["id", "property", "number"],
     )
     model = fitted(build, "literale", facts[:TAUGHT] + doubled + STOCK, {"numbers": weights})
-    assert mrr(model, facts[TAUGHT:]) > 0.9
+    assert mrr(model, facts[TAUGHT:]) > 0.95
 
 
 def test_dkrl_ranks_entities_that_have_only_a_description(build):

@@ -41,15 +41,13 @@ def read_material(
     if earlier:
         before = Splits(earlier.data.named(earlier.data.train), earlier.valid, earlier.test, earlier.given)
     parts = split_files(Path(data)) if is_path(data) and Path(data).is_dir() else data
+    read: Dataset | Mapping[str, SourceLike]
     if isinstance(parts, Mapping) and parts:
-        graph, splits, names = (
-            None,
-            _given(parts, before, earlier.data.side if earlier else NO_SIDE),
-            earlier.names if earlier else NO_NAMES,
-        )
+        read, names = parts, earlier.names if earlier else NO_NAMES
+        splits = _given(parts, before, earlier.data.side if earlier else NO_SIDE)
     else:
-        graph = with_pairs_linked(data)
-        facts, names = graph_facts(graph)
+        read = with_pairs_linked(data)
+        facts, names = graph_facts(read)
         if facts.is_empty():
             raise InputError(
                 "there are no links between things, and no values that things share, to learn from.",
@@ -59,7 +57,7 @@ def read_material(
         splits = split(facts, before)
     if not kinds:
         return Material(splits, names)
-    side = Side.gathered(*_statements(data, graph or parts, splits.train, kinds, sources))
+    side = Side.gathered(*_statements(data, read, splits.train, kinds, sources))
     side = (side if sources else side.over(former)).only(kinds)
     side = side.without(pl.concat([splits.valid, splits.test])).beyond(splits.train)
     labels = side[NAMES].sort(~pl.col("property").str.contains(IS_NAME), maintain_order=True)

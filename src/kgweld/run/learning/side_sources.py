@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,7 +86,7 @@ class SideSources:
             dataset = Dataset(source)
             graph, run = dataset.graph, dataset.run
         else:
-            graph, run = self._by_entity(self._graph(source if is_path(source) else {name: source})), None
+            graph, run = self._by_entity(self._graph([source] if is_path(source) else {name: source})), None
         yield from GraphSide(graph, run, self._ids(graph)).statements(kinds)
 
     def _ids(self, graph: Graph) -> pl.Series:
@@ -98,7 +98,7 @@ class SideSources:
             ids = ("<" + ids + ">").zip_with(kinds == Kind.IRI, ids)
         return ids.replace(self._values.str.slice(1).str.strip_suffix('"'), self._values)
 
-    def _graph(self, source: SourceLike) -> Graph:
+    def _graph(self, source: Sequence[SourceLike] | Mapping[str, SourceLike]) -> Graph:
         """Knowing the entities settles what a table alone cannot: if it has a header, and holds triples."""
         graph, names = read_sources(source), [own.name for own in name_sources(source)]
         if term_ids(graph).filter(graph.terms["kind"] == Kind.COLUMN).is_in(self._entities).any():

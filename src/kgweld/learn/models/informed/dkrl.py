@@ -63,7 +63,7 @@ class DKRL(TransE):
         self.words = WordTable(found, width)
         self.cnn = TextCNN(width, width) if settings.encoder == "cnn" else None
         self.pretrained = Pretrained(data, width) if PRETRAINED in data.features else None
-        has_text = found.ids.any(1)
+        has_text = found.ids[:, 0] > 0
         if self.pretrained:
             has_text[data.features[PRETRAINED].entities] = True
         shares = TEXT_FACTS / (TEXT_FACTS + data.degrees) * has_text * settings.side
