@@ -16,8 +16,8 @@ from conflicts import generate
 from harness import Figure, kgweld, python
 from reasoning import count_lines, write_copies
 
-MILLIONS = (1, 4)
-CASES = [f"{verb}-{size}m" for verb in ("reason", "resolve") for size in MILLIONS]
+# Any other number of millions can be asked for.
+CASES = ("reason-1m", "reason-4m", "resolve-4m")
 # So that a million rows make several parts, as a billion do by default.
 SETTINGS = {"spark.kgweld.taskMemory": "1g", "spark.ui.retainedStages": "10000"}
 

@@ -44,6 +44,10 @@ def spark(remote):
         "spark.hadoop.fs.viewfs.mounttable.tests.link./remote": remote.as_uri(),
         "spark.default.parallelism": "2",
         "spark.locality.wait": "0",
+        # No test starts before both executors have.
+        "spark.cores.max": "2",
+        "spark.scheduler.minRegisteredResourcesRatio": "1",
+        "spark.scheduler.maxRegisteredResourcesWaitingTime": "300s",
         # Nor would compiled queries.
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",

@@ -69,3 +69,21 @@ def test_a_common_key_is_shared_among_tasks(spark_engine):
     # Nine rows in ten have one key.
     assert stages["rows"].sum() >= 40_000
     assert stages["most_rows"].max() < 15_000
+
+
+def test_an_executor_that_does_not_share_the_scratch_folder_is_an_error(spark_engine):
+    """Such an executor finds nothing of what the driver wrote there."""
+    spark_engine.storage.remove(spark_engine.scratch)
+    with pytest.raises(InputError, match="an executor does not share this folder"):
+        spark_engine.each_task(lambda _: [[ROWS]], 1, [ROWS.schema])
+
+
+def test_remote_parquet_keeps_each_file_s_columns_and_types(spark_engine, remote):
+    noon = pl.datetime(2020, 1, 1, 12, time_zone="Europe/Paris")
+    first = ROWS.with_columns(noon.alias("a.b"), fine=noon.dt.cast_time_unit("ns"), span=noon - noon)
+    frames, paths = [first, ROWS], [f"viewfs://tests/remote/[{n}] .parquet" for n in range(2)]
+    for frame, path in zip(frames, paths, strict=True):
+        frame.write_parquet(remote / path.rpartition("/")[2])
+    blocks = spark_engine.collect(spark_engine.read_remote(paths, "rows")).sort("file")
+    for data, frame in zip(blocks["data"], frames, strict=True):
+        assert_frame_equal(pl.read_ipc_stream(data), frame)

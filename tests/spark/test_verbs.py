@@ -74,15 +74,14 @@ def claims(tmp_path):
 
 
 def test_the_truths_survive_the_death_of_an_executor(spark, spark_engine, claims, tmp_path, monkeypatch):
-    ours = psutil.Process(spark.sparkContext._gateway.proc.pid).children()
-    executors = {each.pid for each in ours if "CoarseGrainedExecutorBackend" in " ".join(each.cmdline())}
+    driver = spark.sparkContext._gateway.proc.pid
     open_case, grave = resolution.open_case, tmp_path / "grave"
 
     def dying(*arguments):
         """The first task to come here takes its executor, and all that it has shuffled, with it."""
         try:
             with grave.open("x") as file:
-                (executor,) = executors & {parent.pid for parent in psutil.Process().parents()}
+                (executor,) = (each.pid for each in psutil.Process().parents() if each.ppid() == driver)
                 file.write(str(executor))
         except FileExistsError:
             return open_case(*arguments)
@@ -92,7 +91,17 @@ def test_the_truths_survive_the_death_of_an_executor(spark, spark_engine, claims
     monkeypatch.setattr(resolution, "open_case", dying)
     spark_engine.part_rows = 400
     found = kgweld.resolve(claims, tmp_path / "truths.csv", engine=spark_engine)
-    assert len(executors) == 2
     assert not psutil.pid_exists(int(grave.read_text()))
     assert len(list((tmp_path / "truths.csv").glob("part-*.csv"))) == 2
     assert_frame_equal(found.truths, kgweld.resolve(claims).truths.drop("key"), abs_tol=1e-6)
+
+
+def test_what_spark_cannot_read_is_refused(spark, remote):
+    (remote / "_first.nt").write_text(triple(":a :b :c") + " .\n")
+    for path, problem in {
+        "viewfs://tests/remote/_first.nt": "Spark passes over",
+        "viewfs://tests/remote/absent.nt": "no such file",
+        "unheard://of/a.nt": 'No FileSystem for scheme "unheard"',
+    }.items():
+        with pytest.raises(kgweld.InputError, match=problem):
+            kgweld.reason(path, engine=spark)

@@ -114,8 +114,10 @@ class PartEngine(Engine):
         if (parts := self.parts_for(rows)) == 1:
             return table.with_columns(nw.lit(0, nw.Int32).alias(PART))
         keys, stride = list(by), max(1, rows // (parts * SAMPLE_PER_RANGE))
+        # By its key alone, a common key would be drawn always or never; by its place, short batches alike.
+        lot = pl.struct(*keys, pl.int_range(pl.len()).alias("place in batch")).hash()
         sample = self.each_batch(
-            lambda batch: batch.filter(pl.int_range(pl.len()).hash() % stride == 0),
+            lambda batch: batch.filter(lot % stride == 0),
             table.select(keys),
             {name: types[name] for name in keys},
         )

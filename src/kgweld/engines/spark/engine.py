@@ -16,7 +16,7 @@ from pyspark.sql import functions as sql
 
 from kgweld.engines.engine import Table
 from kgweld.engines.parted import BLOCKS, PART, SMALL_BYTES, BatchTask, Maker, PartEngine, Task
-from kgweld.engines.plans import Plan, Step, Stored, as_plan, as_table
+from kgweld.engines.plans import Plan, Step, Stored, as_plan, as_table, union
 from kgweld.engines.spark import tasks
 from kgweld.engines.spark.arrow import TABLE, Bundle, from_arrow, spark_schema, to_arrow
 from kgweld.engines.spark.failures import reported
@@ -62,18 +62,30 @@ class SparkEngine(PartEngine):
         return as_table(plan)
 
     def read_remote(self, paths: Sequence[str], unit: Literal["lines", "rows", "file"]) -> Table:
-        reader, exact = self.session.read, [self._exact(path) for path in paths]
+        """Spark would read all Parquet files by the columns of one, so each kind is read apart."""
+        kinds: dict[tuple[Any, ...], dict[int, str]] = {}
+        for number, path in enumerate(paths):
+            types = self.storage.parquet_types(path) if unit == "rows" else {}
+            kinds.setdefault(tuple(types.items()), {})[number] = path
+        return union([self._blocks(own, unit, pl.Schema(types)) for types, own in kinds.items()])
+
+    def _blocks(self, paths: dict[int, str], unit: str, types: pl.Schema) -> Table:
+        reader, exact = self.session.read, [self._exact(path) for path in paths.values()]
+        numbers = pl.DataFrame({" file": paths.keys(), " path": map(self.storage.address, paths.values())})
         with reported():
             if unit == "rows":
-                frame, columns = reader.parquet(*exact), [sql.col("*")]
+                frame, columns = reader.parquet(*exact), list(map(_quoted, types))
             elif unit == "lines":
-                frame, columns = reader.text(exact, lineSep="\n"), [sql.col("value").cast("binary")]
+                frame, columns = reader.text(exact, lineSep="\n"), ["CAST(value AS BINARY) AS value"]
             else:
-                frame, columns = reader.format("binaryFile").load(exact), [sql.col("content")]
-            numbers = [sql.lit(x) for n, path in enumerate(paths) for x in (self.storage.address(path), n)]
-            file = sql.create_map(numbers)[sql.col("_metadata.file_path")].alias(" file")
-            frame = frame.select(file, sql.col("_metadata.file_block_start").alias(" start"), *columns)
-        return self._run(tasks.as_blocks(unit), frame, [BLOCKS])[0]
+                frame, columns = reader.format("binaryFile").load(exact), ["content"]
+            places = "_metadata.file_path AS ` path`", "_metadata.file_block_start AS ` start`"
+            # Unlike a shuffle, a broadcast keeps the order of the lines.
+            frame = frame.selectExpr(*places, *columns).join(
+                sql.broadcast(self._frame(Plan.of(numbers))), " path", "left"
+            )
+            frame = frame.select(" file", *map(_quoted, frame.columns[1:-1]))
+        return self._run(tasks.as_blocks(unit, types), _by_place(frame), [BLOCKS])[0]
 
     def write_parquet(self, table: Table, folder: str, order: Sequence[str] = ()) -> None:
         plan = as_plan(table.with_columns(nw.col(PART).cast(nw.Int32)))

@@ -34,6 +34,11 @@ _CAUSES = (
         "a file cannot be read",
         f"Check that it is whole. {SHARED}",
     ),
+    (
+        r"(?:Illegal Parquet type|Parquet type not \w+ ?\w*): [^.\n]*",
+        "a column cannot be read",
+        "Store it as text, or copy the file to a folder that every executor mounts.",
+    ),
     (r"ExecutorLostFailure.*|Master removed our application.*", "executors keep dying", "See their logs."),
 )
 

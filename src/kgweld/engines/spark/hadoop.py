@@ -1,16 +1,20 @@
 """Any file system that Spark can reach, through Hadoop's classes in the driver's JVM."""
 
+import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
 from kgweld.engines.storage import LocalStorage, Storage
+from kgweld.errors import InputError
 
 _LOCAL = LocalStorage()
+_MOST_FOOTER_BYTES = 64 << 20
 
 
 class HadoopStorage(Storage):
@@ -62,22 +66,27 @@ class HadoopStorage(Storage):
     def read(self, path: str, size: int) -> bytes:
         if local := self.local(path):
             return _LOCAL.read(str(local), size)
-        with self._found(path) as (system, place):
-            stream = system.open(place)
-            try:
-                return bytes(stream.readNBytes(size))
-            finally:
-                stream.close()
+        with self._found(path) as (system, place), closing(system.open(place)) as stream:
+            return bytes(stream.readNBytes(size))
+
+    def parquet_types(self, path: str) -> pl.Schema:
+        """Of a file in another file system, from its footer. The last 8 bytes say how long that is."""
+        try:
+            with self._found(path) as (system, place), closing(system.open(place)) as stream:
+                stream.seek(end := system.getFileStatus(place).getLen() - 8)
+                size = int.from_bytes(stream.readNBytes(4), "little")
+                stream.seek(max(0, end - min(size, _MOST_FOOTER_BYTES)))
+                footer = bytes(stream.readAllBytes())
+            return pl.Schema(pl.read_parquet_schema(io.BytesIO(b"PAR1" + footer)))
+        except (OSError, pl.exceptions.PolarsError) as error:
+            problem = f"cannot be read as Parquet: {error}."
+            raise InputError(problem, file=path, remedy="Check that it is whole.") from None
 
     def write(self, path: str, content: bytes) -> None:
         if local := self.local(path):
             return _LOCAL.write(str(local), content)
-        with self._found(path) as (system, place):
-            stream = system.create(place, True)
-            try:
-                stream.write(content)
-            finally:
-                stream.close()
+        with self._found(path) as (system, place), closing(system.create(place, True)) as stream:
+            stream.write(content)
 
     def move(self, path: str, target: str) -> None:
         if (local := self.local(path)) and (other := self.local(target)):

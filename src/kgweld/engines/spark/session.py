@@ -32,6 +32,7 @@ _SETTINGS = {
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.files.maxRecordsPerFile": "0",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.parquet.compression.codec": "snappy",
     "spark.sql.session.timeZone": "UTC",
     # With artifacts of its own, a session would need Python workers of its own.
@@ -106,7 +107,7 @@ def _session(given: Any, master: str | None) -> Iterator[Any]:
         yield given
     elif SparkContext._active_spark_context or "PYSPARK_GATEWAY_PORT" in os.environ:
         # The program around us has a session, or spark-submit has prepared one.
-        session = SparkSession.builder.getOrCreate()
+        session = _created(SparkSession.builder)
         if master not in (None, running := session.sparkContext.master):
             raise UsageError(f"Spark is already running on {running}. Leave --master out.")
         yield session
@@ -131,12 +132,8 @@ def started(master: str, settings: dict[str, str] | None = None) -> Iterator[Any
     added = {name: value for name, value in environment.items() if name not in os.environ}
     os.environ.update(added)
     try:
-        try:
-            builder = SparkSession.builder.appName("kgweld").master(master)
-            session = builder.config(map={**own, **(settings or {})}).getOrCreate()
-        except (Py4JError, PySparkException) as error:
-            reason = [line.strip(": ") for line in str(error).split("\n")[:2]][-1]
-            raise UsageError(f"Spark did not start on {master}: {reason}") from None
+        builder = SparkSession.builder.appName("kgweld").master(master)
+        session = _created(builder.config(map={**own, **(settings or {})}))
         try:
             yield session
         finally:
@@ -145,6 +142,14 @@ def started(master: str, settings: dict[str, str] | None = None) -> Iterator[Any
         _end_jvm()
         for name in added:
             del os.environ[name]
+
+
+def _created(builder: Any) -> Any:
+    try:
+        return builder.getOrCreate()
+    except (Py4JError, PySparkException) as error:
+        reason = [line.strip(": ") for line in str(error).split("\n")[:2]][-1]
+        raise UsageError(f"Spark did not start: {reason.rstrip('.')}. Check the master.") from None
 
 
 def _end_jvm() -> None:

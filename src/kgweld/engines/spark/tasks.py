@@ -96,8 +96,12 @@ def in_pieces(task: Callable[..., bytes]) -> Task:
     return pieces
 
 
-def as_blocks(unit: str) -> Work:
-    """Rows of a file's number, its split's start, and then a line, the file, or Parquet's columns."""
+def as_blocks(unit: str, types: pl.Schema) -> Work:
+    """Rows of a file's number, its split's start, and then a line, the file, or Parquet's columns.
+
+    Those get their `types` back, as Spark knows no time zones, nanoseconds or durations in Parquet.
+    """
+    flat = {name: dtype for name, dtype in types.items() if not dtype.is_nested() and dtype != pl.Null}
 
     def blocks(batches: Batches) -> Iterator[list[pl.DataFrame]]:
         for count, batch in enumerate(batches):
@@ -105,7 +109,8 @@ def as_blocks(unit: str) -> Work:
             places = rows.columns[:2]
             for (file, start), own in rows.partition_by(places, as_dict=True, include_key=False).items():
                 if unit == "rows":
-                    own.write_ipc_stream(stream := io.BytesIO())
+                    own.columns = types.names()
+                    own.cast(pl.Schema(flat)).write_ipc_stream(stream := io.BytesIO())
                     data = stream.getvalue()
                 else:
                     data = b"\n".join(own.to_series().to_list()) + b"\n" * (unit == "lines")
