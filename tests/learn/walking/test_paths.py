@@ -120,3 +120,16 @@ def test_paths_are_refused_where_there_are_none(run, towns):
         with pytest.raises(UsageError, match=words):
             kgweld.predict(model, **options)
     assert kgweld.predict(run / "model", audit=True).facts.height
+
+
+@pytest.mark.parametrize("name", ["deeppath", "path-rnn"])
+def test_resuming_finishes_a_search_for_formulas_that_was_cut_short(towns, name, tmp_path):
+    data, options = {"train": towns[::3]}, {"model": name, "device": "cpu"}
+    settings = QUICK | {"queries": 128, "scouts": 4096}
+
+    def formulas(model):
+        return model.trained.predictor.state()["formulas.bodies.weight"].tolist()
+
+    whole = formulas(kgweld.train(data, settings=settings, **options))
+    assert formulas(kgweld.train(data, tmp_path, settings=settings, time_limit=1e-6, **options)) != whole
+    assert formulas(kgweld.train(data, tmp_path, resume=True, **options)) == whole

@@ -1,7 +1,7 @@
 """Compositional reasoning (Neelakantan et al. 2015) and chains of reasoning (Das et al. 2017)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import torch
@@ -71,7 +71,9 @@ class PathRNN(PathModel):
 
     def stages(self) -> Iterator[Stage]:
         self.formulas.adopt(self.terrain, self.arrivals(at_random(self.terrain)))
-        return super().stages()
+        # A checkpoint must not bring back the formulas of a search that the time limit cut short.
+        reader = nn.ModuleList(part for part in self.children() if part is not self.formulas)
+        yield replace(self.stage("Walk", self.loss, 1, reader), score=self.scores)
 
     def judge(self, queries: Queries) -> Verdict:
         trails, numbers = self.formulas.follow(self.search(drawn=False), queries)
