@@ -33,17 +33,19 @@ def align_records(
     encoder: Encoder | None = None,
     method: Method | None = None,
     ranked: bool = False,
+    is_part: bool = False,
 ) -> Alignment:
     """Find which records are one thing. `seeds` has known pairs of records; `hide` properties not to use.
 
     A published `method` takes the default's place. If `ranked`, each record's candidates are kept in order.
+    The graph `is_part` if it was cut from a larger one so as to keep likely partners together.
     """
     given = stated_links(graph, seeds, told or Told())
     with step("Preparing records"):
         content = gather_content(graph, values, hide)
     source = graph.records["source"].to_numpy()
     members = [np.flatnonzero(source == number) for number in np.unique(source)]
-    job = Job(graph, content, given, min_probability, ranked=ranked)
+    job = Job(graph, content, given, min_probability, ranked=ranked, is_part=is_part)
     certain = job.groups
     # The work is spread over threads already, and sums must not depend on how many there are.
     with threadpool_limits(1, "blas"):

@@ -23,8 +23,10 @@ def match_price(matched: float, sizes: tuple[int, int]) -> float:
 
 
 class Comparison:
-    def __init__(self, left: Side, right: Side, known: Pairs, forbidden: Forbidden | None = None) -> None:
-        self.sides = left, right
+    def __init__(
+        self, left: Side, right: Side, known: Pairs, forbidden: Forbidden | None = None, is_part: bool = False
+    ) -> None:
+        self.sides, self.is_part = (left, right), is_part
         self.candidates = Candidates((left.size, right.size), known, forbidden)
         self.model = Model({}, TEXT_INTERCEPT)
         # Whether matches are evidence for each other, as they are along edges.

@@ -38,7 +38,16 @@ class Job:
     `nodes` is the same but for the decisions, since records are compared as if there were none.
     """
 
-    def __init__(self, graph: Graph, content: Content, given: Stated, least: float, *, ranked: bool) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        content: Content,
+        given: Stated,
+        least: float,
+        *,
+        ranked: bool,
+        is_part: bool = False,
+    ) -> None:
         self.graph, self.content, self.bans, self.least = graph, content, given.bans, least
         size, small = graph.records.height, len(graph.statements) <= SMALL_JOB
         self.decided = given.links.filter(basis=DECIDED_SAME)
@@ -47,7 +56,7 @@ class Job:
             self.nodes = components(size, given.links.filter(pl.col("basis") != DECIDED_SAME))
         self.map = in_parallel if small else lambda work, items: list(map(work, items))
         self.scored: list[Scored] = []
-        self.ranked, self.notes = ranked, list[str]()
+        self.ranked, self.is_part, self.notes = ranked, is_part, list[str]()
 
     def align(self, members: Sequence[Ints], encoder: Encoder | None) -> None:
         """The default method. `members` has the records of each source."""
@@ -111,7 +120,7 @@ class Job:
         if len(known) == min(left.size, right.size):
             return None
         comparison = match_sides(
-            left, right, known, self.answers(left, right), self.forbidden(left, right), encoder
+            left, right, known, self.answers(left, right), self.forbidden(left, right), encoder, self.is_part
         )
         ranks = candidate_ranks(comparison) if self.ranked else None
         return replace(explained(left, right, comparison.candidates, comparison.model), ranks=ranks)

@@ -25,6 +25,9 @@ SHARPNESS = 1.6
 # Where matches are scarcer than this, the odds of a match fall with their number.
 USUAL_OVERLAP = 0.2
 LEAST_STANDOUTS = 3
+# A part keeps each record's likeliest partner but not all its rivals, so look-alikes pass for matches there.
+# Unless some pairs stand out, scarcity counts this many times.
+WARINESS_OF_PARTS = 1.5
 # A pair that stands out keeps this label, unless it scores this far below the others that do.
 HELD_LABEL, OUTLIER = 0.98, 10.0
 LEAN_AWAY = 0.4
@@ -48,8 +51,17 @@ class Learner:
 
     @property
     def _scarcity(self) -> float:
-        share = (self._comparison.matched + 3) / (min(self._comparison.candidates.sizes) + 3)
-        return max(0.0, float(np.log(USUAL_OVERLAP / share)))
+        comparison = self._comparison
+        share = (comparison.matched + 3) / (min(comparison.candidates.sizes) + 3)
+        scarcity = max(0.0, float(np.log(USUAL_OVERLAP / share)))
+        if (
+            scarcity
+            and comparison.is_part
+            and not comparison.linked
+            and len(self._standouts) < LEAST_STANDOUTS
+        ):
+            return WARINESS_OF_PARTS * scarcity
+        return scarcity
 
     def from_standouts(self, kinds: Iterable[Evidence]) -> None:
         """Where matches are scarce, most anchors were look-alikes: start again from better ones."""

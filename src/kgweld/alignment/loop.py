@@ -31,8 +31,9 @@ def match_sides(
     answers: Answers,
     forbidden: Forbidden | None,
     encoder: Encoder | None,
+    is_part: bool = False,
 ) -> Comparison:
-    comparison = Comparison(left, right, known, forbidden)
+    comparison = Comparison(left, right, known, forbidden, is_part)
     spreading = _match(comparison, encoder)
     if not answers:
         return comparison
@@ -41,7 +42,7 @@ def match_sides(
     learn_from(comparison, answers)
     obey(comparison, answers)
     if start_again:
-        comparison = Comparison(left, right, comparison.candidates.known, forbidden)
+        comparison = Comparison(left, right, comparison.candidates.known, forbidden, is_part)
         comparison.candidates.bar(answers.different)
         _match(comparison, encoder)
     else:
