@@ -8,7 +8,8 @@ import pytest
 
 import kgweld
 from kgweld.learn.catalogue import model_class
-from kgweld.learn.dataset import NO_FACTS, TRIPLE, numbered
+from kgweld.learn.dataset import NO_FACTS, TRIPLE, Dataset, numbered
+from kgweld.learn.models.rules import Rules
 from kgweld.learn.ranking import Answers, rank
 from kgweld.learn.side.statements import NO_SIDE, STATEMENT, Features, Side
 from kgweld.learn.suggestions.adviser import FOLLOWS, NO_FACT
@@ -206,6 +207,17 @@ def test_described_entities_are_asked_about_and_given_as_answers(shop):
     assert kgweld.predict(shop / "model", head="item178", top=1).facts["tail"][0] == "shelf4"
     found = kgweld.predict(shop / "model", relation="on", tail="shelf4", top=5).facts["head"]
     assert set(found) == {f"item{item}" for item in range(154, 180, 6)}
+
+
+def test_rules_make_room_for_entities_without_links_and_lend_them_none():
+    facts = [(f"b{n}", relation, f"c{n}") for n in range(20) for relation in ("likes", "loves")]
+    unlinked = pl.Series([f"{first}{n}" for first in "az" for n in range(100)])
+    data = Dataset.of(frame(facts), unlinked=unlinked)
+    rules = Rules.mined(data, practice=0)
+    with rules.book.buffers() as firings:
+        assert len(firings.counts) >= data.entity_count
+    asked = numbered(frame([("a99", "loves", "c0"), ("b0", "loves", "c0")]), data.entities, data.relations)
+    assert rules.reasons(asked, data.entities, data.relations)["path"].list.len().to_list() == [0, 1]
 
 
 def test_facts_that_the_side_information_gave_away_are_not_taken_for_a_test():

@@ -43,6 +43,8 @@ class Firings(NamedTuple):
     @classmethod
     def empty(cls, entity_count: int, group_count: int) -> Self:
         room = 2 * QUERIES_AT_ONCE * MOST_FIRINGS
+        # The scratch is by groups or by entities. With entities that have no link, either may be more.
+        places = max(entity_count, group_count)
         return cls(
             np.zeros((2, QUERIES_AT_ONCE + 1), np.int64),
             np.empty(room, np.int32),
@@ -51,8 +53,8 @@ class Firings(NamedTuple):
             np.empty(room, np.int32),
             np.zeros(QUERIES_AT_ONCE, np.float32),
             np.zeros((QUERIES_AT_ONCE, TRAIL + MOST_STEPS), np.int64),
-            np.zeros(group_count, np.int32),
-            np.empty(group_count, np.int32),
+            np.zeros(places, np.int32),
+            np.empty(places, np.int32),
             np.zeros(entity_count, np.float32),
         )
 

@@ -36,13 +36,13 @@ class Links(NamedTuple):
 
 @kernel
 def find_group(labels: Numbers, low: int, high: int, relation: int) -> int:
-    """The group of a relation among those from `low` to `high`, or -1. Every entity has a group."""
+    """The group of a relation among those from `low` to `high`, or -1. An entity may have none."""
     size = high - low
     while size > 1:
         half = size >> 1
         low += half * (labels[low + half] <= relation)
         size -= half
-    return low if labels[low] == relation else -1
+    return low if size and labels[low] == relation else -1
 
 
 class Index:
