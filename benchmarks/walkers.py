@@ -20,6 +20,8 @@ MOST_SECONDS, MOST_GIGABYTES = 900, 6
 CLEAR = 3
 # The NELL relations that are shown alone have so many test facts.
 TELLING_FACTS = 200
+# A walk through the fused graph's hubs is slow, so only so many of its test facts are ranked.
+FUSED_FACTS = 1000
 
 # By name, a model and the settings that it is given.
 Runs = Mapping[str, tuple[str, ...]]
@@ -39,7 +41,6 @@ GRAPHS: Mapping[str, Runs] = {
         "independent": ("pr2", "recursion=false"),
         "pr2": ("pr2",),
         "pr2-q": ("pr2", "form=q"),
-        "pr2-apart": ("pr2", "crossing=false"),
     },
 }
 TARGETS = {"kinship-minerva": 0.70, "wn18rr-minerva": 0.42}
@@ -76,7 +77,8 @@ def _measured(data: Path, graph: str, chosen: list[str], scratch: Path) -> Itera
 def ranked(model: Path, source: Path) -> pl.DataFrame:
     """The test facts in a fixed order, each with its mean `reciprocal` rank from both ends."""
     trained, subset = open_model(model, "cpu"), source / "test_redgnn.tsv.xz"
-    ranks = trained.ranks(read_triples(subset) if subset.exists() else trained.test)
+    facts = read_triples(subset) if subset.exists() else trained.test
+    ranks = trained.ranks(facts if trained.given else facts.sample(FUSED_FACTS, seed=0))
     return ranks.with_columns(reciprocal=(1 / pl.col("tail_rank") + 1 / pl.col("head_rank")) / 2)
 
 
