@@ -22,26 +22,26 @@ from harness import Cost, Figure, kgweld, python, score
 
 SEED_SHARE = 0.3
 STRUCTURE = ("dbp15k-zh-en-structure", "openea-d-w-structure")
-LITERALS = ("doremus", "spimbench", "oaei-restaurants", "abt-buy", "dbp15k-fr-en")
-GRAPHS = tuple(name for name in LITERALS if name != "abt-buy")
-SMALL = tuple(name for name in LITERALS if name != "dbp15k-fr-en")
+GRAPHS = ("spimbench", "doremus", "oaei-restaurants")
+SMALL = (*GRAPHS, "abt-buy")
+LITERALS = (*SMALL, "dbp15k-fr-en", "musicbrainz")
 METHODS = ("rule-mining", "tags", "enali", "colink")
 # The method, the settings of each of its rows, and their cases.
 RUNS = (
-    ("weld", {}, (*STRUCTURE, *LITERALS, "musicbrainz")),
-    ("rule-mining", {}, (*STRUCTURE, *LITERALS, "musicbrainz")),
+    ("weld", {}, (*STRUCTURE, *LITERALS)),
+    ("rule-mining", {}, (*STRUCTURE, *LITERALS)),
     ("rule-mining", {"values": False}, GRAPHS),
-    ("tags", {}, (*LITERALS, "musicbrainz")),
-    ("tags", {"attributes": 0}, LITERALS),
-    ("tags", {"keywords": 0}, LITERALS),
-    ("enali", {}, (*LITERALS, "musicbrainz")),
-    ("enali", {"distribution": "bernoulli"}, (*LITERALS, "musicbrainz")),
-    ("colink", {}, (*LITERALS, "musicbrainz")),
+    ("tags", {}, LITERALS),
+    ("tags", {"attributes": 0}, SMALL),
+    ("tags", {"keywords": 0}, SMALL),
+    ("enali", {}, LITERALS),
+    ("enali", {"distribution": "bernoulli"}, SMALL),
+    ("colink", {}, LITERALS),
     ("colink", {"attribute_model": "lstm"}, SMALL),
     ("colink", {"attribute_model": "none"}, (*STRUCTURE, *GRAPHS)),
 )
 # To set beside the neural methods, most of which need seeds.
-SEEDED = ("spimbench", "doremus", "abt-buy", "dbp15k-fr-en")
+SEEDED = ("spimbench", "doremus", "abt-buy")
 # Their errors are not looked at.
 CHECKS = ("doremus",)
 LARGE = 100_000
