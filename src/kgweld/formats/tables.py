@@ -130,6 +130,8 @@ def to_wide(table: Cells) -> pl.DataFrame:
     rows = table.cells.group_by("row").agg(pl.col("line").min()).sort("row")
     columns = []
     for name in table.columns:
-        values = table.column(name).group_by("row").agg(pl.col("value").str.join("; "))
+        values = table.column(name)
+        if values["row"].n_unique() < values.height:  # Joining is slow, and seldom needed.
+            values = values.group_by("row").agg(pl.col("value").str.join("; "))
         columns.append(rows.join(values, on="row", how="left", maintain_order="left")["value"].alias(name))
     return pl.DataFrame([*columns, rows["line"].alias(LINE)])

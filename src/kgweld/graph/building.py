@@ -1,6 +1,7 @@
 """Join the parts of all sources into one graph whose numbering depends on content alone."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from kgweld.graph.parts import POSITIONS, Part, renumbered
 from kgweld.graph.records import find_records
 
 IDENTITY = ("kind", "text", "datatype", "language")
+_PART_FILE = re.compile(r"(?<![^/\\])part-\d{5}[^/\\]*\.n[tq](\.\w+)?$")
 
 
 def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Graph:
@@ -21,7 +23,8 @@ def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Grap
         for file, parts in enumerate(files)
         for part in parts
     ]
-    terms, statements, is_key = join_parts(placed)
+    homes = {n: blank_homes(file.path for file in source.files) for n, (source, _) in enumerate(ordered)}
+    terms, statements, is_key = join_parts(placed, homes)
     return Graph(
         sources=tuple(source for source, _ in ordered),
         terms=terms.drop("id"),
@@ -31,9 +34,25 @@ def assemble(sources: Sequence[tuple[Source, Sequence[Sequence[Part]]]]) -> Grap
     )
 
 
-def join_parts(placed: Sequence[tuple[int, int, Part]]) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
-    """From parts with their source and file: the terms in order, the statements, and which terms are keys."""
-    terms, numbers = merge_terms(pl.concat(_scoped(p.terms, source, file) for source, file, p in placed))
+def blank_homes(paths: Iterable[str]) -> dict[int, int]:
+    """A folder's `part-00000.nt` and so on share blank nodes: each one's number, to the first."""
+    firsts: dict[str, int] = {}
+    return {
+        number: firsts.setdefault(path[: found.start()], number)
+        for number, path in enumerate(paths)
+        if (found := _PART_FILE.search(path))
+    }
+
+
+def join_parts(
+    placed: Sequence[tuple[int, int, Part]], homes: Mapping[int, Mapping[int, int]]
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
+    """From parts with their source and file: the terms in order, the statements, and which terms are keys.
+
+    `homes` has each source's `blank_homes`.
+    """
+    scoped = (_scoped(part.terms, source, homes[source].get(file, file)) for source, file, part in placed)
+    terms, numbers = merge_terms(pl.concat(scoped))
     offsets = np.cumsum([0] + [part.terms.height for *_, part in placed])
     statements = pl.concat(
         (

@@ -96,3 +96,13 @@ def test_what_cannot_be_cut_and_does_not_fit_is_refused(engine, tmp_path):
     engine.memory = 10_000
     with pytest.raises(InputError, match=r"big\.ttl: this is turtle, so one task.*\n.*--memory-limit"):
         read_held(engine, [tmp_path / "big.ttl"])
+
+
+@pytest.mark.parametrize("copies", [1, 200])
+def test_the_parts_of_a_file_share_their_blank_nodes(engine, tmp_path, copies):
+    folder = tmp_path / "closure.nt"
+    folder.mkdir()
+    for name in ("other", "part-00000", "part-00001"):
+        (folder / f"{name}.nt").write_text(f'_:b <http://e.org/in> "{name}" .\n' * copies)
+    assert_same(engine, [folder])
+    assert read_sources([folder]).records["id"].to_list() == ["_:b", "_:f1_b"]

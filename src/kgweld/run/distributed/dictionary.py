@@ -1,6 +1,6 @@
 """One dictionary from those of many parts, with the ids that a single process would have given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import narwhals as nw
 import polars as pl
@@ -29,11 +29,13 @@ _SIZES = {**_RANGE, "source": pl.Int32, "size": pl.Int64}
 _KEYS = {**_RANGE, "term": pl.Int32}
 
 
-def own_tables(number: int, source: int, parts: Sequence[tuple[int, Part]]) -> list[pl.DataFrame]:
+def own_tables(
+    number: int, source: int, parts: Sequence[tuple[int, Part]], homes: Mapping[int, int]
+) -> list[pl.DataFrame]:
     """OWN_TERMS and OWN_STATEMENTS of the part with this number. Each piece of it comes with its file."""
     if not parts:
         return [pl.DataFrame(schema=types) for types in (OWN_TERMS, OWN_STATEMENTS)]
-    terms, statements, is_key = join_parts([(source, file, part) for file, part in parts])
+    terms, statements, is_key = join_parts([(source, file, part) for file, part in parts], {source: homes})
     is_used, is_schema = map(pl.Series, roles(terms, statements))
     flags = {"is_used": is_used, "is_schema": is_schema, "is_key": is_key}
     return [

@@ -16,6 +16,7 @@ from kgweld.formats import ReadOptions, SourceLike, ntriples
 from kgweld.formats.rdf import LINE_FORMATS
 from kgweld.formats.reading import check_base, refuse_empty
 from kgweld.graph import Source
+from kgweld.graph.building import blank_homes
 from kgweld.graph.parts import Part
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
@@ -104,7 +105,7 @@ def _read_lines(engine: PartEngine, source: Listed, number: int, first: int) -> 
     if any(_TURTLE.search(head_of(file)) for file in source.files):
         raise UnsplittableError("is Turtle")
     stretches = cut(engine, source, first)
-    of = stretches.of
+    of, homes = stretches.of, blank_homes(file.label for file in source.files)
 
     def parse(part: int, blocks: pl.DataFrame) -> list[pl.DataFrame]:
         parts, accounts = list[tuple[int, Part]](), []
@@ -115,7 +116,7 @@ def _read_lines(engine: PartEngine, source: Listed, number: int, first: int) -> 
             statements = own.statements.with_columns(pl.col("line") + file.offset)
             parts.append((place, Part(own.terms, statements)))
             accounts.append(account(part, place, file, statements.height))
-        return [*own_tables(part, number, parts), pl.concat(accounts)]
+        return [*own_tables(part, number, parts, homes), pl.concat(accounts)]
 
     return engine.each_part(parse, [stretches.table], [OWN_TERMS, OWN_STATEMENTS, ACCOUNTS]), stretches.parts
 

@@ -56,7 +56,7 @@ def read_table_in_parts(
             space = _space(keyed, targets["id"])
             parts.append((file, row_part(keyed, space, dict.fromkeys(links, space), [space], mint)))
             accounts.append(account(part, file, files[file], table.cells.height))
-        return [*own_tables(part, number, parts), pl.concat(accounts)]
+        return [*own_tables(part, number, parts, {}), pl.concat(accounts)]
 
     inputs = [rows.table, hashed, linked]
     return engine.each_part(encode, inputs, [OWN_TERMS, OWN_STATEMENTS, ACCOUNTS]), rows.parts

@@ -18,6 +18,7 @@ from kgweld.formats.databases.address import Address
 from kgweld.formats.graph_pairs import Side
 from kgweld.formats.reading import SourceReader
 from kgweld.formats.sources import Named
+from kgweld.graph.building import blank_homes
 from kgweld.run.distributed.blocks import unpacked_size
 from kgweld.run.distributed.dictionary import OWN_STATEMENTS, OWN_TERMS, own_tables
 from kgweld.run.distributed.listing import Listed
@@ -71,7 +72,7 @@ def _read(reader: SourceReader, number: int, part: int) -> list[pl.DataFrame]:
     source, files = reader.read()
     parts = [(file, each) for file, own in enumerate(files) for each in own]
     report = pl.DataFrame([(part, pickle.dumps(source))], ACCOUNTS, orient="row")
-    return [*own_tables(part, number, parts), report]
+    return [*own_tables(part, number, parts, blank_homes(file.path for file in source.files)), report]
 
 
 def _typed(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
