@@ -24,14 +24,14 @@ BARE = {"text": False, "numbers": False, "images": False}
 # A run's label starts with its model.
 RUNS = {
     "bigru": {},
-    "bigru without side information": BARE,
+    "bigru without side": BARE,
     "dbm": {},
-    "dbm without side information": BARE,
+    "dbm without side": BARE,
     "deep-fusion": {},
-    "deep-fusion with early mixing": {"towers": False},
-    "deep-fusion without side information": BARE,
+    "deep-fusion mixed early": {"towers": False},
+    "deep-fusion without side": BARE,
     "tensor": {},
-    "tensor without side information": BARE,
+    "tensor without side": BARE,
 }
 PRETRAINED = {"text_model": "sentence-transformers/all-MiniLM-L6-v2", "image_model": "facebook/dinov2-small"}
 FEWEST_OF_A_CLASS = 10
@@ -102,6 +102,6 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
             if not only or {"litwd1k", label.split()[0]} & {*only}:
                 yield from encoder(folder, label, settings)
         if "pretrained" in only:
-            yield from encoder(folder, "tensor with pretrained encoders", {}, **PRETRAINED)
+            yield from encoder(folder, "tensor pretrained", {}, **PRETRAINED)
     if not only or "sources" in only:
         yield from sources()

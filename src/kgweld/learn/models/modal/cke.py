@@ -18,9 +18,9 @@ from kgweld.learn.settings import check
 from kgweld.learn.side.statements import IMAGES, TEXTS
 from kgweld.learn.training.stages import Stage
 
-# Plain matrix factorisation, with the penalties and the epochs that suit it.
+# Plain matrix factorisation, with the epochs that suit it.
 PLAIN: dict[str, object] = {"knowledge_weight": 0, "text": False, "images": False}
-PLAIN |= {"offset_penalty": 0, "penalty": 0.2, "rate": 0.15, "epochs": 100}
+PLAIN |= {"offset_penalty": 0, "epochs": 100, "every": 10}
 # About how far a pixel's shade lies from the mean of all images.
 CONTRAST = 64
 
@@ -32,13 +32,13 @@ class Settings(RecommenderSettings):
     """
 
     dimensions: int = 32
-    epochs: int = 40
+    epochs: int = 80
     batch: int = 1024
     negatives: int = 512
-    rate: float = 0.2
+    rate: float = 0.15
     network_rate: float = 3e-3
-    penalty: float = 0.17
-    offset_penalty: float = 0.15
+    penalty: float = 0.2
+    offset_penalty: float = 0.08
     averaging: float = 0.4
     text: bool = True
     images: bool = True
