@@ -8,7 +8,7 @@ import polars as pl
 
 from kgweld.alignment import certain
 from kgweld.alignment.parts.dossiers import Outline
-from kgweld.alignment.parts.sizing import give_back_memory
+from kgweld.alignment.parts.sizing import Plan, give_back_memory
 from kgweld.alignment.result import Alignment
 from kgweld.alignment.told import Told, inside
 from kgweld.engines.held import Piece
@@ -29,7 +29,7 @@ _BY = {"round": pl.Int32, "judge": pl.Int32}
 VERDICTS = pl.Schema({**PAIRS, **_BY, **dict.fromkeys(["joined", "firm", "crossing"], pl.Boolean)})
 EVIDENCE = pl.Schema({**_ENDS, "evidence": pl.String, "weight": pl.Float64, **_BY})
 
-# Takes a graph and its values, and `seeds` and `said` by keyword.
+# Takes a graph and its values, and `seeds`, `told` and `is_part` by keyword.
 Aligner = Callable[..., Alignment]
 
 
@@ -38,7 +38,7 @@ class Judge:
     outline: Outline
     align: Aligner
     round: int
-    threads: int
+    plan: Plan
 
     def __call__(
         self, part: int, members: pl.DataFrame, dossiers: pl.DataFrame, told: pl.DataFrame, keys: pl.DataFrame
@@ -47,9 +47,10 @@ class Judge:
         piece, members = self.outline.piece(dossiers), members.sort("record")
         told = told.with_columns(piece.own_records(told[end]) for end in ENDS).drop_nulls().sort(ENDS)
         said = _told(told, keys.with_columns(piece.own_records(keys["record"])))
-        align = partial(self.align, piece.graph, self.outline.values(piece, dossiers), said=said)
+        values = self.outline.values(piece, dossiers)
+        align = partial(self.align, piece.graph, values, told=said, is_part=self.plan.parts > 1)
         seeds = told.filter(basis=certain.SEED).select(ENDS)
-        with at_most(self.threads):
+        with at_most(self.plan.threads):
             found = align(seeds=seeds)
             if self.round and _misses(found, anchors := _anchors(piece, members)):
                 del found

@@ -52,7 +52,7 @@ def align_in_parts(
         with step(f"Aligning records in {count:,} parts" if count > 1 else "Aligning records"):
             routed = [_routed(engine, placed, *by) for by in ((told, "left"), (keys, "record"))]
             tables = [placed, _routed(engine, placed, described.dossiers, "record"), *routed]
-            judge = Judge(described.outline, align, round_, plan.threads)
+            judge = Judge(described.outline, align, round_, plan)
             verdicts, reasons = engine.each_part(judge, tables, [VERDICTS, EVIDENCE])
         found = reconcile(engine, described.outline, union([*standing, verdicts]), bans, keys, round_)
         evidence.append(reasons)

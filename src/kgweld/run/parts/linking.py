@@ -3,23 +3,19 @@
 from functools import partial
 
 import narwhals as nw
-import polars as pl
 
-from kgweld.alignment import Alignment, align_records
+from kgweld.alignment import align_records
 from kgweld.alignment.parts.describing import describe
 from kgweld.alignment.parts.dossiers import Outline
 from kgweld.alignment.parts.rounds import PartedAlignment, align_in_parts
 from kgweld.alignment.parts.sizing import require_room
-from kgweld.alignment.told import Told
 from kgweld.engines.held import HeldGraph
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.graph import Graph
 from kgweld.progress import step
 from kgweld.run.parts.columns import Columns, read_columns
 from kgweld.run.parts.telling import rule_keys, told_in_parts
 from kgweld.run.settings import Settings
-from kgweld.values import Values
 
 
 def refuse_in_parts(settings: Settings, *, ranked: bool = False) -> None:
@@ -52,8 +48,5 @@ def link_in_parts(
         outline = Outline(held.sources, held.keys, columns.terms, columns.table, tuple(firsts.sort()))
         described = describe(held, outline, columns.typed, partial(rule_keys, settings))
         told, keys = told_in_parts(held, seeds, settings, described.rule_keys)
-    return align_in_parts(held, described, told, keys, partial(_aligned, settings.min_probability), parts)
-
-
-def _aligned(least: float, graph: Graph, values: Values, *, seeds: pl.DataFrame, said: Told) -> Alignment:
-    return align_records(graph, values, seeds=seeds, told=said, min_probability=least)
+    align = partial(align_records, min_probability=settings.min_probability)
+    return align_in_parts(held, described, told, keys, align, parts)
