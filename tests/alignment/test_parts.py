@@ -1,5 +1,7 @@
 """Alignment in parts, on the engine that spills to disk."""
 
+import lzma
+
 import polars as pl
 import pytest
 from typer.testing import CliRunner
@@ -10,6 +12,7 @@ from kgweld.alignment.parts import cutting, overlap, partners, sizing
 from kgweld.alignment.parts.components import components
 from kgweld.cli.verbs import app
 from kgweld.engines.spilling import SpillingEngine
+from kgweld.run.parts.linking import link_in_parts
 from kgweld.sparse import threads
 
 SIZE = 900
@@ -81,6 +84,18 @@ def test_sources_that_share_nothing_stay_nearly_all_apart(world, aligned):
     assert found.result.parts[0] == 4 and len(found.joined) < 0.01 * 700
 
 
+def test_look_alikes_that_the_cut_brings_together_stay_apart(data):
+    """Other papers by the same authors are all that these two share."""
+    case = data / "align" / "dblp-acm"
+    gold = pl.read_csv(lzma.decompress((case / "gold.csv.xz").read_bytes()), infer_schema=False)
+    tables = {}
+    for half, end in enumerate(["left", "right"]):
+        path = case / "sources" / f"{gold[0, f'{end}_source']}.csv"
+        table = pl.read_csv(path, encoding="latin1", infer_schema=False)
+        tables[end] = table.filter(~pl.col("id").is_in(gold[f"{end}_id"].gather_every(2, half).implode()))
+    assert kgweld.align(tables, parts=4).clusters["probability"].is_not_null().mean() < 0.01
+
+
 def test_duplicates_in_one_source_are_found(world, aligned):
     firms = world.firms(SIZE)
     table = pl.concat([world.table(firms, range(SIZE), "a"), world.table(firms, range(400), "b")])
@@ -111,6 +126,12 @@ def test_a_hub_and_a_common_value_swell_no_task(world, tmp_path, cramped, monkey
         with source.open("a") as file:
             file.writelines(f'<http://{source.stem}.example/e{n}> <x:kind> "same" .\n' for n in labels)
     cramped.part_rows, cramped.small_rows = 1500, 1000
+
+    def linked(*arguments):
+        cramped.most_given = 0  # Reading takes its blocks by bytes.
+        return link_in_parts(*arguments)
+
+    monkeypatch.setattr("kgweld.run.parts.clusters.link_in_parts", linked)
     result = kgweld.align(sources, tmp_path / "clusters.csv", engine=cramped, parts=16)
     pairs = result.clusters.group_by("entity", pl.col("id").str.extract(r"(\d+)$")).len().filter(len=2)
     assert len(pairs) > 0.99 * size and "0" in pairs["id"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import narwhals as nw
+import numpy as np
 
 from kgweld.alignment import certain
 from kgweld.alignment.confidence import shares
@@ -22,6 +23,8 @@ from kgweld.progress import step
 MOST_ROUNDS = 8
 # Shares of all the matches: one that is worth another round, and one that shows them to be still spreading.
 WORTH_A_ROUND, SPREADING = 0.005, 0.1
+# Matches for under this share of the smaller source teach little, and more rounds would gather look-alikes.
+SCARCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def align_in_parts(
     groups, doubts = components(engine, links).with_columns(open=nw.lit(True)), None
     standing: list[Table] = []
     evidence, counts, before = [], [], 0.0
+    sizes = np.sort(np.diff([*described.outline.firsts, engine.count(described.sizes)]))
     for round_ in range(MOST_ROUNDS):
         with step("Cutting the sources into parts"):
             placed, count = members(engine, described, engine.materialise(groups), doubts, plan)
@@ -57,16 +61,18 @@ def align_in_parts(
         found = reconcile(engine, described.outline, union([*standing, verdicts]), bans, keys, round_)
         evidence.append(reasons)
         counts.append(count)
-        if len(described.outline.firsts) < 2 or not _is_worth_more(found.sums, before):
+        if len(sizes) < 2 or not _is_worth_more(found.sums, before, sizes[-2]):
             break
         groups, doubts, standing = _groups(found.clusters), found.doubts, [found.verdicts]
         before = found.sums["joined"]
     return _result(engine, described, found, bans, union(evidence), tuple(counts))
 
 
-def _is_worth_more(sums: Mapping[str, float], before: float) -> bool:
+def _is_worth_more(sums: Mapping[str, float], before: float, smaller: int) -> bool:
     """The cut hides about as many matches as the overlap finds across it."""
     joined, gain = sums["joined"], sums["joined"] - before
+    if joined < SCARCE * smaller:
+        return False
     return min(sums["crossing"], gain) > WORTH_A_ROUND * joined or gain > SPREADING * joined > 0 < before
 
 
