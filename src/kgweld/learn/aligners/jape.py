@@ -58,7 +58,7 @@ class _SkipGram(Space):
         super().__init__()
         self.sums = nn.ModuleList(map(Product, held))
         self.table = Table(held[0].shape[1], ATTRIBUTE_DIMENSIONS)
-        within = sum(own.T @ own for own in held)
+        within = held[0].T @ held[0] + held[1].T @ held[1]
         across = held[0][task.known.left].T @ held[1][task.known.right]
         # The few seeds count as much as all entities do, or each graph's attributes would keep to themselves.
         counts = sparse.coo_matrix(across + across.T + within * ((1 + 2 * across.sum()) / within.sum()))
