@@ -42,7 +42,7 @@ def read_file(path: str) -> bytes:
 
 def decoded(content: bytes) -> "Image":
     """In RGB, upright, and on white where it is transparent."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     too_large = UnreadableError(f"has more than {MOST_PIXELS // 1_000_000} million pixels")
     try:
@@ -60,7 +60,7 @@ def decoded(content: bytes) -> "Image":
             return image.convert("RGB")
     except Image.DecompressionBombError:
         raise too_large from None
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnreadableError(f"is none of {', '.join(FORMATS)}" if content else "is empty") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UnreadableError("is damaged") from error
