@@ -11,7 +11,7 @@ from pathlib import Path
 from kgweld.errors import UsageError
 
 LEAST_JAVA = 17
-CONNECT_SECONDS = 3
+CONNECT_SECONDS = 10
 USUAL_PORT = "7077"
 _LOCAL = re.compile(r"local(\[([1-9]\d*|\*)(\s*,\s*\d+)?\])?|local-cluster\[(\s*[1-9]\d*\s*,){2}\s*\d+\s*\]")
 _STANDALONE = re.compile(r"spark://(?:[^:/,@\s]+:\d{1,5},)*[^:/,@\s]+:\d{1,5}")
