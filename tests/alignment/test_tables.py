@@ -1,5 +1,9 @@
+from itertools import combinations
+
 import polars as pl
 import pytest
+
+from kgweld.alignment.evidence import attributes, likeness
 
 
 @pytest.mark.parametrize("rows", [3, 10, 400])
@@ -180,3 +184,20 @@ def test_look_alikes_among_the_first_matches_do_not_teach_that_names_may_differ(
     outcome = aligned({f"s{n}": world.table(firms, numbers) for n, numbers in enumerate(chosen)})
     assert outcome.precision > 0.99
     assert outcome.recall > 0.95
+
+
+def test_in_a_large_table_a_record_of_common_words_is_found(world, aligned, monkeypatch):
+    # Only tokens that one record has can be searched by. Among a million, many records have no rare one.
+    for evidence in attributes, likeness:
+        monkeypatch.setattr(evidence, "BUDGET", 1)
+    words = [world.word() + world.word() for _ in range(12)]
+    common = [{"name": f"{a} {b}", "street": f"{c} Road"} for a, b, c in combinations(words, 3)]
+    firms = [{"name": firm["name"], "street": firm["street"]} for firm in world.firms(200)] + common
+    tables = {side: world.table(firms, range(len(firms)), side, typos=0.02) for side in "ab"}
+    searched = aligned(tables)
+    monkeypatch.setattr(likeness, "HASHED", range(1000))
+    hashed = aligned(tables)
+    assert searched.recall < 0.6
+    assert min(hashed.precision, hashed.recall) > 0.95
+    # Nothing is left to hash.
+    assert aligned({side: world.table(firms, range(200), side, typos=0) for side in "ab"}).recall == 1

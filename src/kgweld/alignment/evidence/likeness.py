@@ -3,8 +3,9 @@
 import numpy as np
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.hashing import buckets, meetings
 from kgweld.alignment.sides import Side
-from kgweld.sparse.arrays import Floats, Pairs, Sparse, scaled, unit_rows, with_data
+from kgweld.sparse.arrays import Floats, Pairs, Sparse, ranks, scaled, unit_rows, with_data
 from kgweld.sparse.products import Search, dots, nearest
 from kgweld.sparse.threads import in_parallel
 
@@ -12,6 +13,9 @@ from kgweld.sparse.threads import in_parallel
 FAMILY_WEIGHTS = np.array([1.0, 1.5, 1.5, 0.7], np.float32)
 CANDIDATES = 5
 BUDGET = 1500
+# Tables of these sizes are also hashed. Smaller ones do not need it, and larger ones are short of memory.
+HASHED = range(50_000, 500_000)
+BANDS, ROWS = 24, 2
 SAMPLE = 2000
 # A column counts as repeated when it is at least this much so as the best one.
 REPEATED = 0.25
@@ -30,6 +34,8 @@ class Likeness(Evidence):
         self._emphasis = self.rarity * FAMILY_WEIGHTS[left.cells.family]
         # Whether the matches agree in so little, a town and a year say, that strangers would too.
         self.coincidental = False
+        # In graphs, neighbours bring the pairs that the search misses.
+        self._hashing = max(left.size, right.size) in HASHED and not (len(left.edges) and len(right.edges))
         self._carried: list[Floats]
         if left is right:
             self._carried = [np.ones(len(left.cells.columns))] * 2
@@ -86,7 +92,20 @@ class Likeness(Evidence):
         return float(np.where(cells.names, 2, cells.entropy)[carried > REPEATED * carried.max()].sum())
 
     def propose(self, search: Search) -> Pairs:
-        return nearest(self.vectors[0], self.vectors[1], search, CANDIDATES, BUDGET)
+        found = nearest(self.vectors[0], self.vectors[1], search, CANDIDATES, BUDGET)
+        # The first search asks for everyone, and most need no hashing.
+        if not self._hashing or search.asking[0].all():
+            return found
+        return Pairs.union(found, self._hashed(search))
+
+    def _hashed(self, search: Search) -> Pairs:
+        """In a large source all of a record's tokens may be too common to search by. Two together are not."""
+        nodes = [np.flatnonzero(asking).astype(np.int32) for asking in search.asking]
+        rows = [vectors[own] for vectors, own in zip(self.vectors, nodes, strict=True)]
+        met, count = meetings([buckets(rows, BANDS, ROWS, 0)])
+        pairs = Pairs(nodes[0][met.left], nodes[1][met.right])[count > 1]
+        cosines = self.measure(pairs)[:, 0].round(5)
+        return pairs[np.maximum(ranks(pairs.left, cosines), ranks(pairs.right, cosines)) == 0]
 
     def measure(self, pairs: Pairs) -> Floats:
         return dots(self.vectors[0], self.vectors[1], pairs)[:, None]

@@ -9,12 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.comparison import match_price
+from kgweld.alignment.hashing import buckets, meetings
 from kgweld.alignment.methods.attributes import Attribute, shared_attributes
-from kgweld.alignment.methods.hashing import buckets
 from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
 from kgweld.alignment.methods.unseeded import standing_out
@@ -81,16 +80,10 @@ class EnAli(Method):
         found = [buckets(a.tokens, self.bands, self.rows, self.seed + at) for at, a in enumerate(hashed)]
         candidates = []
         for left, right in ends:
-            met = pl.concat(sides[left].join(sides[right], on="bucket") for sides in found)
-            a, b, count = (
-                met.group_by("node", "node_right")
-                .len()
-                .sort("node", "node_right")
-                .cast(pl.Int32)
-                .to_numpy()
-                .T
+            pairs, count = meetings((sides[left], sides[right]) for sides in found)
+            candidates.append(
+                pairs[np.minimum(ranks(pairs.left, count), ranks(pairs.right, count)) < CANDIDATES]
             )
-            candidates.append(Pairs(a, b)[np.minimum(ranks(a, count), ranks(b, count)) < CANDIDATES])
         return candidates
 
     def _distribution(self, attribute: Attribute) -> str:

@@ -1,12 +1,12 @@
 """Locality-sensitive hashing: nodes meet in a bucket as often as their weighted tokens overlap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 import numpy as np
 import polars as pl
 
-from kgweld.sparse.arrays import Sparse
+from kgweld.sparse.arrays import Floats, Pairs, Sparse
 
 # A bucket with more nodes than this of one side says too little.
 LARGEST_BUCKET = 8
@@ -31,3 +31,11 @@ def buckets(sides: Sequence[Sparse], bands: int, rows: int, seed: int) -> list[p
         )
         for own, key in zip(nodes, keys, strict=True)
     ]
+
+
+def meetings(hashed: Iterable[Sequence[pl.DataFrame]]) -> tuple[Pairs, Floats]:
+    """The pairs that share a bucket in any of these hashings of two sides, and how many they share."""
+    met = pl.concat(left.join(right, on="bucket") for left, right in hashed)
+    counts = met.group_by("node", "node_right").len().sort("node", "node_right")
+    left, right, count = counts.cast(pl.Int32).to_numpy().T
+    return Pairs(left, right), count
