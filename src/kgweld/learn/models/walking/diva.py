@@ -18,7 +18,7 @@ from kgweld.learn.walking.model import PathModel
 from kgweld.learn.walking.policy import Chooser, Policy
 from kgweld.learn.walking.pooling import Verdict, log_shares
 from kgweld.learn.walking.search import Step, Trails
-from kgweld.learn.walking.settings import Walking, paced
+from kgweld.learn.walking.settings import Walking, is_dense, paced
 from kgweld.learn.walking.terrain import Front, Terrain
 from kgweld.learn.walking.vectors import Labels, Landmarks
 
@@ -88,7 +88,10 @@ class Diva(PathModel):
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
-        return paced(Settings(), data, job, PACE)
+        # In a dense graph, a query's paths are spread over more candidates.
+        return paced(
+            Settings(paths=128, walks=16, widening=8) if is_dense(data) else Settings(), data, job, PACE
+        )
 
     def loss(self, batch: Tensor) -> Tensor:
         if not self.settings.posterior:
