@@ -16,10 +16,7 @@ from harness import Figure, kgweld, python, score
 
 PARTS, CUT_PARTS, TOLERANCE = 4, 16, 0.01
 HELD_TO_TOLERANCE = "dbpedia-freebase", "musicbrainz"
-OTHERS = (
-    *("dbp15k-zh-en", "dbp15k-zh-en-structure", "openea-d-w-structure", "spimbench", "doremus"),
-    *("dblp-acm", "abt-buy", "amazon-google", "febrl-duplicates"),
-)
+OTHERS = "dbp15k-zh-en-structure", "dblp-acm", "abt-buy", "febrl-duplicates"
 LIMITED_ENTITIES, SPARK_ENTITIES, CUT_ENTITIES = 500_000, 30_000, 100_000
 
 
