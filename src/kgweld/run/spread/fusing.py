@@ -7,6 +7,7 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.alignment.parts.rounds import PartedAlignment
+from kgweld.alignment.parts.sizing import FIXED_BYTES
 from kgweld.engines import PartEngine, Table, union
 from kgweld.engines.held import HeldGraph
 from kgweld.graph import Kind
@@ -45,9 +46,8 @@ from kgweld.run.writing import config_files, manifest_of, summary_writers
 
 # More would teach nothing more, however much memory there is.
 MOST_SAMPLED = 1_000_000
-# What merging, resolving and writing take for each statement, and what a task takes before any.
-STATEMENT_BYTES, TASK_BYTES = 1500, 300 << 20
-LEAST_STATEMENTS = 20_000
+# What merging, resolving and writing take for each statement.
+STATEMENT_BYTES, LEAST_STATEMENTS = 1500, 60_000
 MADE = Made(by_update=False, reason="it worked in parts")
 
 
@@ -56,7 +56,8 @@ def fuse_in_parts(
 ) -> tuple[Gathered, list[Path]]:
     """Replace the run in `folder`. Also gives where files that a user had changed were kept."""
     least_parts = job.running.get("parts")
-    most = max(LEAST_STATEMENTS, (engine.memory - TASK_BYTES) // STATEMENT_BYTES)
+    # A process that has aligned still holds what the aligner loaded.
+    most = max(LEAST_STATEMENTS, (engine.memory - FIXED_BYTES) // STATEMENT_BYTES)
     with drafting(folder) as draft:
         scratch = draft.path.absolute() / SCRATCH
         require_shared(engine, scratch.parent)

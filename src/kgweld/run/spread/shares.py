@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.alignment.parts.sizing import give_back_memory
 from kgweld.engines import Table
 from kgweld.engines.parted import PART, PartEngine, Task
 from kgweld.errors import InputError
@@ -76,6 +77,7 @@ class Shares:
 
     def _run(self, engine: PartEngine, write: Callable[..., int], tables: Sequence[Table]) -> list[int]:
         def task(part: int, _: pl.DataFrame, *rows: pl.DataFrame) -> list[pl.DataFrame]:
+            give_back_memory()
             return [pl.DataFrame({"number": [part], "rows": [write(part, *rows)]})]
 
         return engine.collect(each_number(engine, self.parts, task, tables)).sort("number")["rows"].to_list()
