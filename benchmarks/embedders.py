@@ -1,4 +1,4 @@
-"""The aligners that learn embeddings, through the command: their defaults, their variants and their ablations.
+"""The aligners that learn embeddings, through the command: their defaults, variants and ablations.
 
 A case is chosen as in `aligners`.
 """
@@ -26,6 +26,20 @@ PUBLISHED = {
     (DW, "rsn4ea"): 0.441,
 }
 MARGIN = 0.03
+VARIANTS = (
+    *(("mtranse", "variant", variant) for variant in (1, 2, 3, 5)),
+    ("iptranse", "joining", "translation"),
+    ("iptranse", "joining", "linear"),
+    ("iptranse", "paths", False),
+    ("iptranse", "rounds", 0),
+    ("jape", "attributes", 0),
+    ("gcn-align", "structure", 1),
+    ("rsn4ea", "skipping", False),
+    ("relation-context", "least_echo", 0),
+    ("attre", "composition", "sum"),
+    ("attre", "composition", "lstm"),
+    ("seea", "rounds", 0),
+)
 
 
 class Run(NamedTuple):
@@ -38,7 +52,11 @@ class Run(NamedTuple):
 RUNS = (
     *(Run(method, {}, (ZH, DW, *GRAPHS)) for method in STRUCTURAL),
     *(Run(method, {}, VALUES) for method in ("attre", "seea")),
-    Run("kdcoe", {}, ("spimbench",)),
+    *(Run(method, {}, VALUES, seeded=False) for method in ("attre", "seea")),
+    *(Run("kdcoe", settings, ("spimbench",)) for settings in ({}, {"text": 0}, {"training": "joint"})),
+    Run("attre", {"composition": "none"}, VALUES),
+    Run("seea", {"attributes": False}, (*GRAPHS, "oaei-restaurants")),
+    *(Run(method, {name: value}, ("doremus",)) for method, name, value in VARIANTS),
 )
 
 
