@@ -37,7 +37,7 @@ def standing_out(task: Task, pairs: Pairs, values: Floats, leads: Floats) -> Mas
     )
     if count < 1:
         labelled = sole & (equal_labels(task.left, task.right).find(pairs) >= 0)
-        return labelled & (labelled.sum() > MOST_NAMESAKES * sizes.min())
+        return np.asarray(labelled & (labelled.sum() > MOST_NAMESAKES * sizes.min()))
     return sole & (ranks((~sole).astype(np.intp), leads) < count)
 
 
