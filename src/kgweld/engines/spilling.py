@@ -138,7 +138,7 @@ class SpillingEngine(PartEngine):
         """Join or group, a share of the keys at a time."""
         count = self.parts_for(sum(each.rows for each in inputs))
         tables = [
-            (self._bucketed(each, keys, count), pl.Schema({**each.types, _BUCKET: pl.UInt64}))
+            (self._bucketed(each, keys, count), pl.Schema({**each.types, _BUCKET: pl.UInt64()}))
             for each, keys in zip(inputs, step.keys, strict=True)
         ]
         for _, frames in self._grouped(tables, _BUCKET):

@@ -122,8 +122,8 @@ class SourceReader:
         for file, part in found:
             parts[file].append(part)
         reports = [file.report(sum(part.statements.height for part in parts[file])) for file in files]
-        place = self.url or (content if isinstance(content, Path) else Path(self.source.name))
-        return refuse_empty(Source(self.source.name, tuple(reports)), place), list(parts.values())
+        place = content if isinstance(content, Path) else Path(self.source.name)
+        return refuse_empty(Source(self.source.name, tuple(reports)), self.url or place), list(parts.values())
 
     def listed(self, path: Path) -> tuple[list[File], list[str]]:
         """The data files at a path, and the notes on a folder's other files."""

@@ -16,7 +16,7 @@ from kgweld.engines.parted import types_of
 
 _DRAWS = 1 << 31
 # The columns that `with_draws` adds.
-DRAWS = {"lot": pl.Int64, "draw": pl.Int64}
+DRAWS = pl.Schema({"lot": pl.Int64, "draw": pl.Int64})
 
 
 def with_draws(claims: pl.DataFrame) -> pl.DataFrame:

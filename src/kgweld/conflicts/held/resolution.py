@@ -19,7 +19,7 @@ from kgweld.conflicts.result import Status
 from kgweld.conflicts.tally import KNOWN, tally
 from kgweld.conflicts.trust import keep_record, measure_trust, name_trust
 from kgweld.engines import PART, PartEngine, Table
-from kgweld.engines.parted import types_of
+from kgweld.engines.parted import Types, types_of
 from kgweld.engines.shelves import SHELF, shelved, unshelved
 
 _TEXT = dict.fromkeys(["entity", "attribute", "value"], pl.String)
@@ -99,7 +99,8 @@ def resolve_held(
     own_columns = {
         name: dtype for name, dtype in types_of(weighed.table).items() if name not in (PART, "value")
     }
-    outputs = [{**_TEXT, "key": pl.String, **language, **_VERDICT, **own_columns}, _CONFLICTS, SHELF]
+    types = {**_TEXT, "key": pl.String, **language, **_VERDICT, **own_columns}
+    outputs: list[Types] = [types, _CONFLICTS, SHELF]
     truths, conflicts, counts = engine.each_part(close, [cases, typed.shelf, estimates], outputs)
     found = unshelved(engine.collect(counts))
     copying = (

@@ -97,7 +97,8 @@ def _on_engine(engine: PartEngine, ballots: Ballots, method: Method) -> Weighed:
 
     types = [each.schema for each in frames(_renumbered(ballots.empty, 0, pl.Series("item", [], pl.Int32)))]
     tables: list[Any] = engine.each_part(lambda *own: frames(_among_all(*own)), [ballots.shelf], types)
-    found = method(Ballot(*tables, ballots.census.sources), _Holding(engine))
+    held = ballot_of(dict(zip(_NUMBERED, tables, strict=True), sources=ballots.census.sources))
+    found = method(held, _Holding(engine))
     value, span, decisive = nw.col("value"), 1 << _OWN_BITS, found.decisive
     own = {PART: (value // span).cast(nw.Int32), "value": (value % span).cast(nw.Int32)}
     return Weighed(

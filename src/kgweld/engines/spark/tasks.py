@@ -62,7 +62,7 @@ def _check_shared(sign: Path | None) -> None:
 
 def on_parts(task: Task, inputs: Bundle) -> Work:
     """The rows come in the order of their PART, which is their last column."""
-    types = pl.Schema({**inputs.types, PART: pl.Int32})
+    types = pl.Schema({**inputs.types, PART: pl.Int32()})
 
     def work(batches: Batches) -> Iterator[Any]:
         frames = (from_arrow(batch, types) for batch in batches)
@@ -75,11 +75,11 @@ def on_parts(task: Task, inputs: Bundle) -> Work:
 
 
 def on_batches(task: BatchTask, types: pl.Schema) -> Work:
-    return lambda batches: ((0, lambda b=b: [[task(from_arrow(b, types))]]) for b in batches)  # type: ignore[misc]
+    return lambda batches: ((0, lambda b=b: [[task(from_arrow(b, types))]]) for b in batches)
 
 
 def on_numbers(task: Maker) -> Work:
-    return lambda batches: ((n, lambda n=n: task(n)) for b in batches for n in b.column(0).to_pylist())  # type: ignore[misc]
+    return lambda batches: ((n, lambda n=n: task(n)) for b in batches for n in b.column(0).to_pylist())
 
 
 def in_pieces(task: Callable[..., bytes]) -> Task:

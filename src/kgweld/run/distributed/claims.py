@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.conflicts.held.cutting import DRAWS, with_draws
 from kgweld.engines import PartEngine, Table
-from kgweld.engines.parted import fitted, types_of
+from kgweld.engines.parted import Types, fitted, types_of
 from kgweld.formats import ReadOptions, SourceLike, read_table
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
@@ -18,7 +18,9 @@ from kgweld.run.distributed.rows import PLACE, UnsplittableError, named, read_ro
 from kgweld.run.distributed.wholes import check_fits, on_copy
 
 _NAME = "claims"
-_ALL = pl.Schema({**dict.fromkeys([*CLAIM, *OPTIONAL], pl.String), **dict.fromkeys(PLACE, pl.Int32), **DRAWS})
+_ALL = pl.Schema(
+    {**dict.fromkeys([*CLAIM, *OPTIONAL], pl.String()), **dict.fromkeys(PLACE, pl.Int32()), **DRAWS}
+)
 
 
 def read_held_claims(engine: PartEngine, claims: SourceLike, options: ReadOptions | None) -> Table:
@@ -65,7 +67,7 @@ def _whole(engine: PartEngine, source: Listed, claims: SourceLike, options: Read
         table = claims_of(read_table(given, options), CLAIM, file)
         return [_with_all(table), pl.DataFrame({"name": table.columns})]
 
-    outputs = [_ALL, {"name": pl.String}]
+    outputs: list[Types] = [_ALL, {"name": pl.String}]
     if source.reader.url:
         table, names = on_copy(engine, source, read, outputs)
     elif isinstance(content := source.reader.source.content, Path):

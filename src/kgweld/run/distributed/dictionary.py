@@ -7,6 +7,7 @@ import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table
 from kgweld.engines.held import RECORDS, STATEMENTS, TERMS, HeldGraph
+from kgweld.engines.parted import Types
 from kgweld.errors import InputError
 from kgweld.graph import Source
 from kgweld.graph.building import IDENTITY, join_parts, merge_terms
@@ -16,12 +17,12 @@ from kgweld.graph.records import roles
 
 MAX_TERMS = 2**31 - 1
 # A part's terms, each with its row `own` there, and its statements over those rows.
-OWN_TERMS = {
+OWN_TERMS: Types = {
     **dict.fromkeys(["origin", "own", "source"], pl.Int32),
     **dict.fromkeys(["is_used", "is_schema", "is_key"], pl.Boolean),
     **TERM_SCHEMA,
 }
-OWN_STATEMENTS = {PART: pl.Int32, **STATEMENTS}
+OWN_STATEMENTS: Types = {PART: pl.Int32, **STATEMENTS}
 # Until all are counted, an id is a place in its `range` of the terms' order.
 _RANGE = {"range": pl.Int32}
 _NUMBERS = {PART: pl.Int32, "own": pl.Int32, "term": pl.Int32, **_RANGE}

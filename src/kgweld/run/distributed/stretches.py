@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table
+from kgweld.engines.parted import Types
 from kgweld.formats import frames
 from kgweld.formats.dialects import Dialect
 from kgweld.formats.files import File, detect_encoding, is_utf8
@@ -20,7 +21,7 @@ MAX_LINES = 2**31 - 1
 # Of each part. A file that is all faults must not fill the driver.
 MAX_SKIPPED, MAX_NOTES = 1000, 20
 ACCOUNTS = {PART: pl.Int32, "account": pl.Binary}
-_SURVEY = {
+_SURVEY: Types = {
     "file": pl.Int32,
     "block": pl.Int64,
     "bytes": pl.Int64,
@@ -71,7 +72,8 @@ def cut(
         for (number,), own in rows.sort("file", "block", "start").partition_by("file", as_dict=True).items():
             place = {"offset": own["offset"][0], "is_last": last[number] == part}
             file = replace(anywhere(files[number]), is_stretch=True, **place)
-            yield number, file, [_part_of(*row, file) for row in own["data", "start", "stop"].iter_rows()]
+            spans = own["data", "start", "stop"].iter_rows()
+            yield number, file, [_part_of(data, start, stop, file) for data, start, stop in spans]
 
     table = blocks.join(engine.load(cuts), on=["file", "block"])
     return Stretches(table, survey, max(last.values(), default=first - 1) + 1 - first, of)

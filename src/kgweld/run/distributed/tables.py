@@ -11,6 +11,7 @@ import narwhals as nw
 import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table, union
+from kgweld.engines.parted import Types
 from kgweld.formats import LINE
 from kgweld.formats.files import File
 from kgweld.formats.id_spaces import Keyed, Space
@@ -89,7 +90,7 @@ def _key(engine: PartEngine, rows: Rows, head: Cells, files: Sequence[File]) -> 
     stated = named_key(head)
     for key in [*unique_columns(head), ""] if stated is None else [stated]:
         ids, hashed, counts = _ids(engine, rows, files[0], key)
-        if stated is not None or not key or not (counts["missing"].sum() + counts["repeats"].sum()):
+        if stated is not None or not key or not (counts["missing"] + counts["repeats"]).sum():
             break
     if counts["shared"].sum() and not files[0].options.entity:
         raise UnsplittableError(f'has files that share some "{key}", and may not mean the same by it')
@@ -110,7 +111,7 @@ def _ids(engine: PartEngine, rows: Rows, file: File, key: str) -> tuple[Table, T
         return ids.hstack(places).with_columns(hash=pl.col("id").hash(seed=0) // 2)
 
     found = engine.each_batch(identify, rows.table, {**_IDS, "is_hash": pl.Boolean})
-    outputs = [{"id": pl.String}, _HASHED, _COUNTS]
+    outputs: list[Types] = [{"id": pl.String}, _HASHED, _COUNTS]
     ids, hashed, counts = engine.each_part(_judge, [engine.repartition(found, "hash", parts)], outputs)
     return ids, hashed, engine.collect(counts).group_by("file").sum().sort("file")
 

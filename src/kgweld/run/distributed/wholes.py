@@ -26,7 +26,7 @@ from kgweld.run.distributed.stretches import ACCOUNTS
 
 # Reading takes about this many times a file's size in memory.
 READING_GROWTH = 6
-_OUTPUTS = [OWN_TERMS, OWN_STATEMENTS, ACCOUNTS]
+_OUTPUTS: list[Types] = [OWN_TERMS, OWN_STATEMENTS, ACCOUNTS]
 
 
 @dataclass(frozen=True)
