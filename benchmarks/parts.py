@@ -3,6 +3,7 @@
 Cases: cut, quality, strangers, memory, spark; or the name of one case of quality.
 """
 
+import lzma
 import re
 import tempfile
 import time
@@ -17,7 +18,7 @@ from harness import Figure, kgweld, python, score
 PARTS, CUT_PARTS, TOLERANCE = 4, 16, 0.01
 HELD_TO_TOLERANCE = "dbpedia-freebase", "musicbrainz"
 OTHERS = "dbp15k-zh-en-structure", "dblp-acm", "abt-buy", "febrl-duplicates"
-LIMITED_ENTITIES, SPARK_ENTITIES, CUT_ENTITIES = 500_000, 30_000, 100_000
+LIMITED_ENTITIES, CUT_ENTITIES = 500_000, 100_000
 
 
 def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
@@ -33,7 +34,7 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
         if not only or "cut" in only:
             yield from _cuts(data, _generated(Path(folder), CUT_ENTITIES))
         if not only or "spark" in only:
-            yield from _spark(data, _generated(Path(folder), SPARK_ENTITIES))
+            yield from _spark(data, data / "align" / "dbpedia-freebase", Path(folder))
 
 
 def _generated(folder: Path, entities: int) -> Path:
@@ -108,23 +109,21 @@ def _cuts(data: Path, generated: Path) -> Iterator[Figure]:
             yield Figure(name, f"{method}: CPU seconds", round(seconds, 3))
 
 
-def _spark(data: Path, case: Path) -> Iterator[Figure]:
+def _spark(data: Path, case: Path, scratch: Path) -> Iterator[Figure]:
     from kgweld import align
     from kgweld.engines.spark import usage
     from kgweld.engines.spark.session import started
 
-    sources, label = _sources(case), f"2 x {SPARK_ENTITIES:,} on Spark"
-    statements = sum(path.read_bytes().count(b"\n") for path in sources)
+    sources, label = _sources(case), f"{case.name} on Spark"
+    statements = sum(lzma.decompress(path.read_bytes()).count(b"\n") for path in sources)
     # As in a large job, hardly a table stays with the driver.
-    with started("local-cluster[2,1,1024]", {"spark.kgweld.driverRows": "5000"}) as session:
-        result = align(sources, case / "parts.csv", engine=session, parts=PARTS)
+    with started("local-cluster[2,1,1024]", {"spark.kgweld.driverRows": "10000"}) as session:
+        result = align(sources, scratch / "parts.csv", engine=session, parts=PARTS)
         stages = usage.stages(session)
-    result.clusters.write_csv(case / "clusters.csv")
-    yield Figure(label, "F1", score(data, "links", case, case / "clusters.csv")["f1"])
+    result.clusters.write_csv(scratch / "clusters.csv")
+    yield Figure(label, "F1", score(data, "links", case, scratch / "clusters.csv")["f1"])
     yield Figure(label, "statements", statements)
     yield Figure(label, "parts of all rounds", sum(result.parts))
     yield Figure(label, "stages", stages.height)
     for name in "shuffled", "written":
         yield Figure(label, f"bytes {name} per statement", round(stages[name].sum() / statements))
-    yield Figure(label, "task seconds", round(stages["seconds"].sum()))
-    yield Figure(label, "seconds of the longest task", round(stages["longest"].max(), 1))
