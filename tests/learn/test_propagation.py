@@ -105,4 +105,4 @@ def test_its_work_goes_by_the_time_limit_and_the_device(town_data, monkeypatch):
     )
     assert (short.epochs, short.queries) == (1, 1000)
     assert long.epochs > 1 and long.queries == 0
-    assert gpu.edges > long.edges and gpu.layers > long.layers
+    assert gpu.batch > long.batch and gpu.layers > long.layers

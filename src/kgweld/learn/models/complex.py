@@ -12,10 +12,12 @@ from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import DotProduct
 from kgweld.learn.training.sizing import budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
-from kgweld.learn.training.tables import EntityTable, RelationTable
+from kgweld.learn.training.tables import SMALL, EntityTable, RelationTable
 
 # With fewer relations, a triple's entities mostly give its relation away, and predicting it teaches little.
 MANY_RELATIONS = 20
+# From this width on, a random start is noise that takes long to forget, and smaller steps do better.
+WIDE, WIDE_RATE = 1024, 0.15
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,15 @@ class ComplEx(DotProduct):
 
     def __init__(self, data: Dataset, settings: Settings, job: Job) -> None:
         super().__init__(data, settings, job)
-        self.entities = EntityTable(data, settings.dimensions, scale=0.05)
-        self.relations = RelationTable(data, settings.dimensions, scale=0.5)
+        scales = (SMALL, SMALL) if settings.dimensions >= WIDE else (0.05, 0.5)
+        self.entities = EntityTable(data, settings.dimensions, scales[0])
+        self.relations = RelationTable(data, settings.dimensions, scales[1])
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
         settings = budgeted(Settings(dimensions=512, rate=0.3, penalty=cubic_penalty(data)), data, job)
+        if settings.dimensions >= WIDE:
+            settings = replace(settings, rate=WIDE_RATE)
         if settings.groups > 1:
             # A batch of one group would teach that only its own relations exist.
             return replace(settings, relation_weight=0.0)

@@ -25,8 +25,16 @@ from kgweld.learn.training.tables import RelationTable
 PACE, USUAL_SECONDS = {"cpu": 18e6, "cuda": 2e9}, {"cpu": 300, "cuda": 7200}
 # Where entities have more edges than this on average, steps are fewer and wider.
 SPARSE = 8
+# The layers, the most edges, the dimensions and the batch, by device and by whether there are more.
+SHAPES = {
+    ("cpu", False): (5, 200, 32, 32),
+    ("cpu", True): (3, 500, 32, 32),
+    ("cuda", False): (8, 1000, 64, 256),
+    ("cuda", True): (4, 8000, 32, 128),
+}
+RIVALS = {"cpu": 128, "cuda": 1024}
 # A step follows this share of all edges, within bounds.
-EDGE_SHARE, FEWEST_EDGES, GPU_EDGES = 0.1, 64, (2_000, 32_000)
+EDGE_SHARE, FEWEST_EDGES = 0.1, 64
 FEWEST_QUERIES, FEWEST_ROUND_QUERIES, ROUNDS, VALIDATION_SHARE = 1_000, 10_000, 3, 0.03
 # The numbers in the messages that are ranked at once.
 MOST_NUMBERS = {"cpu": 1 << 19, "cuda": 1 << 27}
@@ -79,13 +87,15 @@ class Propagation(Network):
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
         device, examples = find_device(job.device), len(data.examples)
-        own = Settings(pair_share=pair_share(data))
-        if device == "cuda":
-            own = replace(own, layers=6, widening=1, epochs=20, negatives=1024, network_rate=2e-3)
-        elif examples > SPARSE * data.entity_count:
-            own = replace(own, layers=3, edges=500)
-        bounds = GPU_EDGES if device == "cuda" else (FEWEST_EDGES, own.edges)
-        own = replace(own, edges=int(np.clip(EDGE_SHARE * examples, *bounds)))
+        layers, edges, dimensions, batch = SHAPES[device, examples > SPARSE * data.entity_count]
+        own = Settings(
+            dimensions=dimensions,
+            batch=batch,
+            negatives=RIVALS[device],
+            layers=layers,
+            edges=int(np.clip(EDGE_SHARE * examples, FEWEST_EDGES, edges)),
+            pair_share=pair_share(data),
+        )
         numbers = own.layers * min(own.edges, examples) * own.dimensions
         affordable = max(FEWEST_QUERIES, (job.seconds or USUAL_SECONDS[device]) * PACE[device] / numbers)
         epochs = min(own.epochs, math.ceil(affordable / examples))

@@ -1,6 +1,6 @@
 """One step of descent: Adagrad on the rows of tables that a batch touched, and Adam on the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import torch
@@ -21,6 +21,7 @@ class Optimiser:
 
     def __init__(self, stage: Stage) -> None:
         self._rate = stage.settings.rate
+        self._adagrad: Callable[..., None] = _adagrad
         self.weights = [weight for weight in stage.module.parameters() if weight.requires_grad]
         tables = {part.weight for part in stage.module.modules() if isinstance(part, Table)}
         self._sums = {
@@ -38,26 +39,15 @@ class Optimiser:
     def step(self) -> None:
         for weight, sums in self._sums.items():
             if weight.grad is not None:
-                self._adagrad(weight, weight.grad, *sums)
+                self._adagrad(self._rate, weight, weight.grad, *sums)
         if self._adam:
             self._adam.step()
         for weight in self.weights:
             weight.grad = None
 
-    def _adagrad(self, weight: Tensor, gradient: Tensor, rows: Tensor, columns: Tensor) -> None:
-        gradient = gradient.coalesce() if gradient.is_sparse else gradient
-        values = gradient.values() if gradient.is_sparse else gradient
-        squares = values * values
-        columns.lerp_(squares.sum(0), 1 - COLUMN_MEMORY)
-        evening = (columns.mean() + TINY) / (columns + LEAST_COLUMN * columns.mean() + TINY)
-        sizes = squares @ (evening / len(evening))
-        values.mul_(-self._rate * evening.sqrt())
-        if gradient.is_sparse:
-            touched = gradient.indices()[0]
-            sums = rows.index_add_(0, touched, sizes)[touched]
-            weight.index_add_(0, touched, values.mul_((sums + TINY).rsqrt()[:, None]))
-        else:
-            weight.addcmul_(values, (rows.add_(sizes) + TINY).rsqrt()[:, None])
+    def fuse(self) -> None:
+        """Compile Adagrad, which then passes over a table half as often."""
+        self._adagrad = torch.compile(_adagrad, dynamic=False)
 
     def state(self) -> Iterator[tuple[str, Tensor]]:
         yield from ((f"sums.{number}", sums) for number, sums in enumerate(chain(*self._sums.values())))
@@ -73,3 +63,18 @@ class Optimiser:
                 _, place, name = key.split(".")
                 moments.setdefault(int(place), {})[name] = state[key]
             self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
+
+
+def _adagrad(rate: float, weight: Tensor, gradient: Tensor, rows: Tensor, columns: Tensor) -> None:
+    gradient = gradient.coalesce() if gradient.is_sparse else gradient
+    values = gradient.values() if gradient.is_sparse else gradient
+    squares = values * values
+    columns.lerp_(squares.sum(0), 1 - COLUMN_MEMORY)
+    evening = (columns.mean() + TINY) / (columns + LEAST_COLUMN * columns.mean() + TINY)
+    sizes, rates = squares @ (evening / len(evening)), -rate * evening.sqrt()
+    if gradient.is_sparse:
+        touched = gradient.indices()[0]
+        sums = rows.index_add_(0, touched, sizes)[touched]
+        weight.index_add_(0, touched, values.mul_(rates).mul_((sums + TINY).rsqrt()[:, None]))
+    else:
+        weight.addcmul_(values * rates, (rows.add_(sizes) + TINY).rsqrt()[:, None])

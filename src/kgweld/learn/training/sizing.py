@@ -25,8 +25,8 @@ MOST_GROUPS, GROUP_EXAMPLES, GROUP_RELATIONS = 8, 20_000, 8
 # Training holds an entity table four times: live, averaged, best, and once more while they change places.
 TABLE_CELLS, GPU_TABLE_CELLS = 1 << 27, 1 << 28
 MOST_GPU_RIVALS, GPU_WIDENING = 1 << 17, 4
-# Ranks are counted on the CPU, which costs about as much as half an epoch on a GPU.
-GPU_ROUND_EPOCHS = 4.0
+# Ranks are counted on the CPU, which costs about as much as an epoch on a GPU.
+GPU_BATCH, GPU_VALIDATION, GPU_ROUND_EPOCHS = 4096, 6000, 12.0
 
 
 def sized(settings: Settings, data: Dataset) -> Settings:
@@ -50,9 +50,8 @@ def budgeted(settings: Settings, data: Dataset, job: Job) -> Settings:
     if find_device(job.device) == "cuda":
         negatives = 0 if data.entity_count <= MOST_GPU_RIVALS else MOST_GPU_RIVALS // 4
         width = min(GPU_WIDENING * settings.dimensions, _widest(data, GPU_TABLE_CELLS))
-        fitted = sized(
-            replace(settings, dimensions=width, negatives=negatives, batch=2048, epochs=MOST_EPOCHS), data
-        )
+        settings = replace(settings, dimensions=width, negatives=negatives, epochs=MOST_EPOCHS)
+        fitted = sized(replace(settings, batch=GPU_BATCH, validation=GPU_VALIDATION), data)
         return replace(fitted, every=max(fitted.every, GPU_ROUND_EPOCHS))
     seconds, widest = job.seconds or USUAL_SECONDS, min(settings.dimensions, _widest(data, TABLE_CELLS))
     sizes = [(min(width, widest), min(negatives, data.entity_count)) for width, negatives in SIZES]

@@ -32,7 +32,10 @@ def stepper(stage: Stage, optimiser: Optimiser, device: str, steps: int, seconds
     halves = replays and torch.cuda.is_bf16_supported(including_emulation=False)
     # Triton refuses some of the GPUs that are too old for bf16.
     fuses = halves and steps >= FEWEST_COMPILED_STEPS and seconds >= FEWEST_COMPILED_SECONDS and _compiles()
-    loss = torch.compile(stage.loss, dynamic=False) if fuses else stage.loss
+    loss = stage.loss
+    if fuses:
+        loss = torch.compile(loss, dynamic=False)
+        optimiser.fuse()
 
     def step(batch: Tensor) -> None:
         with torch.autocast(device, torch.bfloat16, enabled=halves, cache_enabled=False):
