@@ -14,13 +14,13 @@ from kgweld.values import Values
 # A row is the record itself (no `predicate`), one of its edges (with a `neighbour`), or an item of one of
 # its values. The term that `kind` to `language` describe is the `object`.
 DOSSIERS = pl.Schema(
-    {
-        **dict.fromkeys(["record", "source", "subject", "predicate", "object", "neighbour"], pl.Int32),
-        **{name: TERMS[name] for name in TERMS.names()[1:]},
-        "id": pl.String,
-        "key": pl.String,
-        "number": pl.Float64,
-    }
+    [
+        *((name, pl.Int32) for name in ("record", "source", "subject", "predicate", "object", "neighbour")),
+        *list(TERMS.items())[1:],
+        ("id", pl.String),
+        ("key", pl.String),
+        ("number", pl.Float64),
+    ]
 )
 CELL = ["source", "property", "object"]
 

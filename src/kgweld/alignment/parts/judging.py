@@ -26,7 +26,9 @@ PAIRS = pl.Schema({**_ENDS, "probability": pl.Float64, "score": pl.Float64, "bas
 # A verdict is by one part (`judge`) in one `round`. A `firm` one joins a pair for good. It is `crossing` if
 # one of the records was in the part only by the overlap.
 _BY = {"round": pl.Int32, "judge": pl.Int32}
-VERDICTS = pl.Schema({**PAIRS, **_BY, **dict.fromkeys(["joined", "firm", "crossing"], pl.Boolean)})
+VERDICTS = pl.Schema(
+    [*PAIRS.items(), *_BY.items(), *((name, pl.Boolean) for name in ("joined", "firm", "crossing"))]
+)
 EVIDENCE = pl.Schema({**_ENDS, "evidence": pl.String, "weight": pl.Float64, **_BY})
 
 # Takes a graph and its values, and `seeds`, `told` and `is_part` by keyword.

@@ -25,7 +25,7 @@ NARROW = 3
 
 # `best` marks the record's one likeliest partner.
 LINKS = pl.Schema({"record": pl.Int32, "other": pl.Int32, "weight": pl.Int64, "best": pl.Boolean})
-_COUNTED = pl.Schema({**TOKENS, "holders": pl.Int32, "across": pl.Boolean})
+_COUNTED = pl.Schema([*TOKENS.items(), ("holders", pl.Int32), ("across", pl.Boolean)])
 _SHARED = pl.Schema({"record": pl.Int32, "other": pl.Int32, "score": pl.Int64})
 
 

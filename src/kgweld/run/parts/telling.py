@@ -87,7 +87,8 @@ def _named_links(held: HeldGraph, seeds: SourceLike | None, settings: Settings) 
 def _named_records(held: HeldGraph, ids: pl.Series) -> Piece:
     """The records that have one of these ids or IRIs, in either normal form of Unicode."""
     engine = held.engine
-    wanted = engine.load(pl.concat([ids, *map(ids.str.normalize, ("NFC", "NFD"))]).unique().to_frame("name"))
+    forms = pl.concat([ids, ids.str.normalize("NFC"), ids.str.normalize("NFD")])
+    wanted = engine.load(forms.unique().to_frame("name"))
     records = held.records.join(held.terms, on="term")
     named = [records.join(wanted, left_on=name, right_on="name", how="semi") for name in ("id", "text")]
     rows = engine.collect(union(named)).unique("record")
