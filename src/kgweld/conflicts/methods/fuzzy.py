@@ -6,6 +6,8 @@ rule fires as strongly as the least of its conditions, and a value's `membership
 rules' conclusions, weighted by that. The inputs and the rules are ours.
 """
 
+from functools import reduce
+
 import narwhals as nw
 
 from kgweld.conflicts.ballot import Ballot, Estimate
@@ -51,8 +53,9 @@ def estimate(ballot: Ballot, engine: Engine) -> Estimate:
 
 def infer() -> nw.Expr:
     """The rules' verdict on rows of `support`, `trust` and `closeness`."""
+    # Spark refuses the least of one.
     firing = [
-        nw.min_horizontal(*(_is(name, level) for name, level in conditions.items()))
+        reduce(nw.min_horizontal, (_is(name, level) for name, level in conditions.items()))
         for conditions, _ in RULES
     ]
     verdicts = [strength * verdict for strength, (_, verdict) in zip(firing, RULES, strict=True)]
