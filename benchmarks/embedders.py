@@ -51,11 +51,11 @@ class Run(NamedTuple):
 
 RUNS = (
     *(Run(method, {}, (ZH, DW, *GRAPHS)) for method in STRUCTURAL),
-    *(Run(method, {}, VALUES) for method in ("attre", "seea")),
+    *(Run(method, {}, (*VALUES, FR)) for method in ("attre", "seea")),
     *(Run(method, {}, VALUES, seeded=False) for method in ("attre", "seea")),
     *(Run("kdcoe", settings, ("spimbench",)) for settings in ({}, {"text": 0}, {"training": "joint"})),
-    Run("attre", {"composition": "none"}, VALUES),
-    Run("seea", {"attributes": False}, (*GRAPHS, "oaei-restaurants")),
+    Run("attre", {"composition": "none"}, (*VALUES, FR)),
+    Run("seea", {"attributes": False}, (*GRAPHS, "oaei-restaurants", FR)),
     *(Run(method, {name: value}, ("doremus",)) for method, name, value in VARIANTS),
 )
 

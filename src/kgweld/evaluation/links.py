@@ -52,7 +52,7 @@ def _aucs(trained: Trained, triples: Ids, known: Ids, is_rival: Mask) -> Floats:
     def score(anchors: Ids, relations: Ids) -> Scores:
         scores = trained.predictor.scores(anchors, relations)
         # Kept finite, so that no true answer ties with those who are no rivals.
-        return np.where(is_rival, np.nan_to_num(scores, nan=np.finfo(np.float32).min), -np.inf)
+        return np.where(is_rival, np.nan_to_num(scores, nan=float(np.finfo(np.float32).min)), -np.inf)
 
     ahead = rank(score, examples, answers, data.entity_count) - 1
     filtered = np.bincount(answers.of(examples[:, 0], examples[:, 1])[0], minlength=len(examples))

@@ -57,7 +57,7 @@ class Inquiry:
         self._partings = run.partings(self.records)
         self._pairs = self.pairs.with_columns(left=reference("left_"), right=reference("right_")).to_dicts()
         ends = [pair[side] for pair in self._pairs for side in ("left", "right")]
-        near = run.records(reference().is_in(ends) | pl.col("entity").is_in(self.entities))
+        near = run.records_where(reference().is_in(ends) | pl.col("entity").is_in(self.entities))
         self._entity_of = dict(near.select(reference(), "entity").iter_rows())
         self._names = run.names([*near["entity"], *self.facts.filter(kind=LINK)["value"]])
 

@@ -79,9 +79,10 @@ class Job:
 
     def _addresses(self) -> Sources | None:
         if has_remote(self.sources):
-            if not all(map(is_path, given := _listed(self.sources))):
+            given = _listed(self.sources)
+            spelled = [without_password(os.fspath(source)) for source in given if is_path(source)]
+            if len(spelled) < len(given):
                 return None
-            spelled = [without_password(os.fspath(source)) for source in given]
             return (
                 dict(zip(self.sources, spelled, strict=True))
                 if isinstance(self.sources, Mapping)

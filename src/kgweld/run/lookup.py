@@ -46,7 +46,7 @@ class RunFolder(RunFiles):
     def clusters(self) -> pl.DataFrame:
         return self._rows(CLUSTERS, pl.lit(True)).cast({"probability": pl.Float64})
 
-    def records(self, condition: pl.Expr) -> pl.DataFrame:
+    def records_where(self, condition: pl.Expr) -> pl.DataFrame:
         """Some rows of `clusters`."""
         file = self.folder / CLUSTERS
         if "clusters" in vars(self) or (file.is_file() and file.stat().st_size <= MOST_HELD_BYTES):
@@ -63,7 +63,7 @@ class RunFolder(RunFiles):
     def find(self, given: str) -> Found:
         """Try an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, an id of old, and then a name."""
         typed = Typed(given, self.manifest["entity_namespace"])
-        near = self.records((pl.col("entity") == typed.entity) | pl.col("id").is_in(typed.ids))
+        near = self.records_where((pl.col("entity") == typed.entity) | pl.col("id").is_in(typed.ids))
         for records in typed.readings(near):
             return self._one(given, records)
         if (redirects := self.redirects.filter(old=typed.entity)).height:
@@ -107,7 +107,7 @@ class RunFolder(RunFiles):
     def records_of(self, entities: Collection[str] | pl.Series) -> pl.DataFrame:
         if self.parts_of(CLUSTERS):
             return self._about(CLUSTERS, entities).cast({"probability": pl.Float64})
-        return self.records(pl.col("entity").is_in(list(entities)))
+        return self.records_where(pl.col("entity").is_in(list(entities)))
 
     def names(self, entities: Collection[str] | pl.Series) -> dict[str, str]:
         return dict(self._about(ENTITIES, entities, "entity", "known_as").iter_rows())

@@ -14,7 +14,7 @@ from kgweld.run.folder import FACTS
 
 # An id's place is the number that this many of its digits spell.
 PLACE_DIGITS = 10
-PLACES = 16**PLACE_DIGITS
+PLACES: int = 16**PLACE_DIGITS
 _MOST_INT32 = 2**31 - 1
 
 

@@ -24,7 +24,7 @@ def solutions(edges: Edges, patterns: Sequence[Pattern], terms: int) -> tuple[in
     tables = _filtered(edges, patterns, terms)
     # A pattern without a variable has one match or none, which filtering has settled.
     is_met = all(_height(table) for table in tables)
-    left = [{name: ids for name, ids in table.items() if isinstance(name, str)} for table in tables]
+    left: list[Table] = [{name: ids for name, ids in own.items() if isinstance(name, str)} for own in tables]
     left = [table for table in left if table]
     if not is_met or not left:
         return int(is_met), {name: ids[:0] for table in left for name, ids in table.items()}
