@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from kgweld.errors import InputError
 from kgweld.learn.dataset import TRIPLE
 from kgweld.run.learning.material import read_material
 
@@ -26,6 +27,10 @@ def written(folder, header, rows, delimiter=","):
         ("", LINKS, "\t"),
         ("", NUMBERED, "\t"),
         ("# A directed graph\n# FromNodeId\tToNodeId\n", NUMBERED, "\t"),
+        ("", LINKS, " "),
+        ("source target\n", LINKS, "  "),
+        ("# Nodes: 4, edges: 5\n", NUMBERED, " "),
+        ("source,target,EdgeWeight\n", [(*row, "2") for row in LINKS], ","),
         ("id_1;id_2;weight\n", [(*row, "0,5") for row in NUMBERED], ";"),
     ],
 )
@@ -51,3 +56,24 @@ def test_user_1_is_not_film_1_and_the_dates_are_kept(tmp_path, caplog):
 def test_a_table_of_records_stays_one(tmp_path):
     file = written(tmp_path, "name,town\n", [("ann", "Lima"), ("bob", "Lima"), ("cy", "Lima")])
     assert facts(file) == [(name, "town", '"Lima"') for name in ("ann", "bob", "cy")]
+
+
+def test_the_target_may_stand_first(tmp_path):
+    file = written(tmp_path, "target,source\n", [row[::-1] for row in LINKS])
+    assert facts(file) == [(head, "link", tail) for head, tail in LINKS]
+
+
+@pytest.mark.parametrize(("further", "delimiter"), [(["0.5"], " "), (["{}"], " "), (["4", "88125"], "\t")])
+def test_links_with_further_numbers_need_a_header(tmp_path, further, delimiter):
+    with pytest.raises(InputError, match="has no header"):
+        facts(written(tmp_path, "", [(*row, *further) for row in NUMBERED], delimiter))
+
+
+@pytest.mark.parametrize(("name", "writer"), [("t.xlsx", "write_excel"), ("t.json", "write_json")])
+def test_triples_are_the_same_in_any_format_and_match_their_side(tmp_path, name, writer):
+    rows = [(head, "likes", f"Film {tail}") for head, tail in LINKS]
+    getattr(pl.DataFrame(rows, TRIPLE, orient="row"), writer)(tmp_path / name)
+    plots = pl.DataFrame({"id": ["Film bob", "Film cy"], "plot": ["A man goes home", "A dog stays out"]})
+    found = read_material(tmp_path / name, kinds={"descriptions"}, sources=[plots])
+    assert sorted(found.splits.train.rows()) == rows
+    assert {"Film bob", "Film cy"} <= set(found.side["descriptions"]["id"])

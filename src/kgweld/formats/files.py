@@ -34,6 +34,7 @@ class File:
     label: str = ""
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[int, str, str]] = field(default_factory=list)
+    has_triples: bool = False
 
     # The SHA-256 of what has no file: a frame, or a graph in memory.
     digest: str = ""
@@ -151,6 +152,7 @@ class File:
             options=self.options.given(),
             notes=tuple(self.notes),
             skipped=tuple(sorted(self.skipped)),
+            has_triples=self.has_triples or self.options.format == "triples",
         )
 
 

@@ -78,6 +78,7 @@ def triple_parts(tables: Sequence[Cells], mint: Mint) -> Iterator[tuple[File, Pa
     if frames:
         relations = find_relations(pl.concat(frames))
         for table, triples in zip(tables, frames, strict=True):
+            table.file.has_triples = True
             if table.file.options.format == "csv":
                 table.file.infer(format="triples")
             # Triples rarely have a header, so the lack of one needs no second look.

@@ -31,6 +31,8 @@ class FileReport:
     notes: tuple[str, ...] = ()
     # (line, problem, text) of each row that was set aside.
     skipped: tuple[tuple[int, str, str], ...] = ()
+    # Whether it is a table with a statement in each row, in whatever format.
+    has_triples: bool = False
 
 
 @dataclass(frozen=True)

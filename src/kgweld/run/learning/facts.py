@@ -94,12 +94,7 @@ def with_headers(graph: Graph, statements: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_triple_file(graph: Graph) -> bool:
-    """A frame or a Parquet file has triples if it was given no key for its rows."""
-    return all(
-        file.format == "triples" or (file.format in ("frame", "parquet") and "key" not in file.options)
-        for own in graph.sources
-        for file in own.files
-    )
+    return all(file.has_triples for own in graph.sources for file in own.files)
 
 
 def _terms(graph: Graph, *iris: str) -> pl.Series:

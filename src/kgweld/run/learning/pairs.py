@@ -2,19 +2,30 @@
 
 import logging
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
+from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.formats.detection import detect_format
+from kgweld.formats.files import File
 from kgweld.formats.sources import is_path
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.dataset import Dataset
 
 # What a table may say of a link, besides its ends.
-_OF_A_LINK = re.compile(r"(?i)(?:\w+[ _])?(?:time|timestamp|date|when|weight|rating|score|count|quantity|at)")
+_OF_A_LINK = re.compile(
+    r"(?:\w+[ _]|\w*[a-z](?=[A-Z]))?(?i:time|timestamp|date|when|weight|rating|score|count|quantity|at)"
+)
 # A first header that makes both ends one kind of thing. The last is that of a table without headers.
 _STARTS_AN_EDGE = re.compile(r"(?i)source|src|from|head|start|citing|follower|.*\D1$")
-_TABLES = "csv", "excel", "parquet", "frame"
+_ENDS_AN_EDGE = re.compile(r"(?i)(?:target|dst|to|tail|end|cited)$")
+_TABLES = "csv", "excel", "parquet", "json", "jsonl", "frame"
+_SPACED = re.compile(r" *[^\s,;|]+ +[^\s,;|]+ *")
+# A weight or a time, or the attributes that NetworkX writes.
+_NUMBER = r"^(?:[-+]?[\d.,]+(?:[eE][-+]?\d+)?|\{.*\})$"
 _RELATION = "link"
 
 _log = logging.getLogger("kgweld")
@@ -22,31 +33,65 @@ _log = logging.getLogger("kgweld")
 
 def with_pairs_linked(source: SourceLike) -> Dataset:
     """As records, such rows would each be a thing, and the things that they join would never meet."""
+    if is_path(source) and _is_spaced(Path(source)):
+        return _linked(_table(str(source), ReadOptions(delimiter=" "))) or Dataset(source)
     dataset = Dataset(source)
     graph = dataset.graph
     files = [file for own in graph.sources for file in own.files]
-    if len(files) != 1 or files[0].format not in _TABLES:
+    if len(files) != 1 or files[0].format not in _TABLES or files[0].has_triples:
         return dataset
     headers = [local_name(own) for own in graph.terms["text"][graph.statements["predicate"].unique()]]
-    if len(_ends(headers)) != 2:
-        return dataset
-    table = _table(files[0].path) if is_path(source) else read_table(source)
+    if len(_ends(headers)) == 2:
+        table = _table(files[0].path, ReadOptions()) if is_path(source) else read_table(source)
+        return _linked(table) or dataset
+    if len(headers) > 2 and files[0].options.get("header") == 0:
+        _refuse_bare_links(files[0].path)
+    return dataset
+
+
+def _is_spaced(path: Path) -> bool:
+    """Two words on a line are one cell to all other commands, as they may be a name."""
+    if not path.is_file() or detect_format(File(path)) != "csv":
+        return False
+    lines = File(path).opening().splitlines()[:-1]
+    rows = [line for line in lines if line.strip() and not line.startswith("#")]
+    return 2 * sum(bool(_SPACED.fullmatch(row)) for row in rows) > len(rows)
+
+
+def _linked(table: pl.DataFrame) -> Dataset | None:
     table = table.drop(LINE).with_columns(pl.all().str.strip_chars())
     ends = _ends(table.columns)
-    if len(ends) != 2 or not all(table[end].drop_nulls().is_duplicated().any() for end in ends):
-        return dataset
+    if len(ends) != 2 or not _recur(table[ends]):
+        return None
+    ends = ends[::-1] if _ENDS_AN_EDGE.match(ends[0]) and _STARTS_AN_EDGE.match(ends[1]) else ends
     return Dataset(_triples(table.drop_nulls(ends), *ends))
+
+
+def _recur(table: pl.DataFrame) -> bool:
+    return all(column.drop_nulls().is_duplicated().any() for column in table)
+
+
+def _refuse_bare_links(path: str) -> None:
+    table = read_table(path, ReadOptions(header=0), headed=False).drop(LINE)
+    if _recur(table[:, :2]) and all(
+        own.str.strip_chars().str.contains(_NUMBER).all() for own in table[:, 2:]
+    ):
+        raise InputError(
+            f"has no header, and its {table.width} columns may be links with weights, triples or records.",
+            file=path,
+            remedy="Add one, such as source,target,weight or user,film,rating,time or head,relation,tail.",
+        )
 
 
 def _ends(headers: list[str]) -> list[str]:
     return [own for own in headers if not _OF_A_LINK.fullmatch(own)]
 
 
-def _table(path: str) -> pl.DataFrame:
+def _table(path: str, options: ReadOptions) -> pl.DataFrame:
     """A header that is one of the ids is a link."""
-    table = read_table(path)
+    table = read_table(path, options)
     is_id = pl.any_horizontal(pl.exclude(LINE).is_in(_ends(table.columns))).any()
-    return read_table(path, ReadOptions(header=0), headed=False) if table.select(is_id).item() else table
+    return read_table(path, replace(options, header=0), headed=False) if table.select(is_id).item() else table
 
 
 def _triples(table: pl.DataFrame, start: str, end: str) -> pl.DataFrame:
