@@ -1,7 +1,7 @@
 """A model's predictions for a run that is being served. Slow work is done once, in the background."""
 
 import threading
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,7 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.extras import require
-from kgweld.run.background import in_background
+from kgweld.run.background import Crew
 from kgweld.run.browsing.entity import End
 from kgweld.run.browsing.index import RunIndex
 
@@ -57,7 +57,7 @@ class Predicted:
     """The model may be trained, or trained again, while the run is served."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._lock = folder, threading.Lock()
+        self.folder, self._lock, self._crew = folder, threading.Lock(), Crew()
         self._model = lru_cache(1)(self._load)
         self._started = lru_cache(REMEMBERED)(self._start)
 
@@ -75,9 +75,12 @@ class Predicted:
         try:
             work = self._started(self.folder.stat().st_mtime_ns, entity and space + entity, suspect)
             rows = work.result(patience)
-        except TimeoutError:
+        except (TimeoutError, CancelledError):
             return None
         return _shown(rows.to_dicts(), index, space)
+
+    def close(self) -> None:
+        self._crew.dismiss()
 
     def _load(self, version: int) -> "Suggester":
         from kgweld.api.predicting import Suggester
@@ -93,7 +96,7 @@ class Predicted:
             missing = model.about(iri, top=MOST) if iri else model.suggest(top=MOST)
             return missing.filter(pl.col("probability") >= LEAST_PROBABILITY)
 
-        return in_background(work)
+        return self._crew.take(work)
 
 
 def _shown(facts: list[dict[str, Any]], index: RunIndex, space: str) -> list[Prediction]:

@@ -125,6 +125,7 @@ class Workbench:
         """A run that is being made is given up, and the folder keeps the last one."""
         with self._lock:
             self._closed, rerun = True, self._rerun
+        self.predicted.close()
         if rerun and self._job:
             rerun.stop()
             wait([self._job])
