@@ -34,7 +34,6 @@ NETWORKS = {
 LASTFM = {"cke": {}, "cke as plain factorisation": PLAIN}
 SHOP = {
     "cke": {},
-    "cke with small offsets": {"offset_penalty": 0.5},
     "cke without text": {"text": False},
     "cke without images": {"images": False},
     "cke without knowledge": {"knowledge_weight": 0},

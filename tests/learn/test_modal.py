@@ -144,6 +144,12 @@ def test_an_item_that_nobody_took_is_recommended_by_what_is_known_of_it(fit, nam
     assert right(fit(name, data, **settings | ablation), *NEW) < 0.7
 
 
+@pytest.mark.parametrize(("users", "penalty"), [(1, 1), (3, 0.5), (21, 0.05)])
+def test_cke_holds_items_with_few_users_closer(build, users, penalty):
+    data = dataset("cke", product(USERS[:users], ["takes"], ITEMS[:3]))
+    assert build("cke", data).settings.offset_penalty == penalty
+
+
 def test_dcpr_follows_the_order_of_visits(fit):
     """Everyone goes round the same four places, so only the order of their visits tells the next."""
     times = [

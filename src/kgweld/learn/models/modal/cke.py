@@ -1,9 +1,10 @@
 """CKE, collaborative knowledge base embedding (Zhang et al. 2016)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -11,7 +12,7 @@ from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.modalities.features import IMAGE, PIXELS, image_features, text_features
 from kgweld.learn.modalities.tables import FeatureTable
-from kgweld.learn.models.modal import autoencoders
+from kgweld.learn.models.modal import autoencoders, feedback
 from kgweld.learn.models.modal.recommender import Recommender, RecommenderSettings, for_knowledge
 from kgweld.learn.models.transr import TransR
 from kgweld.learn.settings import check
@@ -38,7 +39,6 @@ class Settings(RecommenderSettings):
     rate: float = 0.15
     network_rate: float = 3e-3
     penalty: float = 0.2
-    offset_penalty: float = 0.08
     averaging: float = 0.4
     text: bool = True
     images: bool = True
@@ -87,6 +87,14 @@ class CKE(Recommender):
             self.register_buffer("mean", torch.tensor(self.pixels.numpy().mean(0)).float(), persistent=False)
             self.register_buffer("pictures", pictures, persistent=False)
             self.coders[PIXELS] = autoencoders.convolutional(width, settings.noise)
+
+    @classmethod
+    def defaults(cls, data: Dataset, job: Job) -> RecommenderSettings:
+        """The fewer other users a typical choice's item has, the more it is held to what is known of it."""
+        settings = super().defaults(data, job)
+        items = data.train[data.train[:, 1] == feedback.named(data, settings.feedback), 2]
+        others = float(np.median(np.bincount(items)[items])) - 1
+        return replace(settings, offset_penalty=round(1 / max(others, 1), 2))
 
     def stages(self) -> Iterator[Stage]:
         for name, table in self.features.items():
