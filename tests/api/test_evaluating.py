@@ -44,6 +44,16 @@ def test_clusters_against_each_form_of_gold(write, gold):
     assert json.loads(json.dumps(score.as_dict()))["kind"] == "clusters"
 
 
+def test_a_folder_of_parts_scores_as_one_file(write, tmp_path):
+    header, *rows = CLUSTERS.splitlines(keepends=True)
+    (tmp_path / "parts.csv").mkdir()
+    for number, own in enumerate([[], rows[:1], rows[1:]]):
+        write(f"parts.csv/part-{number:05}.csv", "".join([header, *own]))
+    gold = write("gold.csv", GOLD)
+    whole = kgweld.evaluate(write("clusters.csv", CLUSTERS), gold)
+    assert kgweld.evaluate(tmp_path / "parts.csv", gold).as_dict() == whole.as_dict()
+
+
 def test_truths(write):
     truths = write(
         "truths.csv", "entity,attribute,value,probability,status\ne,n,5.0,1,accepted\nf,n,1,1,accepted\n"

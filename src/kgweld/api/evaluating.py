@@ -1,6 +1,5 @@
 """`evaluate`: score clusters, mappings, truths or a model against gold."""
 
-import os
 from pathlib import Path
 
 import polars as pl
@@ -53,7 +52,7 @@ def evaluate(
         raise UsageError("--labels, --classifier and --auc apply to a model only.")
     if gold is None:
         raise UsageError("There is nothing to score against. Give the right answers with --gold FILE.")
-    if isinstance(result, str | os.PathLike) and Path(result).is_dir():
+    if is_path(result) and Path(result).is_dir() and not _parts(result):
         return _evaluate_run(Path(result), gold, seeds, partial, ranks)
     table = _table(_answers(result))
     if _has(table, _CLUSTERS):
@@ -137,7 +136,14 @@ def _require(table: pl.DataFrame, columns: list[str], name: str) -> pl.DataFrame
     return table
 
 
+def _parts(source: SourceLike) -> list[Path]:
+    """The files of a table that Spark wrote as a folder."""
+    return sorted(Path(source).glob("part-*.csv")) if is_path(source) else []
+
+
 def _table(source: SourceLike) -> pl.DataFrame:
+    if parts := _parts(source):
+        return pl.concat(map(_table, parts))
     if is_mapping_file(source):
         return read_mappings(source)
     table = read_table(source)
