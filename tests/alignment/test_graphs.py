@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import kgweld
-from kgweld.alignment import align_records
+from kgweld.alignment import align_records, content
 from kgweld.formats import read_sources
 from kgweld.values import type_values
 
@@ -23,6 +23,18 @@ def test_matches_grow_from_seeds_along_inverted_edges(world, aligned, tmp_path):
     outcome = aligned(sources, seeds=seeds(range(40)))
     assert outcome.precision > 0.98
     assert outcome.recall > 0.95
+
+
+def test_of_too_many_paths_each_source_keeps_the_most_varied(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(content, "MOST_PATHS", 2)
+    flags = " ".join(f'<x:/flag{number}> "true" ;' for number in range(30))
+    for name in "ab":
+        lines = (f'<x:{name}{n}> <x:/{name}> [ {flags} <x:/street> "{world.word()}" ] .' for n in range(9))
+        (tmp_path / f"{name}.ttl").write_text("\n".join(lines))
+    graph = read_sources([tmp_path / "a.ttl", tmp_path / "b.ttl"])
+    paths = {name for name in content.gather_content(graph, type_values(graph), ()).names if "/" in name}
+    assert len(paths) == 4
+    assert paths > {"a/street", "b/street"}
 
 
 def test_bare_graphs_without_seeds_are_not_guessed_at(world, aligned, tmp_path):

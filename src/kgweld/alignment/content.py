@@ -15,6 +15,8 @@ from kgweld.values import Values
 HELPER_DEPTH = 2
 # A relation leads to helper nodes when few of its objects are shared.
 HELPER_SHARING = 1.5
+# Paths multiply with each step, so only this many of each length are followed in one source.
+MOST_PATHS = 500
 OWN_IRI = -1
 _LABEL = r"(?i)label$|^name$|title$"
 
@@ -56,7 +58,7 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
 
     steps = [f"step{depth}" for depth in range(HELPER_DEPTH)]
     helpers = _helper_edges(graph, edges, named)
-    cells = _with_inherited(cells, helpers, steps)
+    cells = _with_inherited(graph, cells, helpers, steps)
     edges = edges.with_columns(pl.lit(None, pl.Int32).alias(step) for step in steps)
     path = [*reversed(steps), "property"]
     columns = pl.concat([cells.select(path), edges.select(path)]).unique().sort(path)
@@ -158,11 +160,22 @@ def _helper_edges(graph: Graph, edges: pl.DataFrame, named: pl.Series) -> pl.Dat
     )
 
 
-def _with_inherited(cells: pl.DataFrame, helpers: pl.DataFrame, steps: list[str]) -> pl.DataFrame:
-    layers = [cells]
+def _with_inherited(
+    graph: Graph, cells: pl.DataFrame, helpers: pl.DataFrame, steps: list[str]
+) -> pl.DataFrame:
+    layers, path = [cells], ["property"]
     layer = cells.drop_nulls("string").filter(pl.col("property") != OWN_IRI)
     for step in steps:
-        inner = layer.rename({"record": "neighbour"})
+        inner, path = layer.rename({"record": "neighbour"}), [*path, step]
         layer = helpers.rename({"property": step}).join(inner, on="neighbour").drop("neighbour")
+        layer = _most_varied(graph, layer, path)
         layers.append(layer)
     return pl.concat(layers, how="diagonal")
+
+
+def _most_varied(graph: Graph, cells: pl.DataFrame, path: list[str]) -> pl.DataFrame:
+    """The cells of each source's paths that have the most different values."""
+    on, cells = ["source", *path], cells.with_columns(source=graph.records["source"].gather(cells["record"]))
+    paths = cells.group_by(on).agg(pl.col("key").n_unique(), pl.len())
+    paths = paths.sort("key", "len", *path, descending=True).group_by("source").head(MOST_PATHS)
+    return cells.join(paths, on=on, how="semi").drop("source")

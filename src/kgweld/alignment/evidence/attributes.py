@@ -17,6 +17,8 @@ SAMPLE = 2000
 MOST_ATTRIBUTES = 16
 MOST_NUMERIC_COLUMNS = 20
 MOST_ALIKE = 4
+# A value that one node has in more columns than this, "true" say, is compared in the fullest of them.
+MOST_REPEATS = 24
 # Two columns are one attribute when matches agree in them this much more often than strangers.
 LEAST_GAIN = 0.3
 LEAST_WORTH = 3
@@ -33,9 +35,28 @@ CANDIDATES, BUDGET = 3, 10
 AGREEMENT, DISAGREEMENT, SPREAD = 0.4, 1.0, 0.08
 
 
-def _columns(side: Side, spelled: bool) -> dict[int, Column]:
-    parts = side.facts.partition_by("column", as_dict=True)
-    return {key[0]: Column(side, facts, spelled) for key, facts in sorted(parts.items())}
+class _Columns:
+    """A side's columns, each made when it is asked for: paths through helper nodes give very many."""
+
+    def __init__(self, side: Side, spelled: bool) -> None:
+        self._side, self._spelled, self._made = side, spelled, dict[int, Column]()
+        counts = side.facts.group_by("column").agg(pl.len(), numeric=pl.col("number").count() > pl.len() / 2)
+        counts = counts.sort("len", "column", descending=[True, False])
+        # Both have the fullest first.
+        self.fullest: list[int] = counts["column"].to_list()
+        self.numeric: list[int] = counts.filter("numeric")["column"].to_list()
+
+    def __getitem__(self, number: int) -> Column:
+        if number not in self._made:
+            self._made[number] = Column(self._side, self._side.facts.filter(column=number), self._spelled)
+        return self._made[number]
+
+    def held(self, nodes: Ints) -> pl.DataFrame:
+        """The facts of these nodes, each with its node's place as `pair`."""
+        facts = pl.DataFrame({"node": nodes.astype(np.int32)}).with_row_index("pair")
+        facts = facts.join(self._side.facts, on="node")
+        facts = facts.sort(pl.len().over("column"), "column", descending=True)
+        return facts.filter(pl.int_range(pl.len()).over("pair", "key") < MOST_REPEATS)
 
 
 class Attributes(Evidence):
@@ -44,7 +65,7 @@ class Attributes(Evidence):
     def __init__(self, left: Side, right: Side, *, linked: bool) -> None:
         """Between `linked` graphs, unequal texts may be translations, and edges single out the pairs."""
         self._sides, self._linked = (left, right), linked
-        self._columns = _columns(left, spelled=not linked), _columns(right, spelled=not linked)
+        self._columns = _Columns(left, spelled=not linked), _Columns(right, spelled=not linked)
         # Preparing two columns for comparison is costly, and the same ones come up in each round.
         self._agreement = cache(Agreement)
         self._namesakes = list(self._same_names())
@@ -90,10 +111,10 @@ class Attributes(Evidence):
     def _same_names(self) -> Iterator[Agreement]:
         """Columns of one name that draw on the same vocabulary: an attribute until matches say otherwise."""
         content = self._sides[0].content
-        named = {column.name.lower(): column for column in self._columns[1].values()}
-        fullest = sorted(self._columns[0].items(), key=lambda item: -len(item[1].facts))
-        for number, left in fullest[: 4 * MOST_ATTRIBUTES]:
-            if number not in content.keys and (right := named.get(left.name.lower())):
+        named = {content.names[number].lower(): number for number in sorted(self._columns[1].fullest)}
+        for number in self._columns[0].fullest[: 4 * MOST_ATTRIBUTES]:
+            if number not in content.keys and (name := content.names[number].lower()) in named:
+                left, right = self._columns[0][number], self._columns[1][named[name]]
                 if left.spelling and right.spelling:
                     a, b = left.spelling.counts, right.spelling.counts
                 else:
@@ -102,18 +123,11 @@ class Attributes(Evidence):
                     yield self._agreement(left, right)
 
     def _equal(self, sample: Pairs) -> Iterator[Agreement]:
-        def held(side: Side, nodes: Ints) -> pl.DataFrame:
-            return (
-                pl.DataFrame({"node": nodes.astype(np.int32)})
-                .with_row_index("pair")
-                .join(side.facts, on="node")
-            )
-
         def agreeing(pairs: Pairs) -> pl.DataFrame:
-            shared = left.join(held(self._sides[1], pairs.right), on=["pair", "key"])
+            shared = left.join(self._columns[1].held(pairs.right), on=["pair", "key"])
             return shared.group_by(on).agg(count=pl.col("pair").n_unique().cast(pl.Int32))
 
-        left, on = held(self._sides[0], sample.left), ["column", "column_right"]
+        left, on = self._columns[0].held(sample.left), ["column", "column_right"]
         counts = agreeing(sample).join(agreeing(sample.shuffled()), on=on, how="left")
         gains = counts.select(*on, gain=pl.col("count") - pl.col("count_right").fill_null(0))
         gains = gains.filter(pl.col("gain") > 1).sort("gain", *on, descending=True)
@@ -126,9 +140,9 @@ class Attributes(Evidence):
     def _alike(self, sample: Pairs, taken: set[Column]) -> Iterator[Agreement]:
         """Columns whose values are seldom equal but mostly spelled alike: "Acme Corp", "Acme Corporation"."""
 
-        def spelled(found: dict[int, Column], nodes: Ints) -> list[tuple[Column, Sparse]]:
-            fullest = sorted((c for c in found.values() if c not in taken), key=lambda c: -len(c.facts))
-            texts = ((c, c.spelling.vectors(nodes)) for c in fullest[:MOST_ATTRIBUTES] if c.spelling)
+        def spelled(found: _Columns, nodes: Ints) -> list[tuple[Column, Sparse]]:
+            free = (found[number] for number in found.fullest if found[number] not in taken)
+            texts = ((c, c.spelling.vectors(nodes)) for c in islice(free, MOST_ATTRIBUTES) if c.spelling)
             return list(islice(texts, MOST_ALIKE))
 
         rows = Pairs(np.arange(len(sample)), np.arange(len(sample)))
@@ -137,9 +151,8 @@ class Attributes(Evidence):
                 yield self._agreement(left, right)
 
     def _numeric(self, sample: Pairs) -> Iterator[Agreement]:
-        def numeric(found: dict[int, Column]) -> list[Column]:
-            mostly = [c for c in found.values() if c.facts["number"].count() > len(c.facts) / 2]
-            return sorted(mostly, key=lambda column: -len(column.facts))[:MOST_NUMERIC_COLUMNS]
+        def numeric(found: _Columns) -> list[Column]:
+            return [found[number] for number in found.numeric[:MOST_NUMERIC_COLUMNS]]
 
         for left, right in product(*map(numeric, self._columns)):
             x, y = left.numbers[sample.left], right.numbers[sample.right]
