@@ -1,12 +1,12 @@
 """From the options `engine`, `master` and `memory_limit` to an engine."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from kgweld.engines.parted import PartEngine
+from kgweld.engines.scratch import scratch_folder
 from kgweld.engines.sizes import bytes_of
 from kgweld.engines.spilling import SpillingEngine
 from kgweld.errors import UsageError
@@ -33,7 +33,7 @@ def opened(
     elif isinstance(engine, PartEngine):
         yield engine
     elif memory_limit is not None:
-        with tempfile.TemporaryDirectory(prefix="kgweld-") as scratch:
+        with scratch_folder() as scratch:
             yield SpillingEngine(scratch, bytes_of(memory_limit))
     else:
         require("spark", "--engine spark")
