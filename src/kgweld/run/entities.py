@@ -1,21 +1,21 @@
 """Ids for entities, and the alignment's tables with names in place of numbers."""
 
 from dataclasses import dataclass
-from hashlib import blake2b
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
 from kgweld.alignment.result import Alignment
+from kgweld.engines import LocalEngine, Table
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
+from kgweld.run.identity.drawing import blank_groups, draw_ids, unused_ids
 from kgweld.run.identity.succession import overlaps
 
 if TYPE_CHECKING:
     from kgweld.run.identity.tracing import Lineage
 
-ID_DIGITS = 10
 # The id of a row that has no key.
 ROW_HASH = r"^[0-9a-f]{16}(?:-\d+)?$"
 PROBABILITY_DIGITS = 6
@@ -47,40 +47,24 @@ def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = Non
 
     A new id is a hash of its first record's source and id, and none that was ever given out.
     """
-    group = alignment.clusters["entity"]
+    engine, group = LocalEngine(), alignment.clusters["entity"]
+
+    def draw(firsts: Table) -> Table:
+        return engine.load(draw_ids(engine.collect(firsts)))
+
     blank = graph.terms["kind"].gather(graph.records["term"]) == Kind.BLANK
-    groups = pl.DataFrame({"group": group, "blank": blank}).group_by("group").agg(pl.col("blank").all())
+    groups = engine.collect(blank_groups(engine.load(pl.DataFrame({"group": group, "blank": blank}))))
     kept = pl.DataFrame(schema={"id": pl.String, "group": group.dtype})
     if lineage:
         kept = overlaps(lineage.former, group).filter("keeps").select(id="old", group="new")
     fresh = groups.select("group").join(kept, on="group", how="anti")
-    first = named_records(graph).gather(fresh["group"])
-    ids = _unused_ids(anchors_of(first), lineage.taken if lineage else kept["id"])
-    table = groups.join(pl.concat([kept, fresh.select(ids, "group")]), on="group")
+    firsts = engine.load(named_records(graph).gather(fresh["group"]).hstack(fresh))
+    taken = engine.load(lineage.taken.to_frame("entity")) if lineage else None
+    drawn = engine.collect(unused_ids(engine, draw, firsts, taken).select(id="entity", group="group"))
+    table = groups.join(pl.concat([kept, drawn]), on="group")
     table = table.sort("id").with_columns(entity=row_number())
     numbered = group.to_frame("group").join(table, on="group", maintain_order="left")
     return Entities(table.select("id", "blank"), numbered["entity"])
-
-
-def anchors_of(first: pl.DataFrame) -> pl.Series:
-    """What an id is a hash of, given the `source` and `id` of an entity's first record."""
-    return first["source"] + "\0" + first["id"]
-
-
-def draw_ids(anchors: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """An id for each anchor, and the anchor to draw from next if that id will not do."""
-    digests = [blake2b(anchor, digest_size=12).digest() for anchor in anchors.cast(pl.Binary).to_list()]
-    ids = "e" + pl.Series(digests, dtype=pl.Binary).bin.encode("hex").str.head(ID_DIGITS)
-    return ids.alias("id"), anchors + "\0"
-
-
-def _unused_ids(anchors: pl.Series, taken: pl.Series) -> pl.Series:
-    """The few hashes that are taken, or equal to another, are drawn again."""
-    ids, anchors = draw_ids(anchors)
-    again = (ids.is_duplicated() | ids.is_in(taken.implode())).arg_true()
-    if again.is_empty():
-        return ids
-    return ids.scatter(again, _unused_ids(anchors.gather(again), pl.concat([taken, ids])))
 
 
 def named_records(graph: Graph) -> pl.DataFrame:

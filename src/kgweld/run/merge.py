@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import narwhals as nw
 import polars as pl
 
+from kgweld.engines import Table
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.run.axioms import fused_terms
@@ -93,6 +95,15 @@ def identities(merged: Merged, facts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def turn_inverses(statements: Table, subject: str, object_: str) -> Table:
+    """Swap these two columns of entities where the property is `inverse`, and both ends are entities."""
+    start, end = nw.col(subject), nw.col(object_)
+    turned = nw.when(nw.col("inverse") & ~start.is_null() & ~end.is_null())
+    return statements.with_columns(
+        turned.then(end).otherwise(start).alias(subject), turned.then(start).otherwise(end).alias(object_)
+    )
+
+
 def _facts(
     graph: Graph, facts: pl.DataFrame, entities: Entities, uses: pl.DataFrame, cells: pl.DataFrame
 ) -> pl.DataFrame:
@@ -103,20 +114,16 @@ def _facts(
         on_edge=(graph.terms["kind"] == Kind.EDGE).gather(facts["subject"]),
     )
     described = pl.col("entity").is_not_null() | pl.col("on_edge")
-    swapped = pl.col("inverse") & pl.col("entity").is_not_null() & pl.col("target").is_not_null()
     kind = pl.when(pl.col("target").is_not_null()).then(pl.lit(LINK, KINDS)).otherwise(pl.lit(AS_IS, KINDS))
     numbered = cells.lazy().select("source", "predicate", "object", "kind", cell=row_number(), described=True)
+    used = nw.from_native(facts.lazy().join(uses.lazy(), on=["source", "predicate"], how="left"))
+    turned: pl.LazyFrame = turn_inverses(used, "entity", "target").to_native()
     return (
-        facts.lazy()
-        .join(uses.lazy(), on=["source", "predicate"], how="left")
+        turned
         # An ontology's statements stay as they are: no splitting into items, and no placeholders.
         .with_columns(described=described)
         .join(numbered, on=["source", "predicate", "object", "described"], how="left")
-        .with_columns(
-            entity=pl.when(swapped).then("target").otherwise("entity"),
-            target=pl.when(swapped).then("entity").otherwise("target"),
-            kind=pl.coalesce("kind", kind),
-        )
+        .with_columns(kind=pl.coalesce("kind", kind))
         .sort(
             _pack(pl.col("entity").fill_null(pl.col("subject") + entities.table.height), pl.col("attribute")),
             _pack(pl.col("record").fill_null(pl.col("source")), pl.col("object")),

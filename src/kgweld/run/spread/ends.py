@@ -9,6 +9,7 @@ from kgweld.engines import Table, union
 from kgweld.engines.held import TERMS, HeldGraph
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import OWL, RDFS
+from kgweld.run.merge import turn_inverses
 from kgweld.run.ontology import binds
 from kgweld.run.spread.pieces import records_only
 
@@ -61,8 +62,4 @@ def find_ends(graph: HeldGraph, placed: Table, survey: Survey) -> Table:
 def with_inverses_turned(graph: HeldGraph, ends: Table, inverses: pl.DataFrame) -> Table:
     """Add the entity that each statement is `about`, and its `target`. `inverses` has `source` and `way`."""
     ends = ends.join(graph.engine.load(inverses.with_columns(inverse=True)), on=["source", "way"], how="left")
-    own, other = nw.col("own"), nw.col("other")
-    turned = ~(nw.col("inverse").is_null() | own.is_null() | other.is_null())
-    return ends.with_columns(
-        about=nw.when(turned).then(other).otherwise(own), target=nw.when(turned).then(own).otherwise(other)
-    )
+    return turn_inverses(ends.with_columns(about=nw.col("own"), target=nw.col("other")), "about", "target")

@@ -1,15 +1,16 @@
 """Ids for entities, on an engine: the same that `identify` gives."""
 
+from functools import partial
+
 import narwhals as nw
 import polars as pl
 
 from kgweld.engines import Table, union
 from kgweld.engines.held import HeldGraph
-from kgweld.engines.parted import PartEngine
-from kgweld.run.entities import anchors_of, draw_ids
+from kgweld.run.identity.drawing import blank_groups, draw_ids, unused_ids
 from kgweld.run.partitions import place_of
 
-_DRAWN = {"group": pl.Int32, "anchor": pl.String, "entity": pl.String, "place": pl.Int64}
+_DRAWN = {"group": pl.Int32, **dict.fromkeys(("source", "id", "entity"), pl.String), "place": pl.Int64}
 
 
 def identify_in_parts(
@@ -31,17 +32,15 @@ def identify_in_parts(
     first = first.select("group", "id", source="name")
     if kept is not None:
         first = first.join(kept.select("group"), on="group", how="anti")
-    ids = _unused_ids(engine, engine.each_batch(_first_draw, first, _DRAWN), taken)
+    ids = unused_ids(engine, partial(engine.each_batch, _draw, output=_DRAWN), first, taken)
     ids = ids.select("group", "entity", "place")
     if kept is not None:
         ids = union([ids, kept.select("group", "entity", "place")])
-    placed = members.join(ids, on="group").with_columns(blank=nw.lit(False))
-    if blanks:
-        is_blank = nw.col("term").is_between(blanks.start, blanks.stop, "left")
-        named = members.filter(~is_blank).select("group").unique().with_columns(named=nw.lit(True))
-        placed = placed.join(named, on="group", how="left").with_columns(blank=nw.col("named").is_null())
-        placed = placed.drop("named")
-    return engine.materialise(placed)
+    placed = members.join(ids, on="group")
+    if not blanks:
+        return engine.materialise(placed.with_columns(blank=nw.lit(False)))
+    kinds = members.select("group", blank=nw.col("term").is_between(blanks.start, blanks.stop, "left"))
+    return engine.materialise(placed.join(blank_groups(kinds), on="group"))
 
 
 def groups_of(clusters: Table) -> Table:
@@ -59,20 +58,5 @@ def source_table(graph: HeldGraph) -> Table:
     return graph.engine.load(names.with_columns(source=pl.int_range(pl.len(), dtype=pl.Int32)))
 
 
-def _first_draw(first: pl.DataFrame) -> pl.DataFrame:
-    return _draw(first.with_columns(anchor=anchors_of(first)))
-
-
-def _draw(groups: pl.DataFrame) -> pl.DataFrame:
-    entity, anchor = draw_ids(groups["anchor"])
-    return groups.with_columns(entity=entity, anchor=anchor).with_columns(place=place_of(pl.col("entity")))
-
-
-def _unused_ids(engine: PartEngine, drawn: Table, taken: Table | None) -> Table:
-    given = union([drawn.select("entity"), *([] if taken is None else [taken])])
-    clashes = given.group_by("entity").agg(uses=nw.len()).filter(nw.col("uses") > 1)
-    again = engine.materialise(drawn.join(clashes, on="entity", how="semi"))
-    if not engine.count(again):
-        return drawn
-    redrawn = _unused_ids(engine, engine.each_batch(_draw, again, _DRAWN), given)
-    return union([drawn.join(again.select("group"), on="group", how="anti"), redrawn])
+def _draw(firsts: pl.DataFrame) -> pl.DataFrame:
+    return draw_ids(firsts).with_columns(place=place_of(pl.col("entity")))
