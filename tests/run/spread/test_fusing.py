@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import kgweld
 from kgweld import GateError, InputError, UsageError
 from kgweld.cli.verbs import app
+from kgweld.run.identity import drawing
 from kgweld.run.spread import fusing, shares
 
 
@@ -84,6 +85,18 @@ def test_rows_are_followed_through_new_numbers_edits_and_names(editable, tmp_pat
     assert sorted(ours.redirects["reason"]) == ["merged", "removed"]
 
 
+def test_ids_that_clash_are_drawn_again_alike(write, tmp_path, monkeypatch):
+    draw = drawing.blake2b
+    # Every first draw is one of three.
+    monkeypatch.setattr(
+        drawing, "blake2b", lambda text, **size: draw(text if text[-1] == 0 else bytes(len(text)), **size)
+    )
+    source = write("few.csv", "id,name\na,Otter\nb,Heron\ncc,Vole\nddd,Stoat\n")
+    whole, parted = kgweld.fuse([source]), kgweld.fuse([source], tmp_path / "run", parts=2)
+    assert whole.clusters["entity"].n_unique() == 4
+    assert_frame_equal(whole.clusters, parted.clusters, check_row_order=False)
+
+
 def test_a_decision_about_a_mapping_is_followed(editable):
     run = editable.folder / "parts"
     kgweld.decide(run, wrong_mappings=("crm:street", "hr:street"))
@@ -115,6 +128,9 @@ def test_a_failed_run_loses_nothing_and_leaves_nothing(editable, write, monkeypa
     [
         ({"infer": True}, "kgweld reason"),
         ({"shapes": "shapes.ttl"}, "run without"),
+        ({"rules": __file__}, "kgweld reason"),
+        ({"method": "tags"}, "leave out"),
+        ({"text_model": "any"}, "leave out"),
         ({"hide": ["born"]}, "leave out"),
         ({"output": None}, "output folder"),
         ({"memory_limit": "310MiB"}, "Raise --memory-limit"),
@@ -124,6 +140,27 @@ def test_what_needs_one_process_is_refused_before_any_work(staff, tmp_path, opti
     with pytest.raises(UsageError, match=remedy):
         kgweld.fuse(staff, **{"output": tmp_path / "run", "memory_limit": "1g"} | options)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_method_for_conflicts_and_texts_are_refused(staff, write, tmp_path):
+    config = write("vote.toml", '[conflicts]\nmethod = "vote"\n')
+    with pytest.raises(UsageError, match="vote for conflicts"):
+        kgweld.fuse(staff, tmp_path / "run", config=config, parts=2)
+    with pytest.raises(UsageError, match="kgweld annotate"):
+        kgweld.fuse([*staff, write("note.txt", "The otter lives by the river.")], tmp_path / "run", parts=2)
+
+
+@pytest.mark.parametrize("option", ["known", "target_schema"])
+def test_a_missing_file_is_reported_before_alignment(staff, tmp_path, monkeypatch, option):
+    monkeypatch.delattr(fusing, "link_in_parts")
+    with pytest.raises(InputError, match="no such file"):
+        kgweld.fuse(staff, tmp_path / "run", parts=2, **{option: tmp_path / "missing.csv"})
+
+
+def test_a_source_can_be_the_target_schema(write, tmp_path):
+    source = write("few.csv", "id,name\n1,Otter\n")
+    parted = kgweld.fuse([source], tmp_path / "run", parts=1, target_schema="few")
+    assert_frame_equal(parted.entities, kgweld.fuse([source], target_schema="few").entities)
 
 
 def test_axioms_that_could_be_broken_are_never_passed_over(write, tmp_path):

@@ -35,6 +35,7 @@ from kgweld.run.spread.heritage import Heritage, inherit
 from kgweld.run.spread.ids import groups_of, identify_in_parts, source_table
 from kgweld.run.spread.limits import axioms_refused
 from kgweld.run.spread.named import pair_tables
+from kgweld.run.spread.pieces import records_only
 from kgweld.run.spread.reading import read_in_parts
 from kgweld.run.spread.sampling import draw_sample
 from kgweld.run.spread.settling import Settled, settle
@@ -66,6 +67,10 @@ def fuse_in_parts(
             graph, places = read_in_parts(engine, job.sources, settings)
             if (survey := Survey.of(graph)).binds:
                 raise axioms_refused()
+            # These are needed only after alignment, which is too late to find a fault in them.
+            read_target(settings, records_only(graph.sources).graph, places)
+            if job.known is not None:
+                read_known(job.known)
         with clock.stage("compare"):
             heritage = inherit(graph, folder, scratch, min(most, MOST_SAMPLED))
             settings = replace(settings, decisions=read_decisions(folder, heritage.focus, heritage.lineage))

@@ -36,6 +36,6 @@ def axioms_refused() -> InputError:
     return InputError(
         "the sources have axioms that a fused graph could break, such as disjoint classes, keys or "
         "cardinalities, and a run in parts cannot hold it to them.",
-        remedy="Run without --engine and --memory-limit. Or leave the ontology out, and check the graph "
-        "against it afterwards with `kgweld reason --check`.",
+        remedy="Run without --engine, --memory-limit and --parts. Or leave the ontology out, and check the "
+        "graph against it afterwards with `kgweld reason --check`.",
     )
