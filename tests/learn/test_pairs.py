@@ -31,6 +31,7 @@ def written(folder, header, rows, delimiter=","):
         ("source target\n", LINKS, "  "),
         ("# Nodes: 4, edges: 5\n", NUMBERED, " "),
         ("source,target,EdgeWeight\n", [(*row, "2") for row in LINKS], ","),
+        ("Source,Target,Remarks,Weight\n", [(*row, "checked", "2") for row in LINKS], ","),
         ("id_1;id_2;weight\n", [(*row, "0,5") for row in NUMBERED], ";"),
     ],
 )
@@ -56,6 +57,11 @@ def test_user_1_is_not_film_1_and_the_dates_are_kept(tmp_path, caplog):
 def test_a_table_of_records_stays_one(tmp_path):
     file = written(tmp_path, "name,town\n", [("ann", "Lima"), ("bob", "Lima"), ("cy", "Lima")])
     assert facts(file) == [(name, "town", '"Lima"') for name in ("ann", "bob", "cy")]
+
+
+def test_a_column_of_kinds_names_the_relations(tmp_path):
+    rows = [(head, "likes" if head == "ann" else "knows", tail) for head, tail in LINKS]
+    assert facts(written(tmp_path, "source,type,target\n", rows)) == rows
 
 
 def test_the_target_may_stand_first(tmp_path):

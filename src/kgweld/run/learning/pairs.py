@@ -22,6 +22,9 @@ _OF_A_LINK = re.compile(
 # A first header that makes both ends one kind of thing. The last is that of a table without headers.
 _STARTS_AN_EDGE = re.compile(r"(?i)source|src|from|head|start|citing|follower|.*\D1$")
 _ENDS_AN_EDGE = re.compile(r"(?i)(?:target|dst|to|tail|end|cited)$")
+# These make a table one of links, whatever else it has.
+_NAMED_ENDS = "source", "target"
+_KIND_OF_LINK = re.compile(r"(?i)(?:edge|link)?[ _]?(?:type|kind|label|relation(?:ship)?|interaction)")
 _TABLES = "csv", "excel", "parquet", "json", "jsonl", "frame"
 _SPACED = re.compile(r" *[^\s,;|]+ +[^\s,;|]+ *")
 # A weight or a time, or the attributes that NetworkX writes.
@@ -84,7 +87,8 @@ def _refuse_bare_links(path: str) -> None:
 
 
 def _ends(headers: list[str]) -> list[str]:
-    return [own for own in headers if not _OF_A_LINK.fullmatch(own)]
+    named = [own for own in headers if own.lower() in _NAMED_ENDS]
+    return named if len(named) == 2 else [own for own in headers if not _OF_A_LINK.fullmatch(own)]
 
 
 def _table(path: str, options: ReadOptions) -> pl.DataFrame:
@@ -97,7 +101,12 @@ def _table(path: str, options: ReadOptions) -> pl.DataFrame:
 def _triples(table: pl.DataFrame, start: str, end: str) -> pl.DataFrame:
     is_one_kind, heads, tails = _STARTS_AN_EDGE.match(start), table[start], table[end]
     relation = _RELATION if is_one_kind else end
-    _log.warning('Each row is read as a fact "%s", from its "%s" to its "%s".', relation, start, end)
+    kinds = [
+        own for own in table.drop(start, end) if _KIND_OF_LINK.fullmatch(own.name) and own.n_unique() > 1
+    ]
+    relations = kinds[0].replace("", None).fill_null(relation) if kinds else pl.lit(relation)
+    named = f'named by its "{kinds[0].name}"' if kinds else f'"{relation}"'
+    _log.warning('Each row is read as a fact %s, from its "%s" to its "%s".', named, start, end)
     shared = heads.filter(heads.is_in(tails.implode()))
     if not is_one_kind and len(shared) and shared.str.contains(r"^\d+$").all():
         heads = f"{start}-" + heads
@@ -106,4 +115,5 @@ def _triples(table: pl.DataFrame, start: str, end: str) -> pl.DataFrame:
             'If they number the same things, head them "source" and "target".',
             *(start, heads[0]),
         )
-    return table.drop(start, end).with_columns(head=heads, relation=pl.lit(relation), tail=tails)
+    further = [own for own in table.columns if _OF_A_LINK.fullmatch(own)]
+    return table.select(*further, head=heads, relation=relations, tail=tails)
