@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import kgweld
 from kgweld.alignment.methods import search
-from kgweld.alignment.methods.method import Task
+from kgweld.alignment.methods.method import Task, descriptions
 from kgweld.alignment.methods.similarity import Vectors
 from kgweld.alignment.methods.weighing import weigh
 from kgweld.run.aligners import ALIGNERS, Aligning
@@ -114,6 +114,16 @@ def test_a_method_says_what_it_lacks(world, tmp_path):
         kgweld.align(bare, method="rule-mining")
     with pytest.raises(kgweld.UsageError, match="only one"):
         kgweld.align(bare[:1], method="rule-mining")
+
+
+@pytest.mark.parametrize("words", [6, 30])
+def test_descriptions_are_told_by_their_own_column(words):
+    texts = pl.Series(["Ada", "1815", "word " * words])
+    side = SimpleNamespace(
+        texts=pl.DataFrame({"node": 0, "column": [0, 1, 2], "text": [0, 1, 2]}),
+        content=SimpleNamespace(tokens=SimpleNamespace(texts=texts)),
+    )
+    assert descriptions(side).rows() == [(0, 2, 2)]
 
 
 def test_a_run_keeps_its_method_explains_it_and_obeys_decisions(world, tmp_path, monkeypatch):

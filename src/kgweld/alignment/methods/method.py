@@ -38,7 +38,8 @@ class Task:
 def descriptions(side: Side) -> pl.DataFrame:
     """The rows of `side.texts` whose columns hold running text."""
     words = side.content.tokens.texts.gather(side.texts["text"]).str.count_matches(r"\p{Han}{1,2}|\w+")
-    return side.texts.filter(pl.lit(words).mean().over("column") >= DESCRIPTION_WORDS)
+    running = pl.col("words").mean().over("column") >= DESCRIPTION_WORDS
+    return side.texts.with_columns(words=words).filter(running).drop("words")
 
 
 class Need(Enum):
