@@ -36,6 +36,17 @@ def test_rules_combine_properties_that_say_little_alone(world, aligned):
     assert "recall" not in short.result.summary()
 
 
+@pytest.mark.parametrize(("twins", "recall"), [(0, 0.1), (4, 0)])
+def test_equal_labels_are_no_matches_where_namesakes_are_as_common(twins, recall, world, aligned):
+    shared = [world.word() + world.word() for _ in range(8)]
+
+    def rows(_):
+        own = [world.word() + world.word() for _ in range(72 - twins)]
+        return ({"name": name} for name in [*shared, *own, *own[:twins]])
+
+    assert aligned(tables(rows), method="rule-mining").recall == recall
+
+
 def test_a_rules_likelihood_is_components_over_edges():
     # Left node 0 reaches two right nodes by two values, and 1 and 2 one each; 2 does so twice.
     left = pl.DataFrame({"node": [0, 0, 1, 2, 2], "column": 0, "value": [1, 2, 3, 4, 5]}).cast(pl.Int32)

@@ -29,9 +29,18 @@ def equal_labels(left: Side, right: Side) -> Pairs:
     """A record that redirects to another gives that one its labels, and is no candidate itself."""
     if not (len(left.texts) and len(right.texts)):
         return Pairs.none()
-    both = _unique_labels(left).join(_unique_labels(right), on="label")
+    a, b = (_cleaned(side).filter(pl.col("label").is_unique()) for side in (left, right))
+    both = a.join(b, on="label")
     both = both.select("node", "node_right").unique().filter(pl.all_horizontal(pl.all().is_unique()))
     return Pairs.union(Pairs(both["node"].to_numpy(), both["node_right"].to_numpy()))
+
+
+def namesakes(left: Side, right: Side) -> float:
+    """How many equal labels strangers would have: twice as many pairs lie across two halves as in one."""
+    if not (len(left.texts) and len(right.texts)):
+        return 0
+    twins = [_cleaned(side).filter(pl.len().over("label") == 2).height / 2 for side in (left, right)]
+    return float(2 * np.sqrt(twins[0] * twins[1]))
 
 
 def _redirects(side: Side) -> list[int]:
@@ -42,9 +51,9 @@ def _redirects(side: Side) -> list[int]:
     ]
 
 
-def _unique_labels(side: Side) -> pl.DataFrame:
+def _cleaned(side: Side) -> pl.DataFrame:
     redirects = side.edges.filter(pl.col("relation").is_in([2 * column for column in _redirects(side)]))
     cleaned = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]+", "")
     found = labels(side).join(redirects, on="node", how="left")
     found = found.select(node=pl.coalesce("neighbour", "node"), label=cleaned).unique()
-    return found.filter(pl.col("label") != "", pl.col("label").is_unique())
+    return found.filter(pl.col("label") != "")

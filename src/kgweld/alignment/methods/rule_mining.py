@@ -4,6 +4,8 @@ Equal labels and redirects give the first matches. EM then alternates. The M-ste
 property equivalences from the matches, and keeps those whose likelihood, components over edges in the graph
 of what they match, is high. The E-step matches by those rules, whose confidences combine by Dempster's rule:
 their log-odds add up. Two linked records are equal values once they are matched.
+
+Ours: equal labels are dropped if namesakes, going by those inside each source, explain half of all matches.
 """
 
 from collections.abc import Collection
@@ -14,14 +16,14 @@ import polars as pl
 from kgweld.alignment.evidence.base import Matches
 from kgweld.alignment.methods.cotraining import co_train
 from kgweld.alignment.methods.frequent import mined_rules
-from kgweld.alignment.methods.labels import EQUAL_LABELS, EQUAL_LABELS_ODDS, equal_labels
+from kgweld.alignment.methods.labels import EQUAL_LABELS, EQUAL_LABELS_ODDS, equal_labels, namesakes
 from kgweld.alignment.methods.method import Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
 from kgweld.alignment.sides import Side
 from kgweld.errors import check
 from kgweld.sparse.arrays import Ints, Pairs, matrix
 
-# One of this many values of a property says little about a record.
+# One of this many values of a property says little about a record. So does a value of this many properties.
 MOST_VALUES = 10
 # So many rules are named in a pair's evidence.
 MOST_TOPICS = 30
@@ -51,10 +53,12 @@ class RuleMining(Method):
         return [Need.START] if self.values else [Need.START, Need.EDGES]
 
     def compare(self, task: Task) -> Similarity:
-        labelled = equal_labels(task.left, task.right)
-        (last,), _ = co_train(
-            task, [lambda found: self._matched(task, found, labelled)], self.rounds, BELIEVED
-        )
+        def mined(labelled: Pairs) -> tuple[list[Similarity], Matches]:
+            return co_train(task, [lambda found: self._matched(task, found, labelled)], self.rounds, BELIEVED)
+
+        (last,), matches = mined(equal_labels(task.left, task.right))
+        if 0 < len(matches.pairs) <= 2 * namesakes(task.left, task.right):
+            (last,), _ = mined(Pairs.none())
         return last
 
     def _matched(self, task: Task, matches: Matches, labelled: Pairs) -> Listed:
@@ -71,7 +75,7 @@ class RuleMining(Method):
         parts[pairs.find(labelled), -1] = EQUAL_LABELS_ODDS
         counts = rules["components", "edges"].head(self.shown).iter_rows()
         notes = [
-            f"{len(labelled):,} pairs have equal labels. Rules: {len(rules):,}.",
+            f"{len(labelled):,} pairs match by equal labels. Rules: {len(rules):,}.",
             *(
                 f"{text}: likelihood {a / b:.3f}, {b:,} pairs"
                 for text, (a, b) in zip(texts, counts, strict=False)
@@ -95,6 +99,7 @@ class RuleMining(Method):
             match.cast(pl.Int32), on="neighbour"
         )
         facts = side.facts.filter(pl.len().over("node", "column") <= MOST_VALUES * self.values)
+        facts = facts.filter(pl.len().over("node", "key") <= MOST_VALUES)
         linked = edges.select("node", column=-1 - pl.col("relation"), value="value")
         return pl.concat([facts.select("node", "column", value="key").cast(pl.Int32), linked.cast(pl.Int32)])
 

@@ -86,10 +86,12 @@ def _scored(job: Job, task: Task, similarity: Similarity) -> Scored:
     candidates.fix(task.held_out, np.ones(len(task.held_out)))
     candidates.settle(candidates.scores)
     if len(candidates.matches.confident) <= len(candidates.known):
+        enough = HELD_OUT_OF * FEWEST_HELD_OUT
+        advice = f"pass {enough} or more --seeds, or " if len(candidates.known) < enough else ""
         log.warning(
             "the method found no match between %s and %s that chance could not explain. If they do overlap, "
-            "pass %d or more --seeds, or leave out --method.",
-            *(_name(job, left), _name(job, right), HELD_OUT_OF * FEWEST_HELD_OUT),
+            "%sleave out --method.",
+            *(_name(job, left), _name(job, right), advice),
         )
     if answers := job.answers(left, right):
         obey(comparison, answers)
