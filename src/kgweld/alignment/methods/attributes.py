@@ -15,6 +15,8 @@ from kgweld.sparse.arrays import Floats, Pairs, Sparse, matrix, with_data
 from kgweld.sparse.products import dots
 
 MOST_ATTRIBUTES = 16
+# Each two columns are compared, so only this many of a side are: the fullest.
+MOST_COLUMNS = 1000
 # Two columns are one attribute if each is the other's likest, and their cosine is above this.
 LEAST_LIKENESS = 0.1
 SAME_NAME = 0.3
@@ -53,25 +55,24 @@ def shared_attributes(sides: Sequence[Side]) -> list[Attribute]:
 
 def _grouped_columns(sides: Sequence[Side]) -> pl.DataFrame:
     names = np.array(sides[0].content.names, object)
-    columns = pl.concat(
-        pl.DataFrame(
-            {
-                "column": side.cells.columns,
-                "variety": side.cells.entropy,
-                "cells": np.bincount(side.cells.column),
-            }
-        ).with_columns(side=number)
-        for number, side in enumerate(sides)
-    )
-    starts = np.cumsum([0, *(len(side.cells.columns) for side in sides)])
-    profiles, links = by_rarity([_profiles(side) for side in sides]), []
+    fullest = [_fullest(side).with_columns(side=number) for number, side in enumerate(sides)]
+    columns, starts = pl.concat(fullest), np.cumsum([0, *map(len, fullest)])
+    rows = [_profiles(side)[own["place"].to_numpy()] for side, own in zip(sides, fullest, strict=True)]
+    profiles, links = by_rarity(rows), []
     for a, b in combinations(range(len(sides)), 2):
-        same = names[sides[a].cells.columns, None] == names[sides[b].cells.columns]
+        same = names[fullest[a]["column"].to_numpy(), None] == names[fullest[b]["column"].to_numpy()]
         likeness = ((profiles[a] @ profiles[b].T).toarray() + SAME_NAME * same).round(5)
         own, best = np.arange(len(likeness)), likeness.argmax(axis=1)
         mutual = (likeness.argmax(axis=0)[best] == own) & (likeness[own, best] > LEAST_LIKENESS)
         links.append(pl.DataFrame({"left": starts[a] + own[mutual], "right": starts[b] + best[mutual]}))
     return columns.with_columns(group=components(len(columns), pl.concat(links)))
+
+
+def _fullest(side: Side) -> pl.DataFrame:
+    cells = side.cells
+    found = {"column": cells.columns, "variety": cells.entropy, "cells": np.bincount(cells.column)}
+    columns = pl.DataFrame(found).with_row_index("place")
+    return columns.filter(pl.col("cells").rank("ordinal", descending=True) <= MOST_COLUMNS)
 
 
 def _profiles(side: Side) -> Sparse:
