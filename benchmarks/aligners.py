@@ -1,8 +1,8 @@
 """The default and the published methods that need no torch, on the same cases, through the command.
 
-A case is chosen by its name, a method's name, or both as CASE:METHOD; `strangers`, `large` and `gains` are
-further measures. `embedders` has the neural methods. If KGWELD_KEEP names a folder, each run of either suite
-keeps its clusters there under the name of its row, and `gains` sets each beside the default's.
+A case is chosen by its name, a method's name, or both as CASE:METHOD; `keys`, `strangers`, `large` and
+`gains` are further measures. `embedders` has the neural methods. If KGWELD_KEEP names a folder, each run of
+either suite keeps its clusters there under the name of its row, and `gains` sets each beside the default's.
 """
 
 import json
@@ -11,7 +11,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from pathlib import Path
 
@@ -142,6 +142,10 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
         for method, name in product(("weld", *METHODS), SEEDED):
             if is_chosen(only, name, method):
                 yield from measured(prepared(data, name, scratch, seeded=True), method)
+        if not only or "keys" in only:
+            yield from measured(
+                replace(prepared(data, STRUCTURE[0], scratch, keys=True), name="keys"), "weld"
+            )
         if not only or "strangers" in only:
             yield from strangers(data / "align", scratch, METHODS)
         if not only or "large" in only:
