@@ -18,6 +18,8 @@ from kgweld.sparse.threads import at_most
 SURE = 0.99
 # A part that finds this share of the earlier matches by itself needs no help.
 FOUND_AGAIN = 0.6
+# The odds of a new match in a later round are divided by the number of parts, up to this.
+MOST_DISCOUNT = 10
 
 ENDS = ["left", "right"]
 _ENDS = dict.fromkeys(ENDS, pl.Int32)
@@ -31,7 +33,7 @@ VERDICTS = pl.Schema(
 )
 EVIDENCE = pl.Schema({**_ENDS, "evidence": pl.String, "weight": pl.Float64, **_BY})
 
-# Takes a graph and its values, and `seeds`, `told` and `is_part` by keyword.
+# Takes a graph and its values, and `seeds`, `told`, `is_part` and `min_probability` by keyword.
 Aligner = Callable[..., Alignment]
 
 
@@ -41,24 +43,38 @@ class Judge:
     align: Aligner
     round: int
     plan: Plan
+    min_probability: float
 
     def __call__(
-        self, part: int, members: pl.DataFrame, dossiers: pl.DataFrame, told: pl.DataFrame, keys: pl.DataFrame
+        self,
+        part: int,
+        members: pl.DataFrame,
+        dossiers: pl.DataFrame,
+        told: pl.DataFrame,
+        keys: pl.DataFrame,
+        doubts: pl.DataFrame | None = None,
     ) -> list[pl.DataFrame]:
-        """`told` has the user's STATED links and bans, and `keys` those of the rules that keep apart."""
+        """`told` has the user's STATED links and bans, and `keys` those of the rules that keep apart.
+
+        Later rounds have `doubts`: the pairs that are joined, but not for good.
+        """
         piece, members = self.outline.piece(dossiers), members.sort("record")
         told = told.with_columns(piece.own_records(told[end]) for end in ENDS).drop_nulls().sort(ENDS)
         said = _told(told, keys.with_columns(piece.own_records(keys["record"])))
         values = self.outline.values(piece, dossiers)
         align = partial(self.align, piece.graph, values, told=said, is_part=self.plan.parts > 1)
+        align = partial(align, min_probability=self.min_probability)
         seeds = told.filter(basis=certain.SEED).select(ENDS)
         with at_most(self.plan.threads):
             found = align(seeds=seeds)
             if self.round and _misses(found, anchors := _anchors(piece, members)):
                 del found
-                found = align(seeds=pl.concat([seeds, anchors]))
+                # Matches that are still spreading have the next round to refute them.
+                found, doubts = align(seeds=pl.concat([seeds, anchors])), None
         give_back_memory()
         pairs = self._verdicts(found, members)
+        if doubts is not None:
+            pairs = self._discounted(pairs, doubts.select(piece.own_records(doubts[end]) for end in ENDS))
         evidence = found.evidence.join(pairs, on=ENDS, how="semi")
         return [
             frame.with_columns(
@@ -80,6 +96,18 @@ class Judge:
         return found.pairs.with_columns(
             joined=joined, firm=firm, crossing=left["own"] != right["own"]
         ).filter(ours)
+
+    def _discounted(self, verdicts: pl.DataFrame, doubts: pl.DataFrame) -> pl.DataFrame:
+        """Most records that are left have no partner, and the cut brought each its best look-alike of all.
+
+        The aligner takes that for the best of one part, and each round is another chance for it to pass.
+        """
+        p, discount = pl.col("probability"), min(self.plan.parts, MOST_DISCOUNT)
+        new = verdicts.join(doubts, on=ENDS, how="anti")
+        new = new.with_columns(probability=(p / (p + discount * (1 - p))).round(6)).with_columns(
+            joined=pl.col("joined") & (p >= self.min_probability), firm=pl.col("firm") & (p > SURE)
+        )
+        return pl.concat([verdicts.join(doubts, on=ENDS, how="semi"), new])
 
 
 def _misses(found: Alignment, anchors: pl.DataFrame) -> bool:

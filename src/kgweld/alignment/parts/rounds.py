@@ -40,7 +40,13 @@ class PartedAlignment:
 
 
 def align_in_parts(
-    held: HeldGraph, described: Described, told: Table, keys: Table, align: Aligner, parts: int | None
+    held: HeldGraph,
+    described: Described,
+    told: Table,
+    keys: Table,
+    align: Aligner,
+    min_probability: float,
+    parts: int | None,
 ) -> PartedAlignment:
     """`told` has the user's links and bans, and `keys` those of the rules that keep records apart."""
     engine = held.engine
@@ -56,7 +62,9 @@ def align_in_parts(
         with step(f"Aligning records in {count:,} parts" if count > 1 else "Aligning records"):
             routed = [_routed(engine, placed, *by) for by in ((told, "left"), (keys, "record"))]
             tables = [placed, _routed(engine, placed, described.dossiers, "record"), *routed]
-            judge = Judge(described.outline, align, round_, plan)
+            if doubts is not None:
+                tables.append(_routed(engine, placed, doubts, "left"))
+            judge = Judge(described.outline, align, round_, plan, min_probability)
             verdicts, reasons = engine.each_part(judge, tables, [VERDICTS, EVIDENCE])
         found = reconcile(engine, described.outline, union([*standing, verdicts]), bans, keys, round_)
         evidence.append(reasons)

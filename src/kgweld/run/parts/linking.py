@@ -48,5 +48,4 @@ def link_in_parts(
         outline = Outline(held.sources, held.keys, columns.terms, columns.table, tuple(firsts.sort()))
         described = describe(held, outline, columns.typed, partial(rule_keys, settings))
         told, keys = told_in_parts(held, seeds, settings, described.rule_keys)
-    align = partial(align_records, min_probability=settings.min_probability)
-    return align_in_parts(held, described, told, keys, align, parts)
+    return align_in_parts(held, described, told, keys, align_records, settings.min_probability, parts)
