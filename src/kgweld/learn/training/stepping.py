@@ -23,7 +23,7 @@ FEWEST_COMPILED_STEPS, FEWEST_COMPILED_SECONDS = 10_000, 240
 
 def find_device(name: str) -> str:
     if name == "cuda" and not torch.cuda.is_available():
-        raise UsageError("torch finds no CUDA GPU here. Use --device cpu, or install a CUDA build of torch.")
+        raise UsageError("torch finds no CUDA GPU here. Choose the device cpu, or install a CUDA torch.")
     return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
