@@ -10,6 +10,7 @@ from kgweld.alignment.parts.rounds import PartedAlignment
 from kgweld.alignment.parts.sizing import FIXED_BYTES
 from kgweld.engines import PartEngine, Table, union
 from kgweld.engines.held import HeldGraph
+from kgweld.engines.sizes import ROW_BYTES
 from kgweld.graph import Kind
 from kgweld.report.matches import records_in
 from kgweld.run import folder as names
@@ -104,6 +105,10 @@ class _Work:
             columns = read_columns(graph, settings)
         with clock.stage("align"):
             alignment = link_in_parts(graph, self.job.seeds, settings, least_parts, columns=columns)
+        if engine.name == "local":
+            # The joins from here on share this process with what the aligner loaded.
+            room = max(LEAST_STATEMENTS, (engine.memory - FIXED_BYTES) // ROW_BYTES)
+            engine.part_rows = min(engine.part_rows, room)
         with clock.stage("identify"):
             placed, succession = self._identify(alignment)
         with clock.stage("sample"):
