@@ -18,6 +18,8 @@ LEAST_ROOM, LEAST_PART = 50_000_000, 1_500_000
 LEAST_MEMORY = FIXED_BYTES + LEAST_ROOM
 # The share of a part that is its own records, in the first round and in later ones. The rest is overlap.
 FIRST_CORE, LATER_CORE = 0.65, 0.3
+# The peak differs between runs, so the estimate is held to this share of the limit.
+FILLED = 0.93
 MOST_PARTS = 100_000
 
 
@@ -60,7 +62,7 @@ class Plan:
     @staticmethod
     def of(total: int, memory: int, parts: int | None) -> "Plan":
         """For records of `total` bytes. There are at least the `parts` that were asked for, unless tiny."""
-        most = memory - FIXED_BYTES
+        most = max(LEAST_ROOM, int(memory * FILLED) - FIXED_BYTES)
         needed = 1 if total <= most else 1 + int(total / (FIRST_CORE * most))
         parts = max(needed, min(parts or 1, total // LEAST_PART))
         return Plan(parts, min(most, int(total / (FIRST_CORE * parts))), most)
