@@ -116,9 +116,8 @@ class Propagation(Network):
 
     def loss(self, batch: Tensor) -> Tensor:
         """A softmax over the entities that are reached and a sample of all, less the known answers."""
-        anchors, relations, answers = batch.unbind(1)
-        whole = torch.rand(len(batch), device=batch.device) < self.settings.pair_share
-        queries, rivals = Queries(anchors, relations, answers, whole), self.negatives(relations)
+        anchors, relations, answers, _ = queries = Queries.hiding(batch, self.settings.pair_share)
+        rivals = self.negatives(relations)
         starts, goals = self.profiles.of_ends(queries, self.graph)
         rows, entities, states = self._propagate(queries, self.settings.edges, starts, goals)
 
@@ -139,7 +138,7 @@ class Propagation(Network):
         budget = self.settings.edges * self.settings.widening
         size = max(self.settings.batch, MOST_NUMBERS[self.job.device] // (budget * self.settings.dimensions))
         for part in torch.split(torch.arange(len(anchors), device=anchors.device), size):
-            queries = Queries(anchors[part], relations[part], torch.full_like(part, -1), part < 0)
+            queries = Queries.hiding_nothing(anchors[part], relations[part])
             rows, entities, states = self._propagate(queries, budget, self.profiles(queries.anchors))
             places = part[rows], entities
             scores[places] = torch.logaddexp(scores[places], self._read(states))

@@ -59,8 +59,7 @@ class PathModel(Network):
         return Search(self.terrain, own.hops, own.walks * own.widening)
 
     def hiding(self, batch: Tensor) -> Queries:
-        whole = torch.rand(len(batch), device=batch.device) < self.settings.pair_share
-        return Queries(batch[:, 0].contiguous(), batch[:, 1].contiguous(), batch[:, 2].contiguous(), whole)
+        return Queries.hiding(batch, self.settings.pair_share)
 
     def candidates(self, trails: Trails, queries: Queries) -> Candidates:
         return Candidates.reached(trails, len(queries.anchors), self.data.entity_count)
@@ -149,10 +148,7 @@ class PathModel(Network):
     def _verdicts(self, anchors: Tensor, relations: Tensor) -> Iterator[tuple[Tensor, Verdict]]:
         size = WALKS_AT_ONCE // (self.settings.walks * self.settings.widening) + 1
         for part in torch.arange(len(anchors), device=anchors.device).split(size):
-            yield (
-                part,
-                self.judge(Queries(anchors[part], relations[part], torch.full_like(part, -1), part < 0)),
-            )
+            yield part, self.judge(Queries.hiding_nothing(anchors[part], relations[part]))
 
     def _best_routes(self, wanted: pl.DataFrame, part: Tensor, verdict: Verdict, most: int) -> pl.DataFrame:
         trails, found = verdict.trails, verdict.candidates

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
+from kgweld.learn.models.complex import product
 from kgweld.learn.training.tables import RelationTable
 from kgweld.learn.walking.pooling import log_shares
 from kgweld.learn.walking.search import Step
@@ -45,7 +46,8 @@ class Memory(nn.Module):
     def forward(self, terrain: Terrain, front: Front, memory: Tensor | None) -> Thought:
         if memory is None:
             relations = front.relations
-            question = self.questions(relations) + _turned(self.entities(front.places), self.turns(relations))
+            # By a complex product, one vector serves an entity at both ends of a relation.
+            question = self.questions(relations) + product(self.entities(front.places), self.turns(relations))
             history, cell = self.cell(question)
         else:
             question, history, cell = memory.chunk(3, 1)
@@ -89,9 +91,3 @@ class Policy(nn.Module):
             sought = thought.question + self.heading(thought.history)
             logits = logits + self.memory.entities.products(sought, moves.walkers, moves.ends)
         return log_shares(logits, moves.walkers, len(thought.question))
-
-
-def _turned(vectors: Tensor, turns: Tensor) -> Tensor:
-    """Their product as complex numbers, by which one vector serves an entity at both ends of a relation."""
-    first, second = (torch.view_as_complex(own.unflatten(1, (-1, 2))) for own in (vectors, turns))
-    return torch.view_as_real(first * second).flatten(1)
