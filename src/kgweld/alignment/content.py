@@ -31,6 +31,7 @@ class Content:
     helpers: the records that only hold part of another's description
     keys: the columns that hold records' own ids
     labels: the columns that hold records' own names
+    direct: the columns that are no path
     """
 
     texts: pl.DataFrame
@@ -40,6 +41,7 @@ class Content:
     helpers: pl.Series
     keys: list[int]
     labels: list[int]
+    direct: list[int]
     key_count: int
     tokens: Tokens
 
@@ -64,6 +66,7 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
     columns = pl.concat([cells.select(path), edges.select(path)]).unique().sort(path)
     names = ["/".join(name_of[term] for term in row if term is not None) for row in columns.iter_rows()]
     columns = columns.with_columns(column=row_number())
+    direct = columns.filter(pl.col(steps[0]).is_null())
     cells, edges = (frame.join(columns, on=path, nulls_equal=True) for frame in (cells, edges))
 
     strings = cells.select(pl.col("string").drop_nulls().unique().sort()).with_columns(text=row_number())
@@ -76,9 +79,8 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
         names=names,
         key_count=len(keys),
         keys=columns.filter(pl.col("property").is_in([*graph.keys, OWN_IRI]))["column"].to_list(),
-        labels=columns.filter(pl.col("property").is_in([*labels, OWN_IRI]), pl.col(steps[0]).is_null())[
-            "column"
-        ].to_list(),
+        labels=direct.filter(pl.col("property").is_in([*labels, OWN_IRI]))["column"].to_list(),
+        direct=direct["column"].to_list(),
         helpers=helpers["neighbour"].unique(),
         tokens=tokenise(strings["string"]),
     )

@@ -96,7 +96,8 @@ def test_attributes_tell_apart_what_structure_cannot(world, planted, method, wit
     hubs, leaves = range(30), range(30, 150)
     planted.link(world.edges(30)).link([(leaf, 4, (leaf - 30) // 4) for leaf in leaves])
     planted.tell(range(150), lambda n, side: {"label": f"{'xy'[side]} {world.word()}"})
-    planted.tell(leaves, lambda n, side: {f"q{side}{n % 4}{k}": world.word() for k in range(2)})
+    # A slash in a name, as in "price/kg", makes no path of it.
+    planted.tell(leaves, lambda n, side: {f"q{side}{n % 4}%2F{k}": world.word() for k in range(2)})
     planted.seed([*hubs, *leaves[:40]])
     assert planted.hits(method, dimensions=128) > 0.8
     assert planted.hits(method, dimensions=128, **without) < 0.5

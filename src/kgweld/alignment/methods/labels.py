@@ -44,11 +44,7 @@ def namesakes(left: Side, right: Side) -> float:
 
 
 def _redirects(side: Side) -> list[int]:
-    return [
-        column
-        for column, name in enumerate(side.content.names)
-        if "redirect" in name.lower() and "/" not in name
-    ]
+    return [column for column in side.content.direct if "redirect" in side.content.names[column].lower()]
 
 
 def _cleaned(side: Side) -> pl.DataFrame:

@@ -1,7 +1,6 @@
 """Which attributes each node has, whatever their values."""
 
 import numpy as np
-import polars as pl
 
 from kgweld.alignment.methods.method import Task
 from kgweld.sparse.arrays import Sparse, column_counts, matrix
@@ -14,14 +13,14 @@ MOST_ATTRIBUTES = 1000
 
 def attributes_held(task: Task) -> list[Sparse] | None:
     """For each side, a row for each node and a column for each attribute. None if a side has none."""
-    names = pl.Series(task.left.content.names, dtype=pl.String)
+    content = task.left.content
+    columns = len(content.names)
     held = [
-        matrix(side.facts["node"].to_numpy(), side.facts["column"].to_numpy(), (side.size, len(names)))
+        matrix(side.facts["node"].to_numpy(), side.facts["column"].to_numpy(), (side.size, columns))
         for side in (task.left, task.right)
     ]
     # A path through helper nodes would count a neighbour's attributes as the node's own.
-    direct = (~names.str.contains("/", literal=True)).arg_true().to_numpy()
-    held = [own[:, direct] for own in held]
+    held = [own[:, content.direct] for own in held]
     counts = list(map(column_counts, held))
     common = np.union1d(*(np.argsort(-own, kind="stable")[:MOST_ATTRIBUTES] for own in counts))
     common = common[(counts[0] + counts[1])[common] >= FEWEST_HOLDERS]
