@@ -25,12 +25,12 @@ RELATIONS = 40
 SYLLABLES = [c + v + end for c in "bcdfghjklmnprstvwz" for v in "aeiou" for end in ("", "n", "r", "s")]
 
 
-def _power_law(random: np.random.Generator, kinds: int, count: int, exponent: float) -> np.ndarray:
+def power_law(random: np.random.Generator, kinds: int, count: int, exponent: float) -> np.ndarray:
     weights = np.cumsum(np.arange(1, kinds + 1) ** -exponent)
     return np.searchsorted(weights, random.random(count) * weights[-1])
 
 
-def _names(random: np.random.Generator, count: int) -> pl.Series:
+def made_up_names(random: np.random.Generator, count: int) -> pl.Series:
     size = max(count // 4, 100)
     first, second, third = (
         pl.Series(SYLLABLES).sample(size, with_replacement=True, seed=int(seed))
@@ -39,13 +39,13 @@ def _names(random: np.random.Generator, count: int) -> pl.Series:
     words = (
         first + second + third.zip_with(pl.Series(random.random(size) < 0.6), pl.Series([""]))
     ).str.to_titlecase()
-    given, family, more = (words.gather(_power_law(random, size, count, 0.8)) for _ in range(3))
+    given, family, more = (words.gather(power_law(random, size, count, 0.8)) for _ in range(3))
     return (
         given + " " + family + (" " + more).zip_with(pl.Series(random.random(count) < 0.3), pl.Series([""]))
     )
 
 
-def _mistyped(random: np.random.Generator, names: pl.Series) -> pl.Series:
+def with_typos(random: np.random.Generator, names: pl.Series) -> pl.Series:
     """Replace or drop one letter of some names."""
     place = (random.random(len(names)) * names.str.len_chars().to_numpy()).astype(int)
     letter = pl.Series([*"aeinorst", "", "", ""]).gather(random.integers(11, size=len(names)))
@@ -61,13 +61,13 @@ def generate(folder: Path, entities: int, *, tables: bool = False, seed: int = 0
     """Write two sources of `entities` records each, and their gold as the scorer reads it."""
     random, shared = np.random.default_rng(seed), int(entities * SHARED)
     world = 2 * entities - shared
-    names, years = _names(random, world), pl.Series(random.integers(1850, 2020, world)).cast(pl.String)
+    names, years = made_up_names(random, world), pl.Series(random.integers(1850, 2020, world)).cast(pl.String)
     count = int(world * EDGES_PER_ENTITY)
     edges = pl.DataFrame(
         {
-            "subject": random.permutation(world)[_power_law(random, world, count, 0.4)],
-            "relation": _power_law(random, RELATIONS, count, 1.0),
-            "object": random.permutation(world)[_power_law(random, world, count, 0.8)],
+            "subject": random.permutation(world)[power_law(random, world, count, 0.4)],
+            "relation": power_law(random, RELATIONS, count, 1.0),
+            "object": random.permutation(world)[power_law(random, world, count, 0.8)],
         }
     )
     (folder / "sources").mkdir(parents=True, exist_ok=True)
@@ -81,7 +81,7 @@ def generate(folder: Path, entities: int, *, tables: bool = False, seed: int = 0
             {"entity": seen, "id": prefix + pl.Series(random.permutation(entities)).cast(pl.String)}
         )
         rows = ids.with_columns(
-            name=_mistyped(random, names.gather(seen)),
+            name=with_typos(random, names.gather(seen)),
             year=pl.when(pl.Series(random.random(entities) < KEPT_VALUES)).then(years.gather(seen)),
         )
         known = edges.filter(random.random(count) < KEPT_EDGES)
@@ -92,31 +92,31 @@ def generate(folder: Path, entities: int, *, tables: bool = False, seed: int = 0
             _write_graph(rows, known, random.permutation(RELATIONS), paths[-1])
         linked = ids.filter(pl.col("entity").is_between(entities - shared, entities - 1))
         gold |= {f"{end}_source": source, f"{end}_id": linked["id"]}
-    _write_gold(pl.DataFrame(gold), folder)
+    write_gold(pl.DataFrame(gold), folder)
     return paths
 
 
 def generate_many(folder: Path, sources: int, rows: int, entities: int) -> list[Path]:
     """Write tables that each hold a random `rows` of the same `entities`, and their gold."""
     random = np.random.default_rng(0)
-    texts = {column: _names(random, entities) for column in ("name", "owner")}
+    texts = {column: made_up_names(random, entities) for column in ("name", "owner")}
     years = random.integers(1850, 2020, entities)
     (folder / "sources").mkdir(parents=True, exist_ok=True)
     paths, seen = [folder / "sources" / f"s{number:02}.csv" for number in range(sources)], []
     for path in paths:
         chosen = random.choice(entities, rows, replace=False)
-        mistyped = {column: _mistyped(random, values.gather(chosen)) for column, values in texts.items()}
+        mistyped = {column: with_typos(random, values.gather(chosen)) for column, values in texts.items()}
         pl.DataFrame({"id": range(rows), **mistyped, "year": years[chosen]}).write_csv(path)
         seen.append(pl.DataFrame({"entity": chosen, "source": path.stem, "id": range(rows)}))
     left, right = (
         pl.concat(seen).rename({"source": f"{end}_source", "id": f"{end}_id"}) for end in ("left", "right")
     )
     gold = left.join(right, on="entity").filter(pl.col("left_source") < pl.col("right_source"))
-    _write_gold(gold.drop("entity"), folder)
+    write_gold(gold.drop("entity"), folder)
     return paths
 
 
-def _write_gold(gold: pl.DataFrame, folder: Path) -> None:
+def write_gold(gold: pl.DataFrame, folder: Path) -> None:
     (folder / "gold.csv.xz").write_bytes(lzma.compress(gold.write_csv().encode(), preset=0))
     (folder / "case.json").write_text(json.dumps({"gold": "complete"}))
 

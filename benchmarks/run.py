@@ -21,6 +21,7 @@ SUITES = (
     "embedders",
     "peers",
     "scaling",
+    "shapes",
     "schema",
     "matchers",
     "conflicts",
