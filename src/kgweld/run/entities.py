@@ -56,7 +56,7 @@ def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = Non
     groups = engine.collect(blank_groups(engine.load(pl.DataFrame({"group": group, "blank": blank}))))
     kept = pl.DataFrame(schema={"id": pl.String, "group": group.dtype})
     if lineage:
-        kept = overlaps(lineage.former, group).filter("keeps").select(id="old", group="new")
+        kept = overlaps(lineage.claims, group).filter("keeps").select(id="old", group="new")
     fresh = groups.select("group").join(kept, on="group", how="anti")
     firsts = engine.load(named_records(graph).gather(fresh["group"]).hstack(fresh))
     taken = engine.load(lineage.taken.to_frame("entity")) if lineage else None

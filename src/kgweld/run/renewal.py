@@ -4,9 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import narwhals as nw
+import polars as pl
+
+from kgweld.engines import LocalEngine, Table
+from kgweld.graph import Graph
+from kgweld.graph.model import row_number
 from kgweld.report.wording import counted
 from kgweld.run.decisions.applying import read_decisions
-from kgweld.run.identity.tracing import trace
+from kgweld.run.entities import named_records
+from kgweld.run.folder import FACTS
+from kgweld.run.identity.absence import ABSENT, ABSENT_SCHEMA, Absence
+from kgweld.run.identity.tracing import Lineage, new_values, trace
 from kgweld.run.pipeline import Inputs, fuse_inputs
 from kgweld.run.previous import Previous
 from kgweld.run.state import State
@@ -39,8 +48,10 @@ class Renewal:
     state: Callable[[], State]
 
     def write_state(self, path: Path) -> None:
-        ids = State({"records": self.tables.records, "redirects": self.tables.redirects})
-        (self.state() | ids).write(path)
+        run, ids = self.tables.run, {"records": self.tables.records, "redirects": self.tables.redirects}
+        if run.lineage and (absent := _absent(run.lineage, run.graph)).height:
+            ids[ABSENT] = absent
+        (self.state() | State(ids)).write(path)
 
 
 def renew(inputs: Inputs, folder: Path | None, *, full: bool) -> Renewal:
@@ -48,7 +59,7 @@ def renew(inputs: Inputs, folder: Path | None, *, full: bool) -> Renewal:
     lineage, reason = None, "there was no earlier run"
     if folder and (previous := Previous.at(folder)):
         with inputs.clock.stage("compare"):
-            lineage, reason = trace(previous, inputs.graph), "it was asked for"
+            lineage, reason = _lineage(previous, inputs.graph), "it was asked for"
     if folder:
         decisions = read_decisions(folder, inputs.graph, lineage)
         inputs = replace(inputs, settings=replace(inputs.settings, decisions=decisions))
@@ -60,3 +71,35 @@ def renew(inputs: Inputs, folder: Path | None, *, full: bool) -> Renewal:
             reason = str(why)
     tables = Tables(fuse_inputs(inputs, lineage))
     return Renewal(tables, Made(by_update=False, reason=reason), lambda: remember(tables, inputs))
+
+
+def _absence(previous: Previous, graph: Graph) -> Absence:
+    engine = LocalEngine()
+    return Absence(
+        engine,
+        lambda task, table, _: engine.load(task(engine.collect(table))),
+        engine.load(previous.state.tables.get(ABSENT, ABSENT_SCHEMA.to_frame())),
+        [source.name for source in graph.sources],
+    )
+
+
+def _lineage(previous: Previous, graph: Graph) -> Lineage:
+    absence, records = _absence(previous, graph), named_records(graph).with_columns(record=row_number())
+    load = absence.engine.load
+    returned = absence.returned(
+        load(previous.retired),
+        load(records),
+        lambda: load(new_values(graph, records).select("record", text="source_value")),
+    )
+    lineage = trace(previous, graph)
+    return lineage if returned is None else replace(lineage, returned=absence.engine.collect(returned))
+
+
+def _absent(lineage: Lineage, graph: Graph) -> pl.DataFrame:
+    def facts() -> Table | None:
+        if not previous.intact(FACTS):
+            return None
+        return nw.from_native(previous.scan(FACTS).cast(dict.fromkeys(("source", "kind"), pl.String)))
+
+    absence = _absence(previous := lineage.previous, graph)
+    return absence.engine.collect(absence.after(absence.engine.load(lineage.old), facts))

@@ -85,7 +85,7 @@ class Tables:
     @cached_property
     def _overlaps(self) -> pl.DataFrame:
         assert self.run.lineage
-        return overlaps(self.run.lineage.former, self.records["entity"])
+        return overlaps(self.run.lineage.claims, self.records["entity"])
 
     @cached_property
     def redirects(self) -> pl.DataFrame:
@@ -100,9 +100,9 @@ class Tables:
             return changes.SCHEMA.to_frame()
         gone = lineage.old.filter(pl.col("record").is_null()).select(old="entity")
         records = pl.concat([self.records.select(old=lineage.former, new="entity"), gone], how="diagonal")
-        found = changes.compare(
-            records, self._overlaps, *map(changes.said, self.facts_to_compare(lineage.previous))
-        )
+        # An entity that only came back is new since the last run.
+        shared = self._overlaps.filter(pl.col("new").is_in(records.drop_nulls()["new"].implode()))
+        found = changes.compare(records, shared, *map(changes.said, self.facts_to_compare(lineage.previous)))
         return changes.with_names(found.entities, self.names)
 
     def change_counts(self) -> tuple[dict[str, int], int]:

@@ -158,6 +158,14 @@ def test_a_removed_record_leaves_nothing_and_its_decisions_wait(peaks, together,
     assert peaks.decide().decisions["state"].to_list() == ["applied", "applied", "undone", "applied"]
 
 
+def test_leaving_a_source_out_of_one_run_costs_no_id_and_no_note(peaks):
+    peaks.decide(same=("survey:3", "survey:4"), note="Annapurna is in the Himalayas")
+    first, log = peaks.fuse().clusters, peaks.log.read_bytes()
+    kgweld.fuse([peaks.sources / "atlas.ttl"], peaks.run)
+    assert peaks.fuse().clusters.equals(first)
+    assert peaks.log.read_bytes() == log
+
+
 def test_decisions_follow_a_renamed_source_but_not_a_stranger_with_its_ids(peaks, together):
     peaks.decide(same=("survey:3", "survey:4"))
     peaks.edit("survey.csv", "26545", "26546")

@@ -102,6 +102,24 @@ def test_ids_follow_rows_that_are_numbered_anew_and_stay_with_edited_ones(number
     assert numbered(["Mink,Ford,sleek", *BEASTS[2:]])["Mink"] == first["Otter"]
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["same numbers", "numbered anew"])
+def test_ids_come_back_with_a_source_that_was_left_out(numbered, tmp_path, write, holders, order):
+    first, run = numbered(BEASTS), tmp_path / "run"
+    for _ in range(2):
+        kgweld.fuse([write("huts.csv", "id,hut\n1,Alpha Lodge\n2,Omega Bivouac\n")], run)
+    assert not holders(run, "Otter")
+    assert numbered(BEASTS[::order]) == first
+    opened = kgweld.open_run(run)
+    assert not set(opened.redirects["old"]) & set(first.values())
+    assert set(opened.changes.entities.filter(change="added")["entity"]) == set(first.values())
+
+
+def test_other_rows_under_the_name_of_a_source_that_was_left_out_get_new_ids(numbered, tmp_path, write):
+    first = numbered(BEASTS)
+    kgweld.fuse([write("huts.csv", "id,hut\n1,Alpha Lodge\n2,Omega Bivouac\n")], tmp_path / "run")
+    assert not set(numbered(["Mink,Ford,sleek", "Vole,Bank,tiny"]).values()) & set(first.values())
+
+
 def test_a_decision_never_passes_to_the_row_that_took_its_number(numbered, tmp_path, write):
     first = numbered(BEASTS)
     kgweld.decide(tmp_path / "run", same=["seen:3", "seen:4"])

@@ -85,6 +85,17 @@ def test_rows_are_followed_through_new_numbers_edits_and_names(editable, tmp_pat
     assert sorted(ours.redirects["reason"]) == ["merged", "removed"]
 
 
+def test_the_ids_of_a_source_that_was_left_out_wait_in_either_kind_of_run(write, tmp_path):
+    seen, run = write("seen.csv", "id,kind\n1,Otter\n2,Heron\n3,Newt\n"), tmp_path / "run"
+    huts = write("huts.csv", "id,hut\nA,Alpha Lodge\nO,Omega Bivouac\n")
+    first = kgweld.fuse([huts, seen], run).clusters
+    for without, back in (2, None), (None, 2):
+        kgweld.fuse([huts], run, parts=without)
+        again = kgweld.fuse([huts, seen], run, parts=back)
+        assert_frame_equal(again.clusters, first)
+        assert again.redirects.is_empty() and again.changes.filter(change="added").height == 3
+
+
 def test_ids_that_clash_are_drawn_again_alike(write, tmp_path, monkeypatch):
     draw = drawing.blake2b
     # Every first draw is one of three.

@@ -114,7 +114,9 @@ def _dormant(run: Run, records: pl.DataFrame) -> list[int]:
 def _up_to_date(log: Contents, folder: Path, run: Run, records: pl.DataFrame) -> dict[int, Entry]:
     """New entries for those that hold a former id, or a removed record's id or values. Undone ones too."""
     decisions = _restored(with_new_ids(log.decisions.values(), run.lineage, run.graph), records)
-    named = {name for decision in decisions for name in decision.records() if not is_erased(name.id)}
+    # A source that is only left out has removed nothing, and what is masked in a note cannot come back.
+    sources = {source.name for source in run.graph.sources}
+    named = {n for d in decisions for n in d.records() if n.source in sources and not is_erased(n.id)}
     gone = named - with_entities(named, records).keys()
     words = _words_of(gone, folder)
     entries = {entry.get("number"): entry for entry in log.entries}

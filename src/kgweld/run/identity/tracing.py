@@ -27,6 +27,7 @@ class Lineage:
     former: for each record of this run, the id of its entity in the last one, or null.
     taken: every id that was ever given out.
     renumbered: the `source` and `id` of the old rows whose number may now be another row's.
+    returned: `record` and `entity`, for those whose id was removed while their source was left out.
     """
 
     previous: Previous
@@ -34,6 +35,14 @@ class Lineage:
     former: pl.Series
     taken: pl.Series
     renumbered: pl.DataFrame
+    returned: pl.DataFrame | None = None
+
+    @cached_property
+    def claims(self) -> pl.Series:
+        """For each record, the id that it brings to its entity, or null."""
+        if self.returned is None:
+            return self.former
+        return self.former.fill_null(self.former.clone().scatter(*self.returned["record", "entity"]))
 
     @cached_property
     def groups(self) -> pl.Series:
@@ -61,7 +70,7 @@ def trace(previous: Previous, graph: Graph) -> Lineage:
         lost = old.with_columns(old=row_number()).filter(doubtful)
         if lost.height and previous.intact(FACTS):
             strangers = new.join(old, on="record", how="anti")
-            found = recognise(lost, strangers, _old_values(previous, lost), _new_values(graph, new))
+            found = recognise(lost, strangers, _old_values(previous, lost), new_values(graph, new))
             old = old.with_columns(old["record"].clone().scatter(found["old"], found["record"]))
     kept = old.drop_nulls("record")
     former = pl.repeat(None, new.height, dtype=pl.String, eager=True).scatter(kept["record"], kept["entity"])
@@ -80,7 +89,7 @@ def _renumbered(previous: Previous, graph: Graph, old: pl.DataFrame, new: pl.Dat
     )
     if rows.is_empty() or not previous.intact(FACTS):
         return pl.DataFrame(schema={"old": pl.Int32, "record": pl.Int32})
-    before, now = _old_values(previous, rows), _new_values(graph, new)
+    before, now = _old_values(previous, rows), new_values(graph, new)
     said, says = (values.select("id", "source", *_SAID).hash_rows() for values in (before, now))
     counts = (
         before.with_columns(kept=said.is_in(says.implode()))
@@ -108,7 +117,7 @@ def _old_values(previous: Previous, lost: pl.DataFrame) -> pl.DataFrame:
     return previous.read(FACTS, said)
 
 
-def _new_values(graph: Graph, new: pl.DataFrame) -> pl.DataFrame:
+def new_values(graph: Graph, new: pl.DataFrame) -> pl.DataFrame:
     said = graph.with_records(graph.statements, "subject", "record").drop_nulls("record")
     said = said.filter((graph.terms["kind"] != Kind.BLANK).gather(said["object"]))
     written = terms_as_written(graph)

@@ -19,6 +19,7 @@ from kgweld.run.decisions.model import VALUE, names_frame
 from kgweld.run.drafts import Draft, files_under
 from kgweld.run.entities import named_records
 from kgweld.run.gates.checks import Gatekeeper
+from kgweld.run.identity.absence import ABSENT
 from kgweld.run.job import Job
 from kgweld.run.known import read_known
 from kgweld.run.partitions import place_of
@@ -43,6 +44,7 @@ from kgweld.run.spread.settling import Settled, settle
 from kgweld.run.spread.shares import SCRATCH, Shares, require_shared
 from kgweld.run.spread.succession import Succession, find_overlaps
 from kgweld.run.spread.welding import Welder, regroup
+from kgweld.run.state import TABLE
 from kgweld.run.target import read_target
 from kgweld.run.writing import config_files, manifest_of, summary_writers
 
@@ -126,16 +128,21 @@ class _Work:
             of_entities, lines = shares.write_entities(engine, tables, welder, shown)
         with clock.stage("write"):
             redirects = shares.write_redirects(engine, succession.redirect_tables()) if succession else 0
+            if (absent := self.heritage.absent) is not None and engine.count(absent):
+                engine.write_parquet(
+                    engine.ranges(absent, ["name"]), str(draft / names.STATE / (ABSENT + TABLE))
+                )
             finish_parts(draft, has_redirects=bool(redirects))
         totals = {"statements": engine.count(ends), "records": engine.count(placed)}
         return Shown(run, of_pairs | of_entities, totals), lines
 
     def _identify(self, alignment: PartedAlignment) -> tuple[Table, Succession | None]:
         engine, old, retired = self.graph.engine, self.heritage.old, self.heritage.retired
-        blanks = self.survey.kinds[Kind.BLANK]
+        blanks, returned = self.survey.kinds[Kind.BLANK], self.heritage.returned
         if old is None or retired is None:
             return identify_in_parts(self.graph, alignment.clusters, blanks=blanks), None
-        shared = find_overlaps(engine, old, groups_of(alignment.clusters), self.parts)
+        claims = [each.select("record", "place", "entity") for each in (old, returned) if each is not None]
+        shared = find_overlaps(engine, union(claims), groups_of(alignment.clusters), self.parts)
         kept = shared.filter(nw.col("keeps")).select("group", "place", entity="old")
         taken = union([old.select("entity"), retired.select(entity="old")])
         placed = identify_in_parts(self.graph, alignment.clusters, blanks=blanks, kept=kept, taken=taken)

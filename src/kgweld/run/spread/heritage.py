@@ -5,7 +5,7 @@ ids are gone, come to this process, where the usual tracing runs on them.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import narwhals as nw
@@ -20,6 +20,7 @@ from kgweld.run.decisions.model import Name, erased, is_erased, names_frame
 from kgweld.run.drafts import files_under
 from kgweld.run.entities import ROW_HASH
 from kgweld.run.folder import FACTS, STATE
+from kgweld.run.identity.absence import ABSENT, ABSENT_SCHEMA, Absence
 from kgweld.run.identity.tracing import Lineage, trace
 from kgweld.run.partitions import place_of
 from kgweld.run.previous import REDIRECT_SCHEMA, Previous
@@ -40,12 +41,16 @@ class Heritage:
 
     old: the last run's records: `number`, `entity`, its `place`, and the `record` that each is now, or null.
     retired: the redirects so far, with the `place` of the old id. Their `record` is a `number`.
+    returned: `record`, `entity` and `place`, for the ids that come back with their source.
+    absent: the records of the sources that are left out.
     """
 
     focus: Graph
     lineage: Lineage | None = None
     old: Table | None = None
     retired: Table | None = None
+    returned: Table | None = None
+    absent: Table | None = None
 
 
 class _Excerpt(Previous):
@@ -75,9 +80,8 @@ def inherit(graph: HeldGraph, folder: Path, scratch: Path, most: int) -> Heritag
     suspects, facts = Suspects(graph, previous, old, now, records), pl.DataFrame(schema=SAID)
     if not (found := suspects.find()) and not logged:
         nothing = records_only(graph.sources).graph
-        return Heritage(
-            nothing, trace(_Excerpt(previous, types_of(old).to_frame(), facts), nothing), old, retired
-        )
+        lineage = trace(_Excerpt(previous, types_of(old).to_frame(), facts), nothing)
+        return Heritage(nothing, lineage, old, retired, *_absence(suspects, retired, scratch))
     # One record of each source that lives on shows that it is not the new name of another.
     staying = old.drop_nulls("record").group_by("source").agg(nw.col("record").min()).select("record")
     focus = _focus(graph, [*logged, staying], found[1] if found else None)
@@ -89,7 +93,22 @@ def inherit(graph: HeldGraph, folder: Path, scratch: Path, most: int) -> Heritag
     traced = lineage.old.with_columns(record=focus.records.gather(lineage.old["record"]))
     traced_rows = engine.load(traced.select(types_of(old).names()))
     old = union([old.join(traced_rows.select("number"), on="number", how="anti"), traced_rows])
-    return Heritage(focus.graph, lineage, engine.materialise(old), retired)
+    old = engine.materialise(old)
+    return Heritage(
+        focus.graph, lineage, old, retired, *_absence(replace(suspects, old=old), retired, scratch)
+    )
+
+
+def _absence(suspects: Suspects, retired: Table, scratch: Path) -> tuple[Table | None, Table]:
+    """A `Heritage`'s `returned` and `absent`."""
+    graph, previous, engine = suspects.graph, suspects.previous, suspects.graph.engine
+    file = table_file(previous.folder.absolute() / STATE, ABSENT, scratch) if previous.intact(STATE) else None
+    waiting = engine.read_parquet(str(file)) if file else engine.load(ABSENT_SCHEMA.to_frame())
+    absence = Absence(engine, engine.each_batch, waiting, [source.name for source in graph.sources])
+    if (returned := absence.returned(retired, suspects.now, lambda: suspects.says(suspects.now))) is not None:
+        returned = returned.join(retired.select("place", entity="old"), on="entity")
+    absent = absence.after(suspects.old, lambda: suspects.said() if previous.intact(FACTS) else None)
+    return returned, engine.materialise(absent)
 
 
 def _logged_names(folder: Path) -> set[Name]:

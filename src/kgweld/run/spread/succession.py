@@ -81,7 +81,9 @@ class Succession:
     def change_tables(self, previous: Previous, placed: Table) -> list[Table]:
         """For `changes_of`: by new id, the records that came or went, the overlaps, and what was said."""
         home, nothing = part_at("new_place", self.parts), nw.lit(None, nw.String)
-        heirs = self.shared.filter(nw.col("heir")).select("old", "new", "new_place")
+        # An entity that only came back is new since the last run.
+        shared = self.shared.join(self.old.select("new").drop_nulls(), on="new", how="semi")
+        heirs = shared.filter(nw.col("heir")).select("old", "new", "new_place")
         came = placed.join(self.old.select("record").drop_nulls(), on="record", how="anti")
         went = (
             self.old.filter(nw.col("record").is_null())
@@ -93,7 +95,7 @@ class Succession:
             came.select(part_at("place", self.parts), old=nothing, new="entity"),
             went.select(home, "old", new=nothing),
         ]
-        tables = [union(records), self.shared.select(home, "old").unique().join(self.shared, on="old")]
+        tables = [union(records), shared.select(home, "old").unique().join(shared, on="old")]
         if not previous.intact(FACTS):
             return tables
         facts = self.engine.read_parquet(str(previous.folder.absolute() / FACTS)).select(*_FACTS)

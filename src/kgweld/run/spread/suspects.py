@@ -50,6 +50,13 @@ class Suspects:
         facts = self.graph.engine.read_parquet(str(self.previous.folder.absolute() / FACTS))
         return facts.select(*SAID)
 
+    def says(self, records: Table) -> Table:
+        """`record` and the `text` of each value that it has now."""
+        graph = self.graph
+        rows = graph.records.join(records.select("record").drop_nulls(), on="record")
+        now = graph.statements.join(rows.select("record", "source", subject="term"), on=["source", "subject"])
+        return now.join(graph.terms.select("text", object="term"), on="object").select("record", "text")
+
     def _strangers(self, sources: list[str] | None) -> Table:
         strangers = self.now.join(self.old.select("record").drop_nulls(), on="record", how="anti")
         strangers = strangers if sources is None else strangers.filter(nw.col("source").is_in(sources))
@@ -95,14 +102,10 @@ class Suspects:
 
     def _edited(self, sources: list[str]) -> Table:
         """The old rows of these sources that have `kept` only some share of their values."""
-        graph, old = self.graph, self.old.filter(nw.col("source").is_in(sources))
+        old = self.old.filter(nw.col("source").is_in(sources))
         before = self.said().filter(~nw.col("kind").is_in([LINK, ValueKind.COUNTER.value]))
         before = before.join(old, on=["source", "id"]).select("number", "record", text="source_value")
-        rows = graph.records.join(old.select("record").drop_nulls(), on="record")
-        now = graph.statements.join(rows.select("record", "source", subject="term"), on=["source", "subject"])
-        now = (
-            now.join(graph.terms.select("text", object="term"), on="object").select("record", "text").unique()
-        )
+        now = self.says(old).unique()
         kept = before.join(now.with_columns(kept=nw.lit(1.0)), on=["record", "text"], how="left")
         shares = (
             kept.with_columns(nw.col("kept").fill_null(0.0)).group_by("number").agg(nw.col("kept").mean())
