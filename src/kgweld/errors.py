@@ -1,7 +1,7 @@
 """The errors that a user can cause and mend. Anything else that is raised is a bug."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 
 # In a URL, whatever stands between the user and the last @; after a query's mark, all the rest.
@@ -47,6 +47,16 @@ def check(settings: object, name: str, holds: bool, rule: str) -> None:
     """For a `__post_init__`: refuse a setting that breaks a rule."""
     if not holds:
         raise UsageError(f"The setting {name} must be {rule}, and is {getattr(settings, name)}.")
+
+
+def check_positive(settings: object, *names: str) -> None:
+    for name in names:
+        check(settings, name, getattr(settings, name) > 0, "above 0")
+
+
+def check_choice(settings: object, name: str, choices: Collection[str]) -> None:
+    rule = " or ".join(choices) if len(choices) == 2 else f"one of {', '.join(choices)}"
+    check(settings, name, getattr(settings, name) in choices, rule)
 
 
 class GateError(KgweldError):

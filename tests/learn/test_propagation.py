@@ -7,8 +7,9 @@ import torch
 
 from kgweld.learn.dataset import TRIPLE, Dataset
 from kgweld.learn.job import Job
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.models import propagation
-from kgweld.learn.propagation.edges import Graph, Queries
+from kgweld.learn.propagation.edges import Graph
 from kgweld.learn.ranking import Validation
 
 SMALL = {"dimensions": 16, "epochs": 6, "every": 6, "layers": 3}

@@ -1,9 +1,9 @@
 """Training facts as practice queries, for the models that read their answers off the graph."""
 
 import numpy as np
-import numpy.typing as npt
 
 from kgweld.learn.dataset import Dataset, Ids, Triples
+from kgweld.sparse.keys import find
 
 # Both ways of hiding stay in use, so a model learns to follow a direct link, and to do without one.
 LEAST_SHARE = 0.1
@@ -26,13 +26,8 @@ def pair_share(data: Dataset) -> float:
     taught = counts[counts > 1].sum() / len(data.train)
     if len(data.valid) < FEWEST_TO_JUDGE or not taught:
         return LEAST_SHARE
-    held = is_among(_pairs(data.valid), pairs).mean()
+    held = find(pairs, _pairs(data.valid))[1].mean()
     return round(float(np.clip(1 - held / taught, LEAST_SHARE, 1 - LEAST_SHARE)), 2)
-
-
-def is_among(codes: Ids, ordered: Ids) -> npt.NDArray[np.bool_]:
-    found: npt.NDArray[np.bool_] = ordered.take(np.searchsorted(ordered, codes), mode="clip") == codes
-    return found
 
 
 def _pairs(triples: Triples) -> Ids:

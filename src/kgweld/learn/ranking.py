@@ -6,6 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kgweld.learn.dataset import Dataset, Ids, Scores, Triples, directed
+from kgweld.sparse.keys import Index
 
 # A new array with a row for each anchor and directed relation, and a score for each entity.
 Scorer = Callable[[Ids, Ids], Scores]
@@ -19,17 +20,12 @@ class Answers:
     """The answers that directed triples give to each query."""
 
     def __init__(self, examples: Triples) -> None:
-        queries = query_codes(examples[:, 0], examples[:, 1])
-        order = np.argsort(queries, kind="stable")
-        self._queries, self._answers = queries[order], examples[order, 2]
+        self._queries, self._answers = Index(query_codes(examples[:, 0], examples[:, 1])), examples[:, 2]
 
     def of(self, anchors: Ids, relations: Ids) -> tuple[Ids, Ids]:
         """The place of a query and one of its answers, for every answer."""
-        wanted = query_codes(anchors, relations)
-        starts = np.searchsorted(self._queries, wanted)
-        counts = np.searchsorted(self._queries, wanted, "right") - starts
-        rows = np.repeat(np.arange(len(wanted)), counts)
-        return rows, self._answers[(starts + counts - counts.cumsum())[rows] + np.arange(len(rows))]
+        places, rows = self._queries.all(query_codes(anchors, relations))
+        return places, self._answers[rows]
 
 
 def query_codes(anchors: Ids, relations: Ids) -> Ids:

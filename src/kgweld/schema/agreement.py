@@ -9,6 +9,7 @@ from kgweld.schema.matrices import batches, matrix, number, row_products
 from kgweld.schema.numbers import compare_numbers
 from kgweld.schema.units import NO_CONVERSION
 from kgweld.sparse.arrays import Floats, Ints, Sparse, unit_rows
+from kgweld.sparse.keys import spread
 
 _ROW_BUDGET = 1_500_000
 _FEWEST_ROWS, _MOST_ROWS = 40, 600
@@ -92,8 +93,7 @@ def _rows(fields: pl.DataFrame, cells: Cells, height: int) -> pl.DataFrame:
         theirs = numbered[right[part]].multiply(filled[left[part]])
         both = np.diff(ours.indptr).astype(np.int64)
         taken = np.minimum(both, limit)
-        owner = np.repeat(np.arange(len(both)), taken)
-        place = np.arange(len(owner)) - (np.cumsum(taken) - taken)[owner]
+        owner, place = spread(np.zeros_like(taken), taken)
         # Evenly spread, since neighbouring entities are often alike.
         step, start, size = place * both[owner] // taken[owner], ours.indptr[owner], both[owner]
         # A fixed distance could meet the period of a column that repeats, such as weekdays.

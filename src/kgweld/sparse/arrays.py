@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from kgweld.sparse.keys import find
+
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -51,9 +53,8 @@ class Pairs:
 
     def find(self, wanted: "Pairs") -> Ints:
         """Where each wanted pair is among these sorted pairs, or -1."""
-        codes, targets = np.append(self.codes, np.iinfo(np.int64).max), wanted.codes
-        places = np.searchsorted(codes, targets)
-        return np.where(codes[places] == targets, places, -1)
+        places, is_there = find(self.codes, wanted.codes)
+        return np.where(is_there, places, -1)
 
 
 def matrix(rows: Ints, columns: Ints, shape: tuple[int, int], data: Floats | None = None) -> Sparse:

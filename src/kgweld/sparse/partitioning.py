@@ -9,13 +9,11 @@ in turn. The last are streamed into the parts by the rule of linear deterministi
 count for as much as it has room left. As the clusters are undone again, each level is streamed anew.
 """
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 from scipy import sparse
 
 from kgweld.sparse.arrays import Floats, Ints, Pairs, Sparse, entry_rows, kept, matrix
+from kgweld.sparse.compiling import compiled
 
 # A part may be this much larger than the average, as in METIS.
 IMBALANCE = 1.03
@@ -79,7 +77,7 @@ def _streamed(graph: Sparse, sizes: Ints, order: Ints, labels: Ints, parts: int,
     """Fill the parts from empty, again and again. A node that is yet to come is heard as it last was."""
     labels = labels.astype(np.int32)
     for _ in range(STREAMS):
-        _compiled()(*_arrays(graph), sizes, order, labels, np.zeros(parts), float(room), True)
+        compiled(_pass)(*_arrays(graph), sizes, order, labels, np.zeros(parts), float(room), True)
     return labels
 
 
@@ -87,7 +85,7 @@ def _settle(graph: Sparse, sizes: Ints, labels: Ints, count: int, room: float, p
     """Let each node move to a louder label that has room."""
     order, loads = np.argsort(np.diff(graph.indptr), kind="stable"), np.bincount(labels, sizes, count)
     for _ in range(passes):
-        _compiled()(*_arrays(graph), sizes, order, labels, loads, float(room), False)
+        compiled(_pass)(*_arrays(graph), sizes, order, labels, loads, float(room), False)
 
 
 def _without_loops(graph: Sparse) -> Sparse:
@@ -132,11 +130,3 @@ def _pass(
             heard[label] = 0
         labels[node] = best if best >= 0 else loads.argmin()
         loads[labels[node]] += sizes[node]
-
-
-@cache
-def _compiled() -> Callable[..., None]:
-    import numba
-
-    kernel: Callable[..., None] = numba.njit(cache=True, nogil=True)(_pass)
-    return kernel

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from kgweld.sparse.arrays import (
     entry_rows,
     kept,
 )
+from kgweld.sparse.compiling import compiled
 from kgweld.sparse.threads import in_parallel
 
 # Below this many multiplications, the interpreter is done before the compiler has loaded.
@@ -63,14 +63,6 @@ def _multiply(
             out[pair, 0] = total
 
 
-@cache
-def _compiled() -> Callable[..., None]:
-    import numba
-
-    kernel: Callable[..., None] = numba.njit(cache=True, nogil=True)(_multiply)
-    return kernel
-
-
 def _unsigned(indices: Ints) -> Any:
     """Spares the kernel a test for negative indices at every step."""
     return indices.astype(np.int32, copy=False).view(np.uint32)
@@ -86,7 +78,7 @@ def slot_dots(
     out = np.zeros((len(pairs), width), np.float32)
     work = int(np.diff(left.indptr)[pairs.left].sum() + np.diff(right.indptr)[pairs.right].sum())
     kernel: Callable[..., None] = (
-        _multiply if work < WORTH_COMPILING and not _compiled.cache_info().currsize else _compiled()
+        _multiply if work < WORTH_COMPILING and not compiled.cache_info().currsize else compiled(_multiply)
     )
 
     # One set of types, so that the kernel is compiled once.

@@ -1,52 +1,17 @@
-"""Look-ups and hashes on whole arrays."""
+"""Hashes of texts, and spans of tokens, on whole arrays."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from kgweld.sparse.arrays import Floats, Ints, Mask
+from kgweld.sparse.keys import Keys, spread
 
 Hashes: TypeAlias = NDArray[np.uint64]
-Keys: TypeAlias = NDArray[np.integer[Any]]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-
-
-class Index:
-    """Finds the rows that have a key. Keys may repeat."""
-
-    def __init__(self, keys: Keys) -> None:
-        self._order = np.argsort(keys, kind="stable")
-        self._keys = keys[self._order]
-
-    def all(self, wanted: Keys) -> tuple[Ints, Ints]:
-        """Each match, as a place in `wanted` and a row."""
-        asked, places = spread(*(np.searchsorted(self._keys, wanted, side) for side in ("left", "right")))
-        return asked, self._order[places]
-
-    def first(self, wanted: Keys) -> Ints:
-        """The first row of each key, or -1."""
-        if not len(self._keys):
-            return np.full(len(wanted), -1)
-        places = np.minimum(np.searchsorted(self._keys, wanted), len(self._keys) - 1)
-        return np.where(self._keys[places] == wanted, self._order[places], -1)
-
-    def has(self, wanted: Keys) -> Mask:
-        return self.first(wanted) >= 0
-
-
-def spread(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every number of every range, after the place of its range."""
-    lengths = np.maximum(stops - starts, 0)
-    ranges = np.repeat(np.arange(len(starts)), lengths)
-    return ranges, np.arange(len(ranges)) + (starts - (np.cumsum(lengths) - lengths))[ranges]
-
-
-def paired(high: Keys, low: Keys) -> Ints:
-    """One key from two numbers that fit in 32 bits."""
-    return np.asarray((high.astype(np.int64) << 32) + low.astype(np.int64))
 
 
 def mixed(first: Keys, *others: Keys | int) -> Hashes:

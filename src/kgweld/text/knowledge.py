@@ -11,7 +11,7 @@ from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.records import METACLASSES, W3C
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, SKOS, TYPE, XSD
-from kgweld.text.arrays import Index, paired
+from kgweld.sparse.keys import Index, paired
 from kgweld.text.naming import LONGEST_NAME, find_names, in_words
 from kgweld.values import ValueKind, type_values
 from kgweld.values.text import text_key

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from kgweld.learn.dataset import Dataset
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.walking.search import Search, at_random
 from kgweld.learn.walking.terrain import Terrain
 

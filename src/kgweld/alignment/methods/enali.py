@@ -17,7 +17,7 @@ from kgweld.alignment.methods.attributes import Attribute, shared_attributes
 from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
 from kgweld.alignment.methods.unseeded import standing_out
-from kgweld.errors import check
+from kgweld.errors import check, check_choice
 from kgweld.sparse.arrays import Floats, Pairs, ranks
 
 DISTRIBUTIONS = "gaussian", "multinomial", "bernoulli"
@@ -42,7 +42,7 @@ class EnAli(Method):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check(self, "distribution", self.distribution in DISTRIBUTIONS, " or ".join(DISTRIBUTIONS))
+        check_choice(self, "distribution", DISTRIBUTIONS)
         for name in "bands", "rows", "rounds":
             check(self, name, 1 <= getattr(self, name) <= 500, "from 1 to 500")
 

@@ -1,11 +1,11 @@
 """The best few partners of each dense row, for both sides in one pass, a block at a time."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from kgweld.sparse.arrays import Floats, Ints, Pairs
+from kgweld.sparse.compiling import compiled
 from kgweld.sparse.products import WORTH_COMPILING
 
 # A block's rows and products stay in the processor's cache.
@@ -51,20 +51,6 @@ def _minus_l1(left: Floats, right: Floats) -> Floats:
     return out
 
 
-Kernels = tuple[Callable[..., None], Callable[[Floats, Floats], Floats]]
-_PLAIN: Kernels = _keep_best, _minus_l1
-
-
-@cache
-def _compiled() -> Kernels:
-    import numba
-
-    return (
-        numba.njit(cache=True, nogil=True)(_keep_best),
-        numba.njit(cache=True, nogil=True, fastmath=True)(_minus_l1),
-    )
-
-
 def both_ways(
     left: Floats, right: Floats, left_offsets: Floats, right_offsets: Floats, count: int, l1: bool
 ) -> list[tuple[Pairs, Floats]]:
@@ -73,7 +59,8 @@ def both_ways(
     A pair's value is its inner product, or minus its `l1` distance, plus the offsets of its two rows.
     """
     small = len(left) * len(right) * (left.shape[1] if l1 else count) < WORTH_COMPILING
-    keep_best, minus_l1 = _PLAIN if small else _compiled()
+    keep_best: Callable[..., None] = _keep_best if small else compiled(_keep_best)
+    minus_l1 = _minus_l1 if small else compiled(_minus_l1, fastmath=True)
     shapes = (len(left), min(count, len(right))), (len(right), min(count, len(left)))
     values = tuple(np.full(shape, -np.inf, np.float32) for shape in shapes)
     partners = tuple(np.zeros(shape, np.int32) for shape in shapes)

@@ -16,7 +16,7 @@ from kgweld.alignment.methods.method import Method, Need, Task, descriptions
 from kgweld.alignment.methods.similarity import Listed
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tokens import CODES, GRAMS, WORDS
-from kgweld.errors import check
+from kgweld.errors import check, check_positive
 from kgweld.sparse.arrays import Sparse, entry_rows, kept, matrix, ranks, unit_rows
 from kgweld.sparse.products import dots
 
@@ -45,7 +45,7 @@ class Tags(Method):
     def __post_init__(self) -> None:
         check(self, "attributes", self.attributes + self.keywords > 0, "above 0 when keywords is 0")
         check(self, "threshold", self.threshold <= 1, "at most 1")
-        check(self, "most_keywords", self.most_keywords > 0, "above 0")
+        check_positive(self, "most_keywords")
 
     def needs(self) -> Collection[Need]:
         return [Need.LITERALS]

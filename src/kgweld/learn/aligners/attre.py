@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.errors import check
+from kgweld.errors import check_choice
 from kgweld.learn.aligners.characters import COMPOSITIONS, composition
 from kgweld.learn.aligners.embedder import Predicting, Space, mixed
 from kgweld.learn.aligners.joint import attribute_triples, join
@@ -44,7 +44,7 @@ class AttrE(Predicting):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "composition", self.composition in COMPOSITIONS, f"one of {', '.join(COMPOSITIONS)}")
+        check_choice(self, "composition", COMPOSITIONS)
 
     def needs(self) -> list[Need]:
         return [Need.LITERALS]

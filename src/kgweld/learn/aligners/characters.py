@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from kgweld.alignment.tokens import GRAMS, Tokens
 from kgweld.learn.dataset import Ids
+from kgweld.learn.layers.lookups import spread
 from kgweld.learn.training.tables import Table
 from kgweld.sparse.arrays import Sparse, column_counts, matrix, scaled
 from kgweld.values.text import fold
@@ -62,8 +63,7 @@ class _Bags(nn.Module):
     def forward(self, texts: Tensor) -> Tensor:
         counts = self.starts[texts + 1] - self.starts[texts]
         offsets = counts.cumsum(0) - counts
-        shifts = (self.starts[texts] - offsets).repeat_interleave(counts)
-        places = shifts + torch.arange(len(shifts), device=shifts.device)
+        _, places = spread(counts, self.starts[texts])
         return nn.functional.embedding_bag(
             self.pieces[places],
             self.table.weight,

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from kgweld.alignment.methods.method import Method, Task
 from kgweld.alignment.methods.similarity import Similarity, Vectors
 from kgweld.alignment.methods.weighing import open_nodes
-from kgweld.errors import check
+from kgweld.errors import check_positive
 from kgweld.learn.dataset import Ids
 from kgweld.learn.job import Job
 from kgweld.learn.training.network import seeded
@@ -112,7 +112,7 @@ class Predicting(Embedder):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "negatives", self.negatives > 0, "above 0")
+        check_positive(self, "negatives")
 
 
 def mixed(first: list[Tensor], second: list[Tensor], share: float) -> list[Tensor]:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity, Vectors
 from kgweld.alignment.sides import Side
-from kgweld.errors import check
+from kgweld.errors import check, check_positive
 from kgweld.learn.aligners.attributes import attributes_held
 from kgweld.learn.aligners.embedder import Embedder, Learner, Space
 from kgweld.learn.aligners.losses import pairing_loss
@@ -46,7 +46,7 @@ class GCNAlign(Embedder):
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "structure", 0 < self.structure <= 1, "above 0 and at most 1")
-        check(self, "attribute_dimensions", self.attribute_dimensions > 0, "above 0")
+        check_positive(self, "attribute_dimensions")
 
     def needs(self) -> list[Need]:
         return [Need.SEEDS, Need.EDGES]

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.errors import check
+from kgweld.errors import check_choice
 from kgweld.learn.aligners.iterating import Iterating
 from kgweld.learn.aligners.joint import join
 from kgweld.learn.aligners.translations import Pulled, Tied
@@ -39,7 +39,7 @@ class IPTransE(Iterating):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "joining", self.joining in JOININGS, f"one of {', '.join(JOININGS)}")
+        check_choice(self, "joining", JOININGS)
 
     def needs(self) -> list[Need]:
         return [Need.SEEDS, Need.EDGES]

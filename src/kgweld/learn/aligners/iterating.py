@@ -7,7 +7,7 @@ from kgweld.alignment.evidence.base import Matches
 from kgweld.alignment.methods.cotraining import co_train
 from kgweld.alignment.methods.method import Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.errors import check
+from kgweld.errors import check, check_positive
 from kgweld.learn.aligners.embedder import Learner, Predicting, Taught
 
 
@@ -21,7 +21,7 @@ class Iterating(Predicting):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "round_epochs", self.round_epochs > 0, "above 0")
+        check_positive(self, "round_epochs")
         check(self, "least", 0.5 <= self.least < 1, "from 0.5 to under 1")
 
     def iterated(self, task: Task, *spaces: Taught) -> list[Similarity]:

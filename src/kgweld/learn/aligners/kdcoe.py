@@ -7,7 +7,7 @@ from torch import Tensor
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.errors import check
+from kgweld.errors import check, check_choice
 from kgweld.learn.aligners.descriptions import Descriptions
 from kgweld.learn.aligners.embedder import Space, mixed
 from kgweld.learn.aligners.iterating import Iterating
@@ -39,7 +39,7 @@ class KDCoE(Iterating):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "training", self.training in TRAININGS, f"one of {', '.join(TRAININGS)}")
+        check_choice(self, "training", TRAININGS)
         check(self, "text", self.text <= 1, "at most 1")
 
     def needs(self) -> list[Need]:

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.errors import check
+from kgweld.errors import check, check_positive
 from kgweld.learn.aligners.embedder import Predicting, Space
 from kgweld.learn.aligners.joint import Joint, join
 from kgweld.learn.aligners.losses import SideNegatives
+from kgweld.learn.layers.lookups import holds
 from kgweld.learn.layers.neighbours import pair_codes
 from kgweld.learn.layers.walks import Walks
 from kgweld.learn.training.tables import EntityTable, RelationTable
@@ -47,8 +48,7 @@ class RSN4EA(Predicting):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("hops", "states"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "hops", "states")
         for name in ("depth", "crossing"):
             check(self, name, 0 < getattr(self, name) < 1, "between 0 and 1")
 
@@ -80,9 +80,8 @@ class BiasedWalks(Walks):
         draws = torch.randint(1 << 31, (len(here), CHOICES), device=here.device)
         edges = self.starts[here] + draws % (self.starts[here + 1] - self.starts[here])
         ends = self.ends[edges]
-        wanted = pair_codes(before, ends)
-        found = self.pairs[torch.searchsorted(self.pairs, wanted).clamp(max=len(self.pairs) - 1)]
-        is_deep, crosses = (found != wanted) & (ends != before), self.sides[ends] != self.sides[before]
+        is_deep = ~holds(self.pairs, pair_codes(before, ends)) & (ends != before)
+        crosses = self.sides[ends] != self.sides[before]
         depth, crossing = self.method.depth, self.method.crossing
         weights = torch.where(is_deep, depth, 1 - depth) * torch.where(crosses, crossing, 1 - crossing)
         return edges.gather(1, torch.multinomial(weights, 1)).squeeze(1)

@@ -7,10 +7,10 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.layers.convolutions import Neighbourhood
 from kgweld.learn.layers.neighbours import Neighbours
-from kgweld.learn.settings import check
 from kgweld.learn.training.stages import Descent
 
 Lookup = Callable[[Tensor], Tensor]
@@ -32,8 +32,7 @@ class Encoding(Descent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("layers", "neighbours"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "layers", "neighbours")
         check(self, "dropout", self.dropout < 1, "under 1")
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
+from kgweld.learn.layers.lookups import holds, spread
 
 
 class Edges(NamedTuple):
@@ -45,19 +46,15 @@ class Neighbours(nn.Module):
         edges = Edges(owners, self.relations.index_select(0, numbers), self.ends.index_select(0, numbers))
         if self._hidden is None:
             return edges
-        pairs = pair_codes(entities.index_select(0, owners), edges.ends)
-        places = torch.searchsorted(self._hidden, pairs).clamp(max=len(self._hidden) - 1)
-        return edges.where(self._hidden.index_select(0, places) != pairs)
+        return edges.where(~holds(self._hidden, pair_codes(entities.index_select(0, owners), edges.ends)))
 
     def sample(self, entities: Tensor, most: int) -> tuple[Tensor, Tensor]:
         """The owners and numbers of evenly spaced edges. They start at random only while training."""
         starts = self.starts[entities]
         degrees = self.starts[entities + 1] - starts
         counts = degrees.clamp(max=most)
-        owners = torch.repeat_interleave(counts)
+        owners, steps = spread(counts, torch.zeros_like(counts))
         shifts = torch.randint_like(degrees, 1 << 31) % degrees if self.training else degrees // 2
-        firsts = counts.cumsum(0) - counts
-        steps = torch.arange(len(owners), device=owners.device) - firsts.index_select(0, owners)
         start, degree, count, shift = (
             own.index_select(0, owners) for own in (starts, degrees, counts, shifts)
         )

@@ -7,19 +7,40 @@ import numba
 import torch
 from torch import Tensor, nn
 
+from kgweld.learn.training.negatives import EXCLUDED
+
+TINY = 1e-30
+
 
 def sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
     """For each of `count` owners, the sum of its rows."""
     return values.new_zeros(count, *values.shape[1:]).index_add(0, owners, values)
 
 
+def tops(values: Tensor, owners: Tensor, count: int) -> Tensor:
+    """For each owner, the greatest of its rows in each column. With none it is `EXCLUDED`."""
+    places = owners.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
+    none = values.new_full((count, *values.shape[1:]), EXCLUDED)
+    return none.scatter_reduce(0, places, values, "amax", include_self=False)
+
+
 def softmax(logits: Tensor, owners: Tensor, count: int) -> Tensor:
-    """Of each column, among the rows of one owner."""
+    """Of each column, among the rows of one owner. For short rows, `gather` is quicker than indexing."""
     places = owners[:, None].expand_as(logits)
-    empty = logits.new_zeros(count, logits.shape[1])
-    tops = empty.scatter_reduce(0, places, logits.detach(), "amax", include_self=False)
-    weights = (logits - tops.gather(0, places)).exp()
-    return weights / empty.scatter_add(0, places, weights).gather(0, places)
+    weights = (logits - tops(logits.detach(), owners, count).gather(0, places)).exp()
+    totals = logits.new_zeros(count, logits.shape[1]).scatter_add(0, places, weights)
+    return weights / totals.gather(0, places)
+
+
+def log_sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
+    """For each owner, the `logsumexp` of its values. With none it is `EXCLUDED`."""
+    top = tops(values.detach(), owners, count)
+    return top + (sums((values - top.index_select(0, owners)).exp(), owners, count) + TINY).log()
+
+
+def log_shares(values: Tensor, owners: Tensor, count: int) -> Tensor:
+    """The `log_softmax` among the values of one owner."""
+    return values - log_sums(values, owners, count).index_select(0, owners)
 
 
 def weighted_sums(vectors: Tensor, rows: Tensor, weights: Tensor, owners: Tensor, count: int) -> Tensor:

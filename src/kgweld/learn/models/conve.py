@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import Distance
-from kgweld.learn.settings import check
 from kgweld.learn.training.sizing import USUAL_SECONDS, budgeted, cubic_penalty
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable

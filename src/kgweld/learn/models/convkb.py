@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset, Scores
 from kgweld.learn.job import Job
 from kgweld.learn.layers.rectified import rectified_sums
 from kgweld.learn.models.pairwise import Contest, Pairwise
 from kgweld.learn.models.transe import TransE
 from kgweld.learn.predictor import Predictor
-from kgweld.learn.settings import check
 from kgweld.learn.training.negatives import Rivals
 from kgweld.learn.training.sizing import budgeted, sized
 from kgweld.learn.training.stages import Descent, Stage
@@ -49,8 +49,7 @@ class Settings(Descent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("filters", "start"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "filters", "start")
         check(self, "decoder_dropout", self.decoder_dropout < 1, "under 1")
 
 

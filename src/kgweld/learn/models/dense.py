@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.dot_product import DotProduct
-from kgweld.learn.settings import check
 from kgweld.learn.training.stages import Descent
 from kgweld.learn.training.tables import EntityTable, RelationTable
 

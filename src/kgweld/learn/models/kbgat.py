@@ -6,12 +6,12 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
+from kgweld.errors import check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.layers.convolutions import TripleAttention
 from kgweld.learn.layers.encoder import Encoding, GraphEncoder
 from kgweld.learn.models import convkb
-from kgweld.learn.settings import check
 from kgweld.learn.training.stages import Stage
 
 ENCODER_SHARE = 0.3
@@ -29,7 +29,7 @@ class Settings(Encoding, convkb.Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "heads", self.heads > 0, "above 0")
+        check_positive(self, "heads")
 
 
 class KBGAT(convkb.ConvKB):

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.hiding import askable, pair_share
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Graph, Queries
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.propagation.edges import Graph
 from kgweld.learn.propagation.messages import Layer, Reached, arrivals
 from kgweld.learn.propagation.profiles import Profiles
-from kgweld.learn.settings import check
 from kgweld.learn.training.negatives import EXCLUDED, Negatives
 from kgweld.learn.training.network import Network
 from kgweld.learn.training.stages import Descent, Stage
@@ -63,8 +64,7 @@ class Settings(Descent):
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "pair_share", self.pair_share <= 1, "at most 1")
-        for name in ("layers", "edges", "widening"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "layers", "edges", "widening")
 
 
 class Propagation(Network):

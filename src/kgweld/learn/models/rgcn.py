@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
+from kgweld.errors import check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.layers.convolutions import RelationalConvolution
 from kgweld.learn.layers.encoder import Encoding, GraphEncoder
 from kgweld.learn.models.distmult import DistMult
-from kgweld.learn.settings import check
 from kgweld.learn.training.sizing import budgeted, cubic_penalty
 
 EPOCHS = 30
@@ -23,7 +23,7 @@ class Settings(Encoding):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "bases", self.bases > 0, "above 0")
+        check_positive(self, "bases")
 
 
 class RGCN(DistMult):

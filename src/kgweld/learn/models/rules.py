@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset, Ids, Scores, Triples, numbers
 from kgweld.learn.hiding import pair_share
 from kgweld.learn.job import Job, Outcome
@@ -17,7 +18,7 @@ from kgweld.learn.rules.firings import MOST_FIRINGS, MOST_STEPS, Firings
 from kgweld.learn.rules.mining import mine, practise
 from kgweld.learn.rules.paths import PathRules
 from kgweld.learn.rules.reasons import reasons
-from kgweld.learn.settings import check, with_changes
+from kgweld.learn.settings import with_changes
 from kgweld.sparse.arrays import matrix, unit_rows
 
 # Paths may be longer where entities have fewer edges than these on average.

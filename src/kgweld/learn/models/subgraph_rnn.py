@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.layers import segments
 from kgweld.learn.layers.walks import Walks
 from kgweld.learn.models.dense import Dense, DenseSettings
-from kgweld.learn.settings import check
 from kgweld.learn.training.sizing import budgeted
 
 # One triple in so many is compared with its sequences, against so many other relations.
@@ -34,7 +34,7 @@ class Settings(DenseSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "hops", 2 <= self.hops <= MOST_HOPS, f"from 2 to {MOST_HOPS}")
-        check(self, "paths", self.paths > 0, "above 0")
+        check_positive(self, "paths")
 
 
 class SubgraphRNN(Dense):

@@ -7,31 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
+from kgweld.learn.layers.lookups import holds, spread
+from kgweld.learn.layers.queries import Queries
 
 # One entity may use this share of a step's edges, and its promise counts less by this power of its degree.
 SENDER_SHARE, HUB_POWER = 0.5, 0.5
-
-
-class Queries(NamedTuple):
-    """An answer of -1 hides nothing. Any other hides its fact, or all facts of its pair if `whole`."""
-
-    anchors: Tensor
-    relations: Tensor
-    answers: Tensor
-    whole: Tensor
-
-    @classmethod
-    def hiding(cls, batch: Tensor, pair_share: float) -> "Queries":
-        """For training facts, of which this share is hidden `whole`."""
-        anchors, relations, answers = batch.T.contiguous()
-        return cls(anchors, relations, answers, torch.rand(len(batch), device=batch.device) < pair_share)
-
-    @classmethod
-    def hiding_nothing(cls, anchors: Tensor, relations: Tensor) -> "Queries":
-        return cls(anchors, relations, torch.full_like(anchors, -1), anchors < 0)
-
-    def take(self, rows: Tensor) -> "Queries":
-        return Queries(*(own.index_select(0, rows) for own in self))
 
 
 class Sent(NamedTuple):
@@ -41,13 +21,6 @@ class Sent(NamedTuple):
     senders: Tensor
     labels: Tensor
     ends: Tensor
-
-
-def spread(counts: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row as often as its count, beside the numbers from its start on."""
-    rows = torch.repeat_interleave(counts)
-    shifts = (starts + counts - counts.cumsum(0)).index_select(0, rows)
-    return rows, shifts + torch.arange(len(rows), device=rows.device)
 
 
 class Graph(nn.Module):
@@ -80,7 +53,7 @@ class Graph(nn.Module):
 
     def holds(self, anchors: Tensor, relations: Tensor, answers: Tensor) -> Tensor:
         codes = (anchors * 2 * self._relation_count + relations) * self._entity_count + answers
-        return self.facts[torch.searchsorted(self.facts, codes).clamp(max=len(self.facts) - 1)] == codes
+        return holds(self.facts, codes)
 
     def hides(self, queries: Queries, heads: Tensor, labels: Tensor, tails: Tensor) -> Tensor:
         """Whether each edge is hidden from the query beside it."""

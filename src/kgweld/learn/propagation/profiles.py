@@ -5,8 +5,10 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
+from kgweld.learn.layers.lookups import spread
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.layers.segments import weighted_sums
-from kgweld.learn.propagation.edges import Graph, Queries, spread
+from kgweld.learn.propagation.edges import Graph
 from kgweld.learn.training.tables import RelationTable
 
 ENTITIES_AT_ONCE = 1 << 16

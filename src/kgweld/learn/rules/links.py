@@ -8,7 +8,7 @@ from numba import njit
 
 from kgweld.learn.blending import by_relation
 from kgweld.learn.dataset import Dataset, Ids, Triples
-from kgweld.learn.hiding import is_among
+from kgweld.sparse.keys import find
 
 Numbers = npt.NDArray[np.int32]
 # Rows of anchor, directed relation, answer (or -1), and what is hidden of the facts between the two.
@@ -73,12 +73,11 @@ class Index:
 
     def groups(self, anchors: Ids, relations: Ids) -> Ids:
         """-1 where the anchor lacks the relation."""
-        keys = anchors * self.directions + relations
-        places = np.searchsorted(self._keys, keys)
-        return np.where(self._keys.take(places, mode="clip") == keys, places, -1)
+        places, is_there = find(self._keys, anchors * self.directions + relations)
+        return np.where(is_there, places, -1)
 
     def holds(self, groups: Ids, answers: Ids) -> npt.NDArray[np.bool_]:
-        return is_among(groups << 32 | answers, self._edges)
+        return find(self._edges, groups << 32 | answers)[1]
 
     def asked(self, triples: Triples) -> Queries:
         """A triple that the graph has is hidden from itself."""

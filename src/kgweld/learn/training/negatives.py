@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset, Ids, Triples
+from kgweld.learn.layers.lookups import find
 from kgweld.learn.training.ranges import find_ranges
 
 # Far below any score, and finite, so that a row with no rival gives no NaN.
@@ -34,8 +35,8 @@ class Rivals(NamedTuple):
 
     def leaving_out(self, entities: Tensor) -> tuple[Tensor, Tensor]:
         """A column for each entity, and what to add there."""
-        columns = torch.searchsorted(self.entities, entities.contiguous()).clamp(max=len(self.entities) - 1)
-        return columns, (self.entities[columns] == entities) * EXCLUDED
+        columns, is_rival = find(self.entities, entities.contiguous())
+        return columns, is_rival * EXCLUDED
 
 
 class Negatives(nn.Module):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Ids, Triples
 from kgweld.learn.ranking import Scorer
-from kgweld.learn.settings import check
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,7 @@ class Descent:
     def __post_init__(self) -> None:
         check(self, "dimensions", self.dimensions > 0 and self.dimensions % 2 == 0, "even and above 0")
         check(self, "averaging", self.averaging < 1, "under 1")
-        for name in ("epochs", "batch", "every", "validation"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "epochs", "batch", "every", "validation")
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import torch
 from torch import nn
 
 from kgweld.learn.dataset import Dataset
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.lookups import find
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.training.tables import RelationTable
-from kgweld.learn.walking.formulas import find
 from kgweld.learn.walking.pooling import Verdict
 from kgweld.learn.walking.search import Search, Trails, at_random
 from kgweld.learn.walking.terrain import Terrain

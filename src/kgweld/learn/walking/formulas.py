@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.lookups import find, holds
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import log_shares
 from kgweld.learn.training.tables import RelationTable
-from kgweld.learn.walking.pooling import log_shares
 from kgweld.learn.walking.search import Search, Step, Trails, extended
 from kgweld.learn.walking.terrain import Front, Terrain
 
@@ -62,7 +63,7 @@ class Formulas(nn.Module):
             options = terrain.options(front)
             codes = extended(front.codes.index_select(0, options.walkers), options.labels, self._stop)
             known = index.starts if front.left else index.codes
-            moves = terrain.moves(front, options.where(find(known, codes)[1]))
+            moves = terrain.moves(front, options.where(holds(known, codes)))
             return Step(moves, [terrain.shares.index_select(0, moves.edges)])
 
         trails = search(guide, queries)
@@ -95,11 +96,3 @@ def _votes(terrain: Terrain, queries: Queries, trails: Trails) -> pl.DataFrame:
         "chance": terrain.shares[torch.stack(trails.edges)].sum(0).exp().double(),
     }
     return pl.DataFrame({name: own.cpu().numpy() for name, own in columns.items()})
-
-
-def find(ordered: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-    """A place for each code, and whether it is there."""
-    if not len(ordered):
-        return codes, torch.zeros_like(codes, dtype=torch.bool)
-    places = torch.searchsorted(ordered, codes).clamp(max=len(ordered) - 1)
-    return places, ordered.index_select(0, places) == codes

@@ -13,13 +13,13 @@ from torch import Tensor, nn
 from kgweld.learn.dataset import Dataset, Ids, Triples
 from kgweld.learn.hiding import askable
 from kgweld.learn.job import Job
-from kgweld.learn.layers.segments import sums
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import TINY, sums
 from kgweld.learn.ranking import query_codes
 from kgweld.learn.side.statements import SOURCES
 from kgweld.learn.training.network import Network
 from kgweld.learn.training.stages import Stage
-from kgweld.learn.walking.pooling import TINY, Candidates, Verdict
+from kgweld.learn.walking.pooling import Candidates, Verdict
 from kgweld.learn.walking.routes import Routes
 from kgweld.learn.walking.search import Guide, Search, Trails
 from kgweld.learn.walking.settings import Walking

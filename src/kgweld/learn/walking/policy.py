@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
+from kgweld.learn.layers.segments import log_shares
 from kgweld.learn.models.complex import product
 from kgweld.learn.training.tables import RelationTable
-from kgweld.learn.walking.pooling import log_shares
 from kgweld.learn.walking.search import Step
 from kgweld.learn.walking.terrain import Front, Moves, Options, Terrain
 from kgweld.learn.walking.vectors import Labels, Landmarks, products

@@ -2,41 +2,13 @@
 
 from typing import NamedTuple, Self
 
-import torch
 from torch import Tensor
 
-from kgweld.learn.layers.segments import sums
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.lookups import distinct
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import log_shares, log_sums, sums
 from kgweld.learn.training.negatives import EXCLUDED
 from kgweld.learn.walking.search import Trails
-
-# Counting every possible code is quicker than sorting, up to so many of them for each code that there is.
-SPARSEST_COUNTED = 16
-TINY = 1e-30
-
-
-def tops(values: Tensor, owners: Tensor, count: int) -> Tensor:
-    return values.new_full((count,), EXCLUDED).scatter_reduce(0, owners, values, "amax", include_self=False)
-
-
-def log_sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
-    """For each owner, the `logsumexp` of its values. With none it is `EXCLUDED`."""
-    top = tops(values.detach(), owners, count)
-    return top + (sums((values - top.index_select(0, owners)).exp(), owners, count) + TINY).log()
-
-
-def log_shares(values: Tensor, owners: Tensor, count: int) -> Tensor:
-    """The `log_softmax` among the values of one owner."""
-    return values - log_sums(values, owners, count).index_select(0, owners)
-
-
-def distinct(codes: Tensor, bound: int) -> tuple[Tensor, Tensor]:
-    """Of codes under `bound`: the different ones, rising, and the place of each code among them."""
-    if bound > SPARSEST_COUNTED * len(codes):
-        found, places = torch.unique(codes, return_inverse=True)
-        return found, places
-    occurs = codes.new_zeros(bound, dtype=torch.bool).index_fill_(0, codes, True)
-    return occurs.nonzero()[:, 0], occurs.cumsum(0).index_select(0, codes) - 1
 
 
 class Candidates(NamedTuple):
@@ -70,6 +42,10 @@ class Verdict(NamedTuple):
 
     def log_chances(self, query_count: int) -> Tensor:
         return log_shares(self.scores, self.candidates.rows, query_count)
+
+    def sharpened(self, sharpness: Tensor) -> "Verdict":
+        """`sharpness` has a row for each query, with the log of the factor on its scores."""
+        return self._replace(scores=sharpness.exp()[self.candidates.rows, 0] * self.scores)
 
     def loss(self, queries: Queries) -> Tensor:
         """A softmax over each query's candidates. A query whose answer no trail reaches teaches nothing."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.walking.terrain import Front, Moves, Terrain
 
 # Odd and large, so that codes of different sequences differ, though they wrap around.

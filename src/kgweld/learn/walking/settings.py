@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.hiding import pair_share
 from kgweld.learn.job import Job
-from kgweld.learn.settings import check
 from kgweld.learn.training.stages import Descent
 
 MOST_HOPS, MOST_WALKS = 6, 1 << 16
@@ -45,8 +45,7 @@ class Walking(Descent):
         super().__post_init__()
         check(self, "pair_share", self.pair_share <= 1, "at most 1")
         check(self, "hops", 0 < self.hops <= MOST_HOPS, f"from 1 to {MOST_HOPS}")
-        for name in ("walks", "widening", "fan", "queries"):
-            check(self, name, getattr(self, name) > 0, "above 0")
+        check_positive(self, "walks", "widening", "fan", "queries")
         check(self, "walks", self.walks * self.widening <= MOST_WALKS, f"at most {MOST_WALKS:,} / widening")
 
 

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset, Ids
-from kgweld.learn.propagation.edges import Queries, spread
+from kgweld.learn.layers.lookups import spread
+from kgweld.learn.layers.queries import Queries
 
 
 class Asked(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kgweld.reasoning.qualitative.calculi import Masks
+from kgweld.sparse.keys import find
 
 Ints = npt.NDArray[np.signedinteger[Any]]
 Flags = npt.NDArray[np.bool_]
@@ -46,8 +47,7 @@ class Network:
 
     def find(self, keys: Ints) -> tuple[Ints, Flags]:
         """Where each key is or belongs, and whether it is there."""
-        places = np.searchsorted(self.keys, keys)
-        return places, np.append(self.keys, -1)[places] == keys
+        return find(self.keys, keys)
 
 
 @dataclass(frozen=True)

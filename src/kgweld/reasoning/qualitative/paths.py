@@ -1,7 +1,6 @@
 """Every path of two steps that has a changed step: a sparse matrix product over relations, in parallel."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from kgweld.reasoning.qualitative.network import (
     ends,
     run_starts,
 )
+from kgweld.sparse.compiling import compiled
 from kgweld.sparse.threads import in_parallel
 
 MOST_PAIRS = 15_000_000
@@ -37,7 +37,9 @@ class AllPaths:
         self.paths_left = MOST_PATHS
 
     def offers(self, network: Network, changed: Flags) -> Offers:
-        kernel: Callable[..., Ints] = _multiply if len(network.keys) <= WORTH_COMPILING else _compiled()
+        kernel: Callable[..., Ints] = (
+            _multiply if len(network.keys) <= WORTH_COMPILING else compiled(_multiply)
+        )
         rows = self._rows(network, changed)
         # Every block stops once all of them together are over a limit, which no order of threads changes.
         used = np.zeros((2, _BLOCKS), np.int64)
@@ -123,11 +125,3 @@ def _multiply(
         if used[0].sum() > most_paths or used[1].sum() > most_offers:
             break
     return np.array(found, np.int64)
-
-
-@cache
-def _compiled() -> Callable[..., Ints]:
-    import numba
-
-    kernel: Callable[..., Ints] = numba.njit(cache=True, nogil=True)(_multiply)
-    return kernel

@@ -18,6 +18,7 @@ from kgweld.sparse.arrays import (
     unit_rows,
     with_data,
 )
+from kgweld.sparse.keys import spread
 from kgweld.sparse.products import Postings
 from kgweld.values.text import fold
 
@@ -119,9 +120,8 @@ class Index:
 
 def runs(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
     """The rows of the `chosen` runs, each beside the place of its run in `chosen`."""
-    lengths = starts[chosen + 1] - starts[chosen]
-    owner = np.repeat(np.arange(len(chosen), dtype=np.int32), lengths)
-    return owner, np.arange(len(owner)) + (starts[chosen] - np.cumsum(lengths) + lengths)[owner]
+    owner, rows = spread(starts[chosen], starts[chosen + 1])
+    return owner.astype(np.int32), rows
 
 
 def _without_excess(links: pl.DataFrame) -> pl.DataFrame:

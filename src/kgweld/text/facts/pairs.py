@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Ints, Mask
-from kgweld.text.arrays import count_in, covered, ends_of, mixed, spread
+from kgweld.sparse.keys import spread
+from kgweld.text.arrays import count_in, covered, ends_of, mixed
 from kgweld.text.facts.agreement import stated
 from kgweld.text.knowledge import Knowledge, Sort
 from kgweld.text.prose import words

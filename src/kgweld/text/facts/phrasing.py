@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kgweld.sparse.arrays import Floats, Ints, Mask
-from kgweld.text.arrays import Hashes, count_in, covered, mixed, spread
+from kgweld.sparse.keys import spread
+from kgweld.text.arrays import Hashes, count_in, covered, mixed
 from kgweld.text.facts.pairs import Pairs
 from kgweld.text.fitting import Feature
 from kgweld.text.prose import words

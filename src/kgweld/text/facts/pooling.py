@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Floats, Mask
-from kgweld.text.arrays import logistic, paired
+from kgweld.sparse.keys import paired
+from kgweld.text.arrays import logistic
 from kgweld.text.facts.pairs import Pairs
 from kgweld.text.facts.teaching import FEWEST_TO_TEST
 from kgweld.text.fitting import fit_logistic

@@ -5,7 +5,8 @@ import polars as pl
 from scipy import sparse
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, column_counts, entry_rows, row_sums
-from kgweld.text.arrays import Hashes, logistic, paired, spread
+from kgweld.sparse.keys import paired, spread
+from kgweld.text.arrays import Hashes, logistic
 from kgweld.text.facts.pairs import Carried, Pairs
 from kgweld.text.facts.phrasing import Phrasing
 from kgweld.text.facts.relations import End, Relations

@@ -7,7 +7,8 @@ import polars as pl
 from scipy import sparse
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, binary, column_counts, matrix, row_sums, scaled
-from kgweld.text.arrays import Index, mixed, paired
+from kgweld.sparse.keys import Index, paired
+from kgweld.text.arrays import mixed
 from kgweld.text.facts.pairs import Pairs
 from kgweld.text.facts.phrasing import Phrasing
 from kgweld.text.knowledge import Knowledge, Sort

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Floats, Ints, Mask, matrix, row_sums
-from kgweld.text.arrays import Index, ends_of, mixed, paired
+from kgweld.sparse.keys import Index, paired
+from kgweld.text.arrays import ends_of, mixed
 from kgweld.text.knowledge import Knowledge
 from kgweld.text.prose.tokens import Tokens
 

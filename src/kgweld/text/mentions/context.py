@@ -5,7 +5,8 @@ import polars as pl
 
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.sparse.arrays import Floats, Ints
-from kgweld.text.arrays import Index, mixed
+from kgweld.sparse.keys import Index
+from kgweld.text.arrays import mixed
 from kgweld.text.knowledge import Knowledge
 from kgweld.text.prose.tokens import Tokens
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from kgweld.graph.model import row_number
 from kgweld.sparse.arrays import Floats, Ints
-from kgweld.text.arrays import Index, joinable_hashes, paired
+from kgweld.sparse.keys import Index, paired
+from kgweld.text.arrays import joinable_hashes
 from kgweld.text.knowledge import Knowledge, Sort
 from kgweld.text.prose.tokens import Tokens
 from kgweld.text.prose.words import ARTICLES, PARTICLES

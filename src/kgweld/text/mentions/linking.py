@@ -5,7 +5,8 @@ import polars as pl
 
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.sparse.arrays import Floats
-from kgweld.text.arrays import Index, best_apart, ends_of, paired, spread
+from kgweld.sparse.keys import Index, paired, spread
+from kgweld.text.arrays import best_apart, ends_of
 from kgweld.text.knowledge import Knowledge, Sort
 from kgweld.text.mentions.company import Company
 from kgweld.text.mentions.context import Context

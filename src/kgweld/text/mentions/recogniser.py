@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.extras import require
-from kgweld.text.arrays import paired
+from kgweld.sparse.keys import paired
 from kgweld.text.prose.markup import FILLER
 from kgweld.text.prose.tokens import Tokens
 

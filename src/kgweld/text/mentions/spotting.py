@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from kgweld.sparse.arrays import Floats, Ints, Mask
-from kgweld.text.arrays import Index, count_in, covered, ends_of, paired
+from kgweld.sparse.keys import Index, paired
+from kgweld.text.arrays import count_in, covered, ends_of
 from kgweld.text.mentions.lexicon import MOST_WORDS, Form, Lexicon
 from kgweld.text.prose import words
 from kgweld.text.prose.tokens import Tokens

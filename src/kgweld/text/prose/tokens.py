@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgweld.sparse.arrays import Ints, Mask
-from kgweld.text.arrays import Hashes, joinable_hashes, spread
+from kgweld.sparse.keys import spread
+from kgweld.text.arrays import Hashes, joinable_hashes
 from kgweld.text.prose import words
 from kgweld.text.prose.markup import BREAK, FILLER
 from kgweld.values.text import plain

@@ -6,11 +6,11 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from kgweld.errors import check, check_choice
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
-from kgweld.learn.settings import check
 from kgweld.learn.side.encoders import PRETRAINED, Pretrained, TextCNN, WordTable
 from kgweld.learn.side.statements import TEXTS, Side
 from kgweld.learn.side.words import usual_length, words
@@ -37,7 +37,7 @@ class Settings(Informed):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "encoder", self.encoder in ENCODERS, " or ".join(ENCODERS))
+        check_choice(self, "encoder", ENCODERS)
         check(self, "words", 0 < self.words <= 1000, "from 1 to 1000")
 
 

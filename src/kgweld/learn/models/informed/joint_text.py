@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, check_choice
 from kgweld.learn.dataset import Dataset, Ids
 from kgweld.learn.job import Job
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
-from kgweld.learn.settings import check
 from kgweld.learn.side.corpus import Corpus
 from kgweld.learn.side.encoders import PRETRAINED, Pretrained
 from kgweld.learn.side.statements import NAMES, TEXTS
@@ -39,7 +38,7 @@ class Settings(Informed):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "alignment", self.alignment in ALIGNMENTS, " or ".join(ALIGNMENTS))
+        check_choice(self, "alignment", ALIGNMENTS)
 
 
 class JointText(TransE):

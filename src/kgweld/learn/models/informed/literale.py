@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check_choice
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.complex import cubes, product
 from kgweld.learn.models.dot_product import DotProduct
 from kgweld.learn.models.informed.settings import Informed, frugal
-from kgweld.learn.settings import check
 from kgweld.learn.side.statements import NUMBERS
 from kgweld.learn.side.views import literals
 from kgweld.learn.training.sizing import cubic_penalty
@@ -32,7 +32,7 @@ class Settings(Informed):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "map", self.map in MAPS, f"one of {', '.join(MAPS)}")
+        check_choice(self, "map", MAPS)
 
 
 class LiteralE(DotProduct):

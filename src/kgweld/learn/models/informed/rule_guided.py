@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from kgweld.errors import check, check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models import complex as plain
 from kgweld.learn.models.informed.settings import Informed, frugal
-from kgweld.learn.settings import check
 from kgweld.learn.side.urn import Urn
 from kgweld.learn.training.sizing import cubic_penalty
 from kgweld.learn.training.stages import Stage
@@ -32,7 +32,7 @@ class Settings(Informed, plain.Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check(self, "confidence", 0 < self.confidence <= 1, "above 0 and at most 1")
-        check(self, "queries", self.queries > 0, "above 0")
+        check_positive(self, "queries")
 
 
 class RuleGuided(plain.ComplEx):

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset, Triples, numbers
 from kgweld.learn.job import Job
+from kgweld.learn.layers.lookups import holds
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
 from kgweld.learn.side.classes import entailed
@@ -91,8 +92,7 @@ class TransC(TransE):
         return self.tensor(np.sort(np.concatenate(codes)))
 
     def _is_entailed(self, members: Tensor, kinds: Tensor, classes: Tensor) -> Tensor:
-        codes, known = (members * self.data.entity_count + classes) * 3 + kinds, self._entailed
-        return known[torch.searchsorted(known, codes).clamp(max=len(known) - 1)] == codes
+        return holds(self._entailed, (members * self.data.entity_count + classes) * 3 + kinds)
 
     def follows(self, triples: Triples) -> Mask:
         members, relations, classes = self.tensor(triples).unbind(1)

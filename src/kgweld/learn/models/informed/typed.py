@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.informed.settings import Informed, frugal
 from kgweld.learn.models.transe import TransE
-from kgweld.learn.settings import check
 from kgweld.learn.side.classes import classes
 from kgweld.learn.side.encoders import WordTable
 from kgweld.learn.side.statements import SUBCLASSES, TYPES

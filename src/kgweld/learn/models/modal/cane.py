@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.modalities.features import text_features, word_weights
 from kgweld.learn.models.modal.base import squares, with_unlinked
 from kgweld.learn.models.modal.nearness import Nearness, side_by_side
 from kgweld.learn.predictor import Predictor
-from kgweld.learn.settings import check
 from kgweld.learn.side.encoders import TextCNN, WordTable
 from kgweld.learn.side.statements import TEXTS
 from kgweld.learn.side.words import usual_length, words

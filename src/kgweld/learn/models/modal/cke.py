@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.modalities.features import IMAGE, PIXELS, image_features, text_features
@@ -15,7 +16,6 @@ from kgweld.learn.modalities.tables import FeatureTable
 from kgweld.learn.models.modal import autoencoders, feedback
 from kgweld.learn.models.modal.recommender import Recommender, RecommenderSettings, for_knowledge
 from kgweld.learn.models.transr import TransR
-from kgweld.learn.settings import check
 from kgweld.learn.side.statements import IMAGES, TEXTS
 from kgweld.learn.training.stages import Stage
 

@@ -8,7 +8,7 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, check
 from kgweld.learn.dataset import Dataset, Ids, Triples
 from kgweld.learn.job import Job
 from kgweld.learn.modalities.features import attribute_features
@@ -16,7 +16,6 @@ from kgweld.learn.modalities.tables import FeatureTable
 from kgweld.learn.models.distmult import DistMult
 from kgweld.learn.models.modal import feedback
 from kgweld.learn.models.modal.recommender import Recommender, RecommenderSettings, for_knowledge
-from kgweld.learn.settings import check
 from kgweld.learn.side.encoders import PRETRAINED, Pretrained, TextCNN, WordTable
 from kgweld.learn.side.statements import NUMBERS, TEXTS, TIMES
 from kgweld.learn.side.views import placed

@@ -8,13 +8,13 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.modalities.features import image_features, number_features, text_features
 from kgweld.learn.modalities.tables import FeatureTable
 from kgweld.learn.models import complex
 from kgweld.learn.models.modal.base import with_unlinked
-from kgweld.learn.settings import check
 from kgweld.learn.side.statements import IMAGES, NUMBERS, TEXTS
 from kgweld.learn.training.sizing import cubic_penalty, sized
 from kgweld.learn.training.stages import Stage

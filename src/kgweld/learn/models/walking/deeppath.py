@@ -9,14 +9,15 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.layers.segments import sums
+from kgweld.learn.layers.lookups import distinct
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import TINY, log_shares, sums
 from kgweld.learn.models.transe import TransE
 from kgweld.learn.models.walking.pra import PathRanking
-from kgweld.learn.propagation.edges import Queries
 from kgweld.learn.training.stages import Descent, Stage
 from kgweld.learn.training.tables import RelationTable
 from kgweld.learn.walking.policy import Chooser
-from kgweld.learn.walking.pooling import TINY, Candidates, arrival_loss, distinct, log_shares
+from kgweld.learn.walking.pooling import Candidates, arrival_loss
 from kgweld.learn.walking.search import Search, Step, Trails
 from kgweld.learn.walking.settings import Following, paced
 from kgweld.learn.walking.terrain import Front

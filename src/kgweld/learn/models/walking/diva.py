@@ -7,16 +7,17 @@ from functools import partial, reduce
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check_positive
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Queries
-from kgweld.learn.settings import check
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import log_shares
 from kgweld.learn.training.negatives import EXCLUDED
 from kgweld.learn.training.tables import RelationTable
 from kgweld.learn.walking.direct import DirectLinks
 from kgweld.learn.walking.model import PathModel
 from kgweld.learn.walking.policy import Chooser, Policy
-from kgweld.learn.walking.pooling import Verdict, log_shares
+from kgweld.learn.walking.pooling import Verdict
 from kgweld.learn.walking.search import Step, Trails
 from kgweld.learn.walking.settings import Walking, is_dense, paced
 from kgweld.learn.walking.terrain import Front, Terrain
@@ -41,7 +42,7 @@ class Settings(Walking):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "paths", self.paths > 0, "above 0")
+        check_positive(self, "paths")
 
 
 class Reasoner(nn.Module):
@@ -117,9 +118,7 @@ class Diva(PathModel):
     def _reasoned(self, trails: Trails, queries: Queries, priors: Tensor) -> Verdict:
         if self.settings.reasoner:
             priors = priors + self.reasoner(self.terrain, trails, queries.relations)
-        verdict = self.summed(trails, queries, priors)
-        sharpness = self.sharpness(queries.relations).exp()[verdict.candidates.rows, 0]
-        verdict = verdict._replace(scores=sharpness * verdict.scores)
+        verdict = self.summed(trails, queries, priors).sharpened(self.sharpness(queries.relations))
         return self.links.forward(self.terrain, queries, verdict) if self.settings.direct else verdict
 
     def _propose(self, front: Front, memory: Tensor | None) -> Step:

@@ -7,10 +7,10 @@ from functools import partial
 
 from torch import Tensor
 
+from kgweld.errors import check
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Queries
-from kgweld.learn.settings import check
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.training.stages import Stage
 from kgweld.learn.walking.model import PathModel
 from kgweld.learn.walking.policy import Policy

@@ -7,16 +7,18 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from kgweld.errors import check_choice
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Queries
-from kgweld.learn.settings import check
+from kgweld.learn.layers.lookups import distinct
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import tops
 from kgweld.learn.training.stages import Stage
 from kgweld.learn.training.tables import RelationTable
 from kgweld.learn.walking.direct import DirectLinks
 from kgweld.learn.walking.formulas import Formulas
 from kgweld.learn.walking.model import PathModel
-from kgweld.learn.walking.pooling import Verdict, distinct, tops
+from kgweld.learn.walking.pooling import Verdict
 from kgweld.learn.walking.search import MIXER, Trails, at_random
 from kgweld.learn.walking.settings import Following, is_dense, paced
 from kgweld.learn.walking.vectors import Labels, Landmarks
@@ -36,7 +38,7 @@ class Settings(Following):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "pooling", self.pooling in POOLINGS, " or ".join(POOLINGS))
+        check_choice(self, "pooling", POOLINGS)
 
 
 class PathRNN(PathModel):
@@ -85,9 +87,7 @@ class PathRNN(PathModel):
             parts = (merits == scores[found.of]).float()
         else:
             scores, parts = found.pooled(merits)
-        verdict = Verdict(
-            trails, found, self.sharpness(queries.relations).exp()[found.rows, 0] * scores, parts
-        )
+        verdict = Verdict(trails, found, scores, parts).sharpened(self.sharpness(queries.relations))
         return self.links.forward(self.terrain, queries, verdict) if self.settings.direct else verdict
 
     def label_vectors(self) -> Tensor:

@@ -8,15 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from kgweld.errors import check_choice
 from kgweld.learn.dataset import Dataset, Ids, numbers
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Queries
-from kgweld.learn.settings import check
+from kgweld.learn.layers.queries import Queries
+from kgweld.learn.layers.segments import log_shares
 from kgweld.learn.training.negatives import EXCLUDED
 from kgweld.learn.training.tables import KeyedTable
 from kgweld.learn.walking.model import PathModel
 from kgweld.learn.walking.policy import Memory, Thought
-from kgweld.learn.walking.pooling import Verdict, arrival_loss, log_shares
+from kgweld.learn.walking.pooling import Verdict, arrival_loss
 from kgweld.learn.walking.recursion import actor_losses, anticipated
 from kgweld.learn.walking.routes import stated_by
 from kgweld.learn.walking.search import Step
@@ -46,7 +47,7 @@ class Settings(Walking):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check(self, "form", self.form in FORMS, " or ".join(FORMS))
+        check_choice(self, "form", FORMS)
 
 
 class Values(nn.Module):

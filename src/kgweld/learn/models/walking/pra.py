@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
-from kgweld.learn.propagation.edges import Queries
+from kgweld.learn.layers.queries import Queries
 from kgweld.learn.training.stages import Stage
 from kgweld.learn.training.tables import RelationTable
 from kgweld.learn.walking.direct import DirectLinks
