@@ -33,6 +33,15 @@ def test_resuming_remembers_the_start_even_where_it_was_replaced(towns, tmp_path
     same_weights(kgweld.train(grown, tmp_path, resume=True, device="cpu"), whole)
 
 
+def test_an_ensemble_s_members_top_up_as_briefly_as_they_would_alone(towns):
+    data = {"train": towns}
+    long = kgweld.train(data, settings=SMALL | {"epochs": 7}, device="cpu")
+    blend = kgweld.train(data, members=[long], device="cpu")
+    for settings, epochs in ({}, 5), ({"epochs": 6}, 6):
+        grown = kgweld.train(data, start=blend, settings=settings, device="cpu")
+        assert [member.settings.epochs for member in grown.trained.predictor.members] == [epochs]
+
+
 def test_resuming_blends_the_members_that_were_given(model, towns, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("kgweld.learn.models.ensemble.blend", lambda *_: 1 / 0)

@@ -20,7 +20,7 @@ from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
 from kgweld.learn.models.ensemble import Ensemble
 from kgweld.learn.predictor import Predictor
-from kgweld.learn.settings import with_changes
+from kgweld.learn.settings import topping_up, with_changes
 from kgweld.learn.side.statements import NO_SIDE, WORDING
 from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import Trained
@@ -38,7 +38,6 @@ from kgweld.run.output import PathLike, input_paths
 CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0
 # Validating, calibrating and saving also take about this long for each entity.
 CLOSING_ENTITY_SECONDS = 15e-6
-TOPPING_UP_EPOCHS = 5
 
 
 @dataclass(frozen=True)
@@ -201,15 +200,9 @@ def _planned(
         raise UsageError(f"The model to start from is {earlier.name}, and keeps its kind and its preset.")
     if preset and preset not in kind.presets:
         raise UsageError(f'{name} has no preset "{preset}". It has: {", ".join(kind.presets) or "none"}.')
-    settings = _brief(earlier.predictor.settings) if earlier else kind.defaults(data, job)
+    settings = topping_up(earlier.predictor.settings) if earlier else kind.defaults(data, job)
     settings = with_changes(settings, {**(kind.presets[preset] if preset else {}), **changes})
     return Plan(name, asdict(settings), job.seed, data.whole_fingerprint)
-
-
-def _brief(settings: Any) -> Any:
-    """A trained model takes in new facts in a few epochs."""
-    is_long = getattr(settings, "epochs", 0) > TOPPING_UP_EPOCHS
-    return replace(settings, epochs=TOPPING_UP_EPOCHS) if is_long else settings
 
 
 def _check_resumed(plan: Plan, model: str | None, seed: int | None, data: Dataset) -> None:

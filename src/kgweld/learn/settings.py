@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from kgweld.errors import UsageError, check
+from kgweld.errors import UsageError
 
-__all__ = ["check", "with_changes"]
-
+TOPPING_UP_EPOCHS = 5
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _RULES = {bool: "true or false", int: "a whole number, 0 or more", float: "a number, 0 or more"}
 
@@ -23,6 +22,12 @@ def with_changes(settings: Any, changes: Mapping[str, object], owner: str = "Thi
             raise UsageError(f'{owner} has no setting "{given}". It has: {", ".join(kinds)}.')
         typed[name] = _typed(name, kinds[name], str(value).strip())
     return replace(settings, **typed)
+
+
+def topping_up(settings: Any) -> Any:
+    """A trained model takes in new facts in a few epochs."""
+    is_long = getattr(settings, "epochs", 0) > TOPPING_UP_EPOCHS
+    return replace(settings, epochs=TOPPING_UP_EPOCHS) if is_long else settings
 
 
 def _typed(name: str, kind: Any, text: str) -> object:

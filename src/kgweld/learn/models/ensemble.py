@@ -13,6 +13,7 @@ from kgweld.learn.dataset import Dataset, Ids, Scores, Triples, directed
 from kgweld.learn.job import Job, Outcome
 from kgweld.learn.predictor import Arrays, Predictor
 from kgweld.learn.ranking import Answers, Validation, batches
+from kgweld.learn.settings import topping_up
 from kgweld.progress import step
 
 USUAL_SECONDS = 300.0
@@ -103,7 +104,7 @@ class Ensemble(Predictor):
             job = replace(job, seed=job.seed + number, seconds=own.seconds * MEMBER_PARTS / _parts(names))
             kind = model_class(name)
             earlier = next((member for member in self._earlier if type(member) is kind), None)
-            settings = asdict(earlier.settings if earlier else kind.defaults(self.data, job))
+            settings = asdict(topping_up(earlier.settings) if earlier else kind.defaults(self.data, job))
             shared = {key: getattr(own, key) for key in SHARED if key in settings and getattr(own, key)}
             member = restated(name, self.data, settings | shared, job)
             if earlier:
