@@ -96,6 +96,27 @@ def test_with_a_token_every_request_needs_it(serve):
     assert client.get("/review", headers={"Origin": "https://other.example"}).status_code == 403
 
 
+def test_the_manifest_leads_openrefine_past_the_token_to_its_aids_and_no_further(serve):
+    client = serve("mountains", token="open/sesame", allow_origin=REFINE)
+    given = client.get("/reconcile", params={"token": "open/sesame"})
+    manifest, aids = given.json(), given.json()["suggest"]["entity"]["service_url"]
+    assert "sesame" not in given.text
+    # OpenRefine puts the two halves together, and a query of its own after them.
+    for service in *manifest["suggest"].values(), manifest["extend"]["propose_properties"]:
+        address = f"{service['service_url']}{service['service_path']}?prefix=m"
+        assert client.get(address, headers={"Origin": REFINE}).is_success
+        assert client.get(address, headers={"Origin": "https://other.example"}).status_code == 403
+    framed = {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"}
+    preview = client.get(manifest["preview"]["url"].replace("{{id}}", "survey:1"), headers=framed)
+    assert preview.is_success and preview.headers["content-security-policy"].endswith(REFINE)
+
+    key = aids.rpartition("/")[2]
+    assert key not in client.get("/reconcile").text
+    for path in f"{aids}?queries={{}}", f"{aids}/", f"{aids}/%2e%2e/api/run", f"/api/run?token={key}":
+        assert client.get(path).status_code in (401, 404)
+    assert client.get(f"/reconcile/{'0' * 64}/suggest/type").status_code == 401
+
+
 @pytest.mark.parametrize(
     "options", [{"allow_origin": "*"}, {"allow_origin": "null"}, {"token": ""}, {"query_seconds": 0}]
 )

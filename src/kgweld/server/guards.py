@@ -1,6 +1,7 @@
 """Who may ask: this computer or a holder of the token, and no web page but ours or an allowed one."""
 
 import base64
+import hmac
 import ipaddress
 import logging
 import re
@@ -37,6 +38,7 @@ _HEADERS = {
 }
 _HOST = r"([a-z0-9._-]+|\[[0-9a-f:.]+\])(?::[0-9]+)?"
 _TOKEN = r"[A-Za-z0-9._~+/=-]+"
+_KEYED = re.compile(rf"({MANIFEST}/[0-9a-f]{{64}})/.+")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,17 @@ class Access:
             token = secrets.token_urlsafe(24)
         return cls(token, tuple(map(_origin, [origins] if isinstance(origins, str) else origins)))
 
+    @property
+    def aids(self) -> str:
+        """Where suggestions, previews and proposed properties are.
+
+        OpenRefine asks for them with no token, and adds a `?` of its own. So their path holds a key,
+        which opens nothing else.
+        """
+        if self.token is None:
+            return MANIFEST
+        return f"{MANIFEST}/{hmac.new(self.token.encode(), MANIFEST.encode(), 'sha256').hexdigest()}"
+
 
 class Guard:
     """Refuses what may not be asked, and tells browsers to keep the answers to themselves."""
@@ -62,6 +75,9 @@ class Guard:
         self.app, self.access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        keyed = _KEYED.fullmatch(scope["path"])
+        if has_key := bool(keyed and secrets.compare_digest(keyed[1], self.access.aids)):
+            scope = {**scope, "path": MANIFEST + scope["path"].removeprefix(self.access.aids)}
         request = Request(scope)
 
         async def send_with_headers(message: Message) -> None:
@@ -74,7 +90,9 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        answer = self._foreign_host(request) or self._foreign_page(request) or self._without_token(request)
+        answer = self._foreign_host(request) or self._foreign_page(request)
+        if not (answer or has_key):
+            answer = self._without_token(request)
         await (answer or self.app)(scope, _limited(receive), send_with_headers)
 
     def _foreign_host(self, request: Request) -> Response | None:

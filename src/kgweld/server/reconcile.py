@@ -2,7 +2,6 @@
 
 from importlib.metadata import version
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlencode
 
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Request
@@ -16,7 +15,7 @@ from kgweld.run.browsing.cards import Card, cards
 from kgweld.run.browsing.search import MOST_HITS
 from kgweld.server import reading
 from kgweld.server.asking import Offset, Seen, Words, parameters
-from kgweld.server.guards import PREVIEW, TOKEN
+from kgweld.server.guards import MANIFEST, PREVIEW, TOKEN
 from kgweld.server.rendering import page
 
 router = APIRouter()
@@ -95,10 +94,10 @@ def service(request: Request, view: Seen, given: Annotated[QueryParams, Depends(
 
 
 def _manifest(request: Request, view: View) -> dict[str, object]:
-    root, token = str(request.base_url).rstrip("/"), request.query_params.get(TOKEN)
-    key = f"&{urlencode({TOKEN: token})}" if token else ""
+    root, access = str(request.base_url).rstrip("/"), request.app.state.access
     # It is given without the token too, and then says nothing of the run.
     known = not getattr(request.state, "anonymous", False)
+    aids = root + (access.aids if known else MANIFEST)
     manifest = {
         "versions": ["0.2"],
         "name": f"{view.name} (kgweld)" if known else "kgweld",
@@ -107,13 +106,13 @@ def _manifest(request: Request, view: View) -> dict[str, object]:
         "serviceVersion": version("kgweld"),
         "defaultTypes": [_ANYTHING, *(_listed(view.index.classes, "")[:SUGGESTIONS] if known else [])],
         "view": {"url": f"{root}/entity/{{{{id}}}}"},
-        "preview": {"url": f"{root}{PREVIEW}?id={{{{id}}}}{key}", "width": 420, "height": 180},
+        "preview": {"url": f"{aids}/preview?id={{{{id}}}}", "width": 420, "height": 180},
         "suggest": {
-            kind: {"service_url": f"{root}/reconcile", "service_path": f"/suggest/{kind}"}
+            kind: {"service_url": aids, "service_path": f"/suggest/{kind}"}
             for kind in ("entity", "property", "type")
         },
         "extend": {
-            "propose_properties": {"service_url": f"{root}/reconcile", "service_path": "/properties"},
+            "propose_properties": {"service_url": aids, "service_path": "/properties"},
             "property_settings": [
                 {
                     "name": "limit",
@@ -126,7 +125,7 @@ def _manifest(request: Request, view: View) -> dict[str, object]:
         },
         "batchSize": BATCH,
     }
-    if request.app.state.access.token:
+    if access.token:
         manifest["authentication"] = {"type": "apiKey", "name": TOKEN, "in": "query"}
     return manifest
 
