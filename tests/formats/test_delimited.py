@@ -38,6 +38,23 @@ SAVED = {
     "trailing separator": HEADER + BODY.replace("\n", ",\n"),
     "wide title": "Suppliers, by size, 2024, all, draft\n" + CLEAN,
     "carets": CLEAN.replace(",", "^").replace('"Acme^ Ltd"', "Acme, Ltd"),
+    "declared": "sep=:\n" + CLEAN.replace(",", ":").replace('"Acme: Ltd"', "Acme, Ltd"),
+    "mac": CLEAN.encode("mac-roman"),
+    "dos": CLEAN.encode("cp850"),
+    "guarded": CLEAN.replace("004", '="004"'),
+    "space before a quote": CLEAN.replace(',"', ', "'),
+    "garbled mark": "ï»¿" + CLEAN,
+    "markdown": "| id | name | country | code | size |\n|--:|---|---|---|---|\n"
+    "| 1 | Café Müller | NA | 004 | 12 |\n| 2 | Acme, Ltd | São Tomé | 120 | 7 |\n"
+    "| 3 | Globex | France | | 30 |\n",
+    "ruler": HEADER + "--,----,-------,----,----\n" + BODY + "\n(3 rows affected)\n",
+    "colons": CLEAN.replace(",", "::").replace('"Acme:: Ltd"', "Acme, Ltd"),
+    "percent comments": "% one two\n%\n" + CLEAN,
+    "total in the second column": CLEAN + ",Total,,,49\n",
+    "total without a label": CLEAN + ",,,,49\n",
+    "total on top": HEADER + "Total,,,,49\n" + BODY,
+    "subtotals": HEADER + ROWS[0] + ROWS[1] + "A Total,,,,19\n" + ROWS[2] + "B Total,,,,30\nTotal,,,,49\n",
+    "no units": HEADER + ",,,,-\n" + BODY,
     "fence": f"```csv\n{CLEAN}```\n",
 }
 
@@ -88,12 +105,67 @@ def test_a_decompression_bomb_is_refused(read, monkeypatch):
         ("id  name  size\n1   Ada   3\n2   Bob   4\n", ["id", "name", "size"], 2),
         ("^a.*$,*\nx,1\ny,2\n", ["^a.*$", "*"], 2),
         ("item,weight\n,kg\nBolt,2\nNut,1\n", ["item", "weight (kg)"], 2),
+        ("sep=;\nname\nLovelace, Ada\nRoss, Bob\n", ["name"], 2),
+        ("id  full name\n1   Ada King Lovelace\n2   Bob\n", ["id", "full name"], 2),
+        ("Land,1990,2000,2005\nPeru,1,2,3\nChile,4,5,6\n", ["Land", "1990", "2000", "2005"], 2),
+        ("Land,1/22/20,1/23/20\nPeru,1,2\nChile,4,5\n", ["Land", "1/22/20", "1/23/20"], 2),
+        ("Ada,1990,2005\nBob,1942,1995\nCy,1867,1955\n", ["column1", "column2", "column3"], 3),
+        ("Land,Area,\n,Dry,Wet\nPeru,12,5\nChile,7,1\n", ["Land", "Area Dry", "Area Wet"], 2),
+        (
+            ",Home,,Work\nName,Town,No,No\nAda,York,1,2\nBob,Hull,3,4\n",
+            ["Name", "Home Town", "Home No", "Work No"],
+            2,
+        ),
+        ("Ada,She wrote the very first program.\nBob,He painted trees.\n", ["column1", "column2"], 2),
+        ("shop;sales\na;900,50\nb;1.200\nGesamt;2.100,50\n", ["shop", "sales"], 2),
+        ("title,year\nGhost,1990\nTotal Recall,1990\nHeat,1995\nTotal Eclipse,1995\n", ["title", "year"], 4),
+        ("name,size\nAda,1\n\nBob,unknown\nCy,2\nDi,unknown\n", ["name", "size"], 4),
+        ("% sym weighted\n1 2 5\n2 3 7\n", ["column1", "column2", "column3"], 2),
         ("id,a,b,c\n1,,,\n2,x,y,z\n3,,,\n", ["id", "a", "b", "c"], 3),
     ],
 )
 def test_header_and_rows_are_found(write, text, columns, rows):
     table = read_table(write("t.csv", text))
     assert (table.columns, table.height) == ([*columns, LINE], rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name\nLovelace, Ada\nRoss, Bob\nYoung, Cy\n", 'line 1: "name" may be a title'),
+        ("price\n1,5\n2,75\n", 'line 1: "price" may be a title'),
+        ('"id,name"\n"1,Ada"\n"2,Bob"\n', "each row stands in one cell"),
+        ("id,name\n1,Ada\n2,Bob\n\nProduct,Price\nNut,2\nBolt,3\n", "line 5: a second table"),
+        ("id,name\n1,Ada\n2,Bob\n\norder,item,count\n7,x,1\n8,y,2\n", "line 5: a second table"),
+        ("id,name,town\n1,Ada,York\n2,Bob,Hull\nid,town,name\n3,Bath,Cy\n", "line 4: a second table"),
+        ('"a" "b"\n"1" "x" "y"\n', "line 1: a quote is not closed"),
+        (
+            "id,name\n1,Köln\n2,Zürich\n".encode() + "3,Málaga\n".encode("cp1252"),
+            'line 4: .*0xE1 after "3,M"',
+        ),
+        ("<!DOCTYPE html>\n<html>\n<body>Sign in</body>\n</html>\n", "web page"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "Git LFS"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_its_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read("t.csv", text)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Müller", "São Paulo", "Málaga", "Orléans", "François", "Muñoz", "Göteborg", "Søren"]),
+        ("cp1250", ["Łódź", "Gdańsk", "Świnoujście"]),
+        ("cp1257", ["Šiauliai", "Klaipėda", "Panevėžys", "Rīga", "Jēkabpils"]),
+        ("cp1251", ["Москва", "Новгород"]),
+        ("cp932", ["東京都", "さいたま市"]),
+    ],
+)
+def test_a_guessed_encoding_is_shown_with_a_word(read, encoding, names):
+    result = read("t.csv", "\n".join(["name,size", *(f"{name},1" for name in names)]).encode(encoding))
+    assert result.ids == sorted(names)
+    assert f'"{names[0]}" is garbled' in result.notes
 
 
 def test_a_doubtful_header_is_said_and_can_be_settled(read):

@@ -1,18 +1,22 @@
 """CSV, TSV and their kin, as a table of text with the line of each row."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 import polars as pl
 
-from kgweld.formats.dialects import Dialect, find_dialect
+from kgweld.formats.dialects import DECLARATION, Dialect, find_dialect
 from kgweld.formats.files import File
 from kgweld.formats.grids import FOOTNOTE, MAX_FOOTER_ROWS, field_names, note_not_data, tidy
-from kgweld.formats.headers import SAMPLE_ROWS, Layout, filled_count, find_layout, is_comment
+from kgweld.formats.header_votes import is_clear_header
+from kgweld.formats.headers import SAMPLE_ROWS, Layout, Row, filled_count, find_layout, is_comment
 from kgweld.formats.tables import LINE
 
 END_OF_FILE = "\x1a"
+# How exports keep a spreadsheet from taking 00123 for a number.
+_GUARDED = r'^="([^"]*)"$'
 BATCH_ROWS = 100_000
 # A wider table would outgrow the regular expression that vouches for plain rows.
 MAX_PLAIN_WIDTH = 200
@@ -27,9 +31,32 @@ def read_delimited(file: File, *, headed: bool = True) -> pl.DataFrame:
 def find_shape(text: str, file: File, *, headed: bool = True) -> tuple[Dialect, Layout]:
     """How a file is written, which its start is enough to tell."""
     dialect = find_dialect(text, file)
+    head = list(
+        islice(dialect.rows(text), bool(DECLARATION.match(text)), SAMPLE_ROWS + (file.options.header or 0))
+    )
+    rows = [(line, cells) for line, _, cells in head if cells]
+    if head and not rows:
+        raise file.error(*_quote_fault(dialect), head[0][0])
+    if dialect.delimiter == "," and file.options.delimiter is None and file.options.header is None:
+        _refuse_split_column(rows, dialect, file)
     file.infer(delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape)
-    head = islice(dialect.rows(text), SAMPLE_ROWS + int(file.options.header or 0))
-    return dialect, find_layout([(line, cells) for line, _, cells in head if cells], file, headed=headed)
+    return dialect, find_layout(rows, file, headed=headed)
+
+
+def _refuse_split_column(rows: Sequence[Row], dialect: Dialect, file: File) -> None:
+    """One name over "Lovelace, Ada" or "2,5" may be a title, or the header of a single column."""
+    if len(rows) < 2:
+        return
+    (line, top), (below, first), *rest = rows
+    is_stacked = len(top) == 1 < len(first) and below == line + 1 and not is_comment(top)
+    is_decimal = all(re.fullmatch(r"-?\d[\d.]*,\d+", ",".join(cells)) for _, cells in rows[1:] if cells[1:])
+    is_spaced = dialect.padded or is_decimal
+    if is_stacked and is_spaced and not is_clear_header(first, [cells for _, cells in rest]):
+        raise file.error(
+            f'"{top[0][:50]}" may be a title, or the header of one column whose values hold commas.',
+            "For one column, quote its values or put `sep=;` above it. For several, name each in a header.",
+            line,
+        )
 
 
 def read_rows(text: str, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame:
@@ -39,13 +66,17 @@ def read_rows(text: str, dialect: Dialect, layout: Layout, file: File) -> pl.Dat
     body = _plain_rows(lines.cast({LINE: pl.Int32}), dialect, layout, file)
     if body is None:
         body = _checked_rows(text, lines["text"], dialect, layout, file)
+    if '="' in text:
+        body = body.with_columns(pl.exclude(LINE).str.replace(_GUARDED, "$1"))
     return tidy(body, layout, file)
 
 
 def _plain_rows(lines: pl.DataFrame, dialect: Dialect, layout: Layout, file: File) -> pl.DataFrame | None:
     """Polars' parser is quick, but knows no lines and lets short rows pass. It only gets flawless files."""
     width = len(layout.names)
-    is_simple = (dialect.delimiter + dialect.quote).isascii() and not (dialect.escape or dialect.padded)
+    is_simple = (dialect.delimiter + dialect.quote).isascii() and not (
+        dialect.escape or dialect.padded or dialect.delimiter[1:]
+    )
     if not is_simple or not 1 < width <= MAX_PLAIN_WIDTH or any("\n" in cell for cell in layout.header):
         return None
     body = lines.filter(pl.col(LINE) >= layout.first_line, pl.col("text") != "")
@@ -107,15 +138,22 @@ def _whole_rows(
     note_not_data(remarks + [first for first, *_ in loose], file)
 
 
+def _quote_fault(dialect: Dialect) -> tuple[str, str]:
+    return (
+        "a quote is not closed, or text follows the closing one.",
+        f'Double each {dialect.quote} inside a quoted value, or set `quote = ""` if nothing is quoted.',
+    )
+
+
 def _fault(cells: list[str] | None, dialect: Dialect, layout: Layout, file: File) -> tuple[str, str]:
     if cells is None:
-        return (
-            "a quote is not closed, or text follows the closing one.",
-            f'Double each {dialect.quote} inside a quoted value, or set `quote = ""` if nothing is quoted.',
-        )
+        return _quote_fault(dialect)
     model = f"the header on line {file.options.header}" if layout.header else "the first row"
     problem = f"{len(cells)} field{'s' * (len(cells) > 1)} where {model} has {len(layout.names)}."
     mark = "tab" if dialect.delimiter == "\t" else f'"{dialect.delimiter}"'
     if len(cells) > len(layout.names):
-        return problem, f"A {mark} inside a value must be quoted."
+        quotes = "straight quotes" if "“" in "".join(cells) else "quotes"
+        return problem, f"A value with a {mark} in it needs {quotes}, and every column a place in the header."
+    if len(cells) == 1 and cells[0].count(dialect.delimiter) >= len(layout.names) - 1:
+        return problem, "The whole row is quoted, as a spreadsheet saves what it has in one cell. Unquote it."
     return problem, f"An empty value still needs its {mark}, and a line break inside a value must be quoted."

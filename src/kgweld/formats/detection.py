@@ -34,6 +34,28 @@ _TURTLE = re.compile(
     r"@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]*:[^\s<>]*>|a)\s.*[.;,]\s*\n"
 )
 _JSON_LD = re.compile(r'"@context"\s*:\s*\[?\s*\{|"@graph"\s*:|"@id"\s*:.*"https?://[^"]*"\s*:', re.DOTALL)
+_JSON_RECORD = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
+_AS_CSV = "Save its table as CSV."
+_RAW_FILE = "Download the raw file, or save the page's table as CSV."
+# What people take for a table, and would read as one of nonsense: how it opens, what it is, and the remedy.
+_NOT_TABLES = (
+    (r"(?i)<!doctype html|<html[\s>]|<table[\s>]", "a web page", _RAW_FILE),
+    (r"(?s)<\?xml.{0,300}office:spreadsheet", "an XML workbook of Excel 2003", "Save it as .xlsx."),
+    (r"%PDF-", "a PDF document", _AS_CSV),
+    (r"\{\\rtf", "formatted text (RTF)", "Save it as plain text."),
+    (r"version https://git-lfs", "only a pointer of Git LFS", "Fetch the file with `git lfs pull`."),
+)
+_OTHER_SUFFIXES = {
+    **dict.fromkeys(
+        (".zip", ".tar", ".tgz", ".7z"), ("an archive", "Unpack it, and give the folder or the files in it.")
+    ),
+    **dict.fromkeys((".yaml", ".yml"), ("YAML, which is not read", "Convert it to JSON.")),
+    **dict.fromkeys(
+        (".doc", ".docx", ".odt"), ("a word processor's document", f"{_AS_CSV} Save prose as plain text.")
+    ),
+    ".numbers": ("a document of Numbers", "Export it to Excel or CSV."),
+    ".sql": ("a script of SQL", "Load it into SQLite or PostgreSQL, and give the database."),
+}
 _REMOTE_CONTEXT = re.compile(r'"@context"\s*:\s*\[?\s*"')
 
 
@@ -66,19 +88,27 @@ def detect_format(file: File) -> str:
     suffix, magic = suffix_of(file), next(file.blocks(len(SQLITE_MAGIC)), b"")
     if not magic:
         raise file.error("is empty.", "Give a file that has records, or leave this one out.")
-    if suffix in (".zip", ".tar", ".tgz", ".7z"):
-        raise file.error("is an archive.", "Unpack it, and give the folder or the files in it.")
+    if suffix in _OTHER_SUFFIXES and magic != SQLITE_MAGIC:
+        kind, remedy = _OTHER_SUFFIXES[suffix]
+        raise file.error(f"is {kind}.", remedy)
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "excel"
     if magic == SQLITE_MAGIC or suffix in (".sqlite", ".sqlite3", ".db", ".db3"):
         return "sqlite"
     if magic.startswith(b"PAR1") and SUFFIXES.get(suffix) != "csv":
         return "parquet"
-    return SUFFIXES.get(suffix) or _by_opening(file, suffix)
-
-
-def _by_opening(file: File, suffix: str) -> str:
     opening = file.opening()
+    for mark, kind, remedy in _NOT_TABLES:
+        # XML of records may well have a root called `table`.
+        if re.match(mark, opening) and not (suffix == ".xml" and opening.lower().startswith("<table")):
+            raise file.error(f"is {kind}.", remedy)
+    is_misnamed = (
+        SUFFIXES.get(suffix) == "csv" and _JSON_RECORD.match(opening) and "\t" not in opening.split("\n")[0]
+    )
+    return SUFFIXES[suffix] if suffix in SUFFIXES and not is_misnamed else _by_opening(file, suffix, opening)
+
+
+def _by_opening(file: File, suffix: str, opening: str) -> str:
     uncommented = re.sub(r"\A(?:#.*\n\s*)*", "", opening)
     if _TURTLE.match(uncommented + "\n"):
         return "ntriples"
@@ -100,9 +130,7 @@ def _xml_format(file: File, root: str) -> str:
     if name == "Ontology" and "rdf:about" not in root and re.search(r"owl#|owl2-xml#|&owl", root):
         return "owlxml"
     if name.lower() == "html":
-        raise file.error(
-            "is a web page, not data.", "Download the raw file, or save the page's table as CSV."
-        )
+        raise file.error("is a web page.", _RAW_FILE)
     is_rdf = (
         name == "RDF" or suffix_of(file) in (".rdf", ".rdfs", ".owl") or (RDF in root and "rdf:about" in root)
     )

@@ -9,11 +9,16 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from kgweld.formats.files import File
+from kgweld.formats.header_votes import shape
 from kgweld.formats.headers import SAMPLE_ROWS, is_comment
 
 # Of two that split a file equally well the earlier wins: values hold commas far more often than tabs.
 DELIMITERS = ("\t", ";", "|", ",")
-RARE_DELIMITERS = ("\x01", "\x1f", "^", "~", " ")
+# Columns that are aligned with two spaces or more, and the delimiter of MovieLens. Neither has quotes.
+ALIGNED, COLONS = "  ", "::"
+RARE_DELIMITERS = ("\x01", "\x1f", "^", "~", COLONS, ALIGNED, " ")
+# The first line with which a file tells Excel its delimiter.
+DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 SAMPLE_CHARACTERS = 1 << 17
 MAX_CELL_CHARACTERS = 1 << 26
 
@@ -31,6 +36,10 @@ class Dialect:
         """The first and last line of each row that has text, and its cells, or None if a quote is amiss."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         lines, done = io.StringIO(text, newline="\n").readlines(), 0
+        if len(self.delimiter) > 1:
+            split = re.compile(" {2,}" if self.delimiter == ALIGNED else re.escape(self.delimiter)).split
+            yield from ((n, n, split(line.strip())) for n, line in enumerate(lines, 1) if line.strip())
+            return
         while done < len(lines):
             start = done
             reader = csv.reader(
@@ -46,11 +55,16 @@ class Dialect:
                 for cells in reader:
                     first, done = done + 1, start + reader.line_num
                     if "".join(cells).strip():
-                        yield first, done, cells
+                        yield first, done, self._trimmed(cells) if self.padded else cells
             except csv.Error:
                 # An unclosed quote has swallowed the lines after it, so reading resumes at the next one.
                 done += 1
                 yield done, done, None
+
+    def _trimmed(self, cells: list[str]) -> list[str]:
+        if self.delimiter == " " and cells[0].startswith(("#", "%")) and not cells[0].strip("#%"):
+            return [" ".join(cells)]  # The words of a comment are no cells.
+        return [cell.rstrip() for cell in cells] if self.delimiter == "|" else cells
 
     def plain_row(self, width: int) -> str:
         """A pattern for a row of this width on one line, which every CSV parser reads alike."""
@@ -81,38 +95,58 @@ def find_dialect(text: str, file: File) -> Dialect:
     """The dialect under which most rows have one width."""
     options = file.options
     for name in ("delimiter", "quote", "escape"):
-        if len(value := getattr(options, name) or "") > 1 or value in ("\n", "\r"):
+        value = getattr(options, name) or ""
+        if (len(value) > 1 and (name != "delimiter" or value not in RARE_DELIMITERS)) or value in (
+            "\n",
+            "\r",
+        ):
             raise file.error(f"`{name}` is {value!r}.", 'Set it to one character, such as ";" or "\\t".')
     sample = text[:SAMPLE_CHARACTERS]
-    delimiters = [options.delimiter] if options.delimiter else [d for d in DELIMITERS if d in sample] or [","]
+    told = options.delimiter or (declared[1] if (declared := DECLARATION.match(sample)) else "")
+    delimiters = [told] if told else [d for d in DELIMITERS if d in sample] or [","]
     candidates = [variant for delimiter in delimiters for variant in _variants(delimiter, sample, text, file)]
     scores = [_regularity(sample, dialect) for dialect in candidates]
-    if not max(scores) and not options.delimiter:
+    if not max(scores) and not told:
         return _without_usual_delimiter(sample, text, file)
+    if max(scores) < 1 and not told and "\t" not in sample and _splits_all(Dialect(COLONS, quote=""), sample):
+        return Dialect(COLONS, quote="")
     best = candidates[scores.index(max(scores))]
-    if not best.quote and options.quote is None:
+    if not best.quote and options.quote is None and best.delimiter == "\t":
         file.notes.append("Its quotes do not pair up within cells, so they are text. `quote` settles this.")
     return best
 
 
 def _without_usual_delimiter(sample: str, text: str, file: File) -> Dialect:
-    """A rare delimiter must split every row alike, and in three. Otherwise the file is one column."""
     for delimiter in RARE_DELIMITERS:
         dialect = _variants(delimiter, sample, text, file)[0]
-        widths = [len(cells or ()) for *_, cells in islice(dialect.rows(sample), SAMPLE_ROWS)]
-        if len(widths) > 1 and len(set(widths)) == 1 and widths[0] > 2:
+        if (dialect.quote or '"' not in sample or delimiter != ALIGNED) and _splits_all(dialect, sample):
             return dialect
     file.notes.append("No delimiter splits its rows, so it is one column. `delimiter` can name one.")
     return _variants(",", sample, text, file)[0]
 
 
+def _splits_all(dialect: Dialect, sample: str) -> bool:
+    """A rare delimiter must split every row alike, and in three, since two words may be a name."""
+    whole = sample if len(sample) < SAMPLE_CHARACTERS else sample[: sample.rfind("\n")]
+    rows = [cells or [""] for *_, cells in islice(dialect.rows(whole), SAMPLE_ROWS)]
+    rows = [cells for cells in rows if not is_comment(cells)]
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        return False
+    is_pair = dialect.delimiter == ALIGNED or all(shape(cell) == "address" for cell in rows[-1])
+    return len(rows[0]) + is_pair > 2
+
+
 def _variants(delimiter: str, sample: str, text: str, file: File) -> list[Dialect]:
     """The ways of quoting that the text gives reason to try, likeliest first."""
+    if len(delimiter) > 1:
+        return [Dialect(delimiter, quote="")]
     mark = re.escape(delimiter)
     usual = Dialect(
         delimiter, padded=delimiter == " " or (delimiter != "\t" and _is_padded(sample, delimiter))
     )
     variants = [usual]
+    if f'{delimiter} "' in sample:
+        variants.append(replace(usual, padded=True))
     if '\\"' in sample:
         variants.append(replace(usual, escape="\\"))
     if f"'{delimiter}'" in sample and not re.search(rf'(?:^|{mark})"', sample, re.MULTILINE):

@@ -1,6 +1,7 @@
 """One input file: its bytes, decompressed within limits, and the account of how it was read."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kgweld.errors import InputError
+from kgweld.formats.encodings import detect_encoding
 from kgweld.formats.options import ReadOptions
 from kgweld.graph import FileReport
 
@@ -20,6 +22,7 @@ ALWAYS_UNPACKED_BYTES = 256 << 20
 MAX_COMPRESSION_RATIO = 500
 SKIP_HINT = "To set such rows aside, pass --skip-bad-rows."
 MAX_SKIPPED_CHARACTERS = 2000
+SHOWN_BYTES = 20
 
 
 @dataclass(eq=False)
@@ -99,9 +102,8 @@ class File:
         return text[text.index("\n") : text.rindex("```")] if fenced else text
 
     def unicode_text(self) -> str:
-        """The text of a format that is UTF-8 by its standard, whatever its bytes may look like."""
-        data = self.content()
-        return self.decode(data, "utf-8" if is_utf8(data) else None)
+        """The content as text, with its line ends as they are."""
+        return self.decode(self.content())
 
     def opening(self) -> str:
         """Enough of the start to tell the format by its ASCII marks, in any usual encoding."""
@@ -122,13 +124,18 @@ class File:
             ) from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
+            near = data[max(error.start - SHOWN_BYTES, 0) : error.start].decode(encoding, "ignore")
+            before = near.rpartition("\n")[2]
             raise self.error(
-                f"this is not {encoding} text.",
-                "Set its `encoding`, or its `format` if it is not text.",
+                f'this is not {encoding} text: byte 0x{data[error.start]:X} after "{before}".',
+                "Retype that character, or set the file's `encoding`, or its `format` if it is not text.",
                 line,
             ) from None
-        # ASCII is reported as UTF-8, so that the setting still holds when the file gains an accent.
-        self.infer(encoding="utf-8" if encoding == "ascii" else encoding.lower())
+        is_guess = not (self.options.encoding or declared or encoding.startswith("utf"))
+        if is_guess and (word := re.search(r"[^\0-\x7f]\w{0,20}", text)):
+            shown = re.split(r"\W", text[max(word.start() - SHOWN_BYTES, 0) : word.start()])[-1] + word[0]
+            self.notes.append(f'It was taken to be in {encoding}. If "{shown}" is garbled, set `encoding`.')
+        self.infer(encoding=encoding.lower())
         return text.removeprefix("\ufeff")
 
     def infer(self, **options: Any) -> None:
@@ -158,19 +165,3 @@ class File:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def is_utf8(data: bytes) -> bool:
-    """UTF-16 and UTF-32 without a mark would pass as UTF-8, but for the zeros they start with."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return b"\0" not in data[:2]
-
-
-def detect_encoding(data: bytes) -> str:
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    return found["encoding"] or "utf-8"

@@ -6,18 +6,30 @@ from collections.abc import Sequence
 import polars as pl
 
 from kgweld.formats.files import File
-from kgweld.formats.headers import SAMPLE_ROWS, Layout, distinct_names, find_layout
+from kgweld.formats.header_votes import is_clear_header, shape
+from kgweld.formats.headers import (
+    MIN_TABLE_ROWS,
+    ONE_TABLE,
+    SAMPLE_ROWS,
+    Layout,
+    distinct_names,
+    filled_count,
+    find_layout,
+    is_ruler,
+)
 from kgweld.formats.tables import LINE, filled
+from kgweld.formats.totals import find_totals
 
 MAX_FOOTER_ROWS = 10
 MAX_LINES_IN_NOTE = 10
 SENTENCE_WORDS = 5
+# Where a second table is looked for, and among how many rows on either side.
+MAX_GAPS, NEAR_ROWS = 50, 20
 FOOTNOTE = re.compile(
     r"[*†©] |\(\d+ rows|(?:sources?|notes?|quelle|fuente|fonte|generated|exported)\b.{0,12}:", re.IGNORECASE
 )
 MIN_ROWS_UNDER_UNITS = 3
-_UNIT = re.compile(r"(?!(?i:n/?a|nan|null|none|[-?.]+)$)[^\d\s].{0,11}")
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計|итого):?", re.IGNORECASE)
+_UNIT = re.compile(r"(?!(?i:n/?a|nan|null|none|[?.]+)$)[^\d\s].{0,11}")
 
 
 def field_names(width: int) -> list[str]:
@@ -43,11 +55,14 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
     table = body.select(*(filled(pl.col(name)).alias(name) for name in fields), LINE)
     counts = table.select(pl.sum_horizontal(pl.col(fields).is_not_null())).to_series()
     table, counts = table.filter(counts > 0), counts.filter(counts > 0)
+    if not file.offset and table.height and is_ruler([cell or "" for cell in table[fields].row(0)]):
+        table, counts = table[1:], counts[1:]
+    _refuse_packed(table, layout, file)
     names = layout.names
     if layout.header and not file.offset and (units := _units(table.head(SAMPLE_ROWS), fields)):
         file.notes.append(f"Line {table[LINE][0]} gives the columns' units, which were added to their names.")
         names = distinct_names(
-            [f"{n} ({units[f]})" if f in units else n for f, n in zip(fields, names, strict=True)]
+            [f"{n} ({units[f]})" if units.get(f) else n for f, n in zip(fields, names, strict=True)]
         )
         table, counts = table[1:], counts[1:]
     aside = _footer(table, counts, fields, file)
@@ -59,6 +74,11 @@ def tidy(body: pl.DataFrame, layout: Layout, file: File) -> pl.DataFrame:
             for f, h in zip(fields, layout.header, strict=True)
         )
         aside |= table.select(pl.all_horizontal(same)).to_series()
+        # Lines that are set aside leave no gap.
+        _refuse_table_below(table.with_columns(pl.when(~aside).then(pl.col(fields))), layout, file)
+    if len(fields) > 1:
+        kept = (~aside).arg_true()
+        aside = aside.scatter(kept.filter(find_totals(table.select(fields).filter(~aside), file)), True)
     note_not_data(table.filter(aside)[LINE].to_list(), file)
     table = table.filter(~aside)
     unnamed = {f for f, h in zip(fields, layout.header or [""] * len(fields), strict=True) if not h.strip()}
@@ -80,7 +100,7 @@ def _units(table: pl.DataFrame, fields: list[str]) -> dict[str, str]:
             _UNIT.fullmatch(cell) and len(below) and below.str.contains(r"^\s*[-+]?[.,]?\d[\d.,\s]*$").all()
         ):
             return {}
-    return {name: cell.strip("()[]") for name, cell in cells.items()}
+    return {name: cell.strip("()[]-") for name, cell in cells.items()}
 
 
 def note_not_data(lines: Sequence[int], file: File) -> None:
@@ -92,13 +112,11 @@ def note_not_data(lines: Sequence[int], file: File) -> None:
 
 
 def _footer(table: pl.DataFrame, counts: pl.Series, fields: list[str], file: File) -> pl.Series:
-    """The last rows, if they are sentences in the first column alone, or a total."""
+    """The last rows, if they are sentences in the first column alone."""
     start = table.height
     while file.is_last and len(fields) > 1 and start > max(1, table.height - MAX_FOOTER_ROWS):
         first = table[fields[0]][start - 1] or ""
-        is_note = counts[start - 1] == 1 and _is_footnote(first, table.head(start), counts.head(start))
-        is_total = _TOTAL.fullmatch(first.strip()) and _has_sum(table[fields[1:]].head(start), file)
-        if not (is_note or is_total):
+        if counts[start - 1] > 1 or not _is_footnote(first, table.head(start), counts.head(start)):
             break
         start -= 1
     return pl.int_range(table.height, eager=True) >= start
@@ -114,13 +132,43 @@ def _is_footnote(text: str, table: pl.DataFrame, counts: pl.Series) -> bool:
     return bool(FOOTNOTE.match(text)) or (is_unlike and (stands_apart or len(text.split()) >= SENTENCE_WORDS))
 
 
-def _has_sum(table: pl.DataFrame, file: File) -> bool:
-    """Whether the last row holds only numbers, one of them its column's sum: Total is also a company."""
-    numbers = table.select(pl.all().str.replace_all(r"[\s'$€£]", "").str.replace(r",(\d{1,2})$", ".$1"))
-    numbers = numbers.select(pl.all().str.replace_all(",", "").cast(pl.Float64, strict=False))
-    if any(number[-1] is None and text[-1] is not None for number, text in zip(numbers, table, strict=True)):
+def _refuse_packed(table: pl.DataFrame, layout: Layout, file: File) -> None:
+    """A spreadsheet that expects another delimiter puts each row in one cell, and saves it so."""
+    cells = table.to_series().head(SAMPLE_ROWS).drop_nulls()
+    if filled_count(layout.header) != 1 or cells.is_empty() or file.options.columns:
+        return
+    for mark in re.findall(r"\S([,;\t])\S", layout.header[0])[:1]:
+        if (cells.str.count_matches(mark) >= layout.header[0].count(mark)).all():
+            raise file.error(
+                f"each row stands in one cell, with {mark!r} between its values.",
+                "Give the file as it was before a spreadsheet saved it, or split it with Text to Columns.",
+                file.options.header,
+            )
+
+
+def _refuse_table_below(table: pl.DataFrame, layout: Layout, file: File) -> None:
+    """Under a new header, or this one in another order, values would land in the wrong columns."""
+    names, cells = sorted(cell.strip() for cell in layout.header), table.drop(LINE)
+    after_gap = (table[LINE].diff() > 1).fill_null(False)
+    # The second table may have a title.
+    after_gap |= after_gap.shift(fill_value=False) & cells.to_series(1).is_null().shift(fill_value=False)
+    for index in (after_gap | cells.to_series().is_in(names)).arg_true().head(MAX_GAPS):
+        row = [(cell or "").strip() for cell in cells.row(index)]
+        if sorted(row) == names or (after_gap[index] and _starts_table(row, index, cells)):
+            raise file.error(
+                "a second table starts here.",
+                f"{ONE_TABLE}. If this is a row of the first, delete the empty line above it.",
+                table[LINE][index],
+            )
+
+
+def _starts_table(row: list[str], index: int, cells: pl.DataFrame) -> bool:
+    names = [cell for cell in row if cell]
+    if not 1 < len(set(names)) == len(names) or any(shape(name) != "text" for name in names):
         return False
-    sums = [(column[-1], float(column[:-1].sum())) for column in numbers if column[-1] is not None]
-    if file.offset:  # The rows of the earlier stretches add to the sum.
-        return not sums or any(abs(last) >= abs(total) for last, total in sums)
-    return not sums or any(abs(last - total) <= 0.005 * abs(total) for last, total in sums)
+    above = cells[max(0, index - NEAR_ROWS) : index].fill_null("").rows()
+    below = cells[index + 1 : index + NEAR_ROWS].fill_null("").rows()
+    # A line break in a cell leaves a gap in the line numbers too.
+    is_new = "\n" not in "".join(above[-1]) and not any(set(names).intersection(other) for other in above)
+    is_widest = len(names) >= max(map(filled_count, below[:MIN_TABLE_ROWS]), default=0)
+    return is_new and is_widest and len(below) >= MIN_TABLE_ROWS and is_clear_header(row, below)

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, groupby
 
 from kgweld.formats.files import File
-from kgweld.formats.tables import NULL
+from kgweld.formats.header_votes import is_clear_header, shape, votes
 
 Row = tuple[int, list[str]]
 
@@ -15,18 +15,14 @@ SAMPLE_ROWS = 300
 READS_AS_DATA = "reads as data, not as a header"
 # How far below the first likely row a fuller header is looked for.
 MAX_TITLE_ROWS = 20
-# A column has a shape if this share of its cells do.
-TYPICAL = 0.8
 # The votes that a row needs to push aside a first row as full as itself.
 CLEAR_HEADER = 2
-# Words that name a column far more often than they fill one.
-HEADER_WORDS = re.compile(
-    r"[~:@_]?(?:id|key|name|label|title|type|code|value|date|country|city|from|to|left|right|source|target|entity"
-    r"|subject|predicate|object|head|relation|tail|\w+_id|\S*:(?:start_|end_)?id(?:\(\w+\))?)"
-)
-_NUMBER = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/\-+ TZeE'\u00a0\u202f]*[%)€]?")
-_ADDRESS = re.compile(r"<?[a-z][a-z0-9+.\-]*://.+|[^\s@]+@\S+", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
+# A header and so many rows under it are a table, wherever they stand.
+MIN_TABLE_ROWS = 2
+ONE_TABLE = "Save each table as a file or sheet of its own"
+_COMMENT = re.compile(r"\s*(?:#|//|%(?:[%\s]|$))")
+# A byte-order mark, also one that was read as Windows text and saved again, and other marks of no width.
+_UNSEEN = re.compile("^ï»¿|[\ufeff\u200b\u200e\u200f]")
 
 
 @dataclass(frozen=True)
@@ -40,28 +36,30 @@ class Layout:
 
 def find_layout(rows: Sequence[Row], file: File, *, headed: bool = True) -> Layout:
     """Lay out a table from its first rows that have text. `headed` decides where the cells do not."""
-    if not rows:
+    if not (rows := [row for row in rows if not is_ruler(row[1])]):
         raise file.error("is empty.", "Give a file that has rows, or leave this one out.")
     given = file.options.header
     start = _line_index(rows, int(given), file) if given else _table_start(rows)
     has_header = _is_header(rows, start, file, headed) if given is None else bool(given)
     line, cells = rows[start]
-    if not all(is_comment(above) for _, above in rows[:start]):
-        file.notes.append(f"What stands above line {line} was taken as a title, not as data.")
+    if given is None:
+        _refuse_table_above(rows[:start], line, file)
     file.infer(header=line if has_header else 0)
-    header = cells if has_header else []
-    names = [_uncommented(cells[0]), *cells[1:]] if has_header else [""] * len(cells)
+    top, last, header = _whole_header(rows, start) if has_header else (start, line - 1, [])
+    if not all(is_comment(above) for _, above in rows[:top]):
+        file.notes.append(f"What stands above line {rows[top][0]} was taken as a title, not as data.")
+    names = [_uncommented(header[0]), *header[1:]] if has_header else [""] * len(cells)
     if file.options.columns:
         if len(file.options.columns) != len(names):
             problem = f"`columns` has {len(file.options.columns)} names for {len(names)} fields."
             raise file.error(problem, "Name each field.", line)
         names = list(file.options.columns)
-    return Layout(distinct_names(names), line + has_header, header)
+    return Layout(distinct_names(names), last + 1, header)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Names without spare space; an unnamed column gets its position, and a repeated name a number."""
-    cleaned = [" ".join(name.split()) or f"column{index}" for index, name in enumerate(names, 1)]
+    cleaned = [" ".join(_UNSEEN.sub("", name).split()) or f"column{n}" for n, name in enumerate(names, 1)]
     taken, seen, result = set(cleaned), Counter[str](), []
     for name in cleaned:
         seen[name] += 1
@@ -79,11 +77,59 @@ def filled_count(cells: Sequence[str]) -> int:
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "//"))
+    return bool(_COMMENT.match(cells[0])) or is_ruler(cells)
+
+
+def is_ruler(cells: Sequence[str]) -> bool:
+    """A line such as Markdown and the shells of databases draw under a header."""
+    text = "".join(cells)
+    return not text.strip(" \t:+|=-") and ("--" in text or "==" in text)
 
 
 def _uncommented(name: str) -> str:
-    return name.removeprefix("#").strip() or name
+    return name if name.startswith("# of ") else name.removeprefix("#").strip() or name
+
+
+def _whole_header(rows: Sequence[Row], start: int) -> tuple[int, int, list[str]]:
+    """The index of the header's first row, its last line, and its cells. It may take two rows."""
+    for top in range(max(start - 1, 0), min(start + 1, len(rows) - 2)):
+        (line, upper), (last, lower) = rows[top : top + 2]
+        if last != line + 1 or len(upper) != len(lower) or not 1 < filled_count(upper) < len(upper):
+            continue
+        # A group's name stands over its first column only.
+        groups = accumulate((cell.strip() for cell in upper), lambda group, cell: cell or group)
+        both = [" ".join(dict.fromkeys(pair)) for pair in zip(groups, map(str.strip, lower), strict=True)]
+        named = [cell.strip() for cell in lower if cell.strip()]
+        parts_namesakes = top < start and len(set(named)) < len(named) and len(set(both)) == len(both)
+        if parts_namesakes or _completes(upper, lower, [cells for _, cells in rows[top + 2 :]]):
+            return top, last, both
+    return start, rows[start][0], rows[start][1]
+
+
+def _completes(upper: list[str], lower: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether the lower row has no name of its own, as all others have, and fills the gaps in the upper."""
+    names = [cell.strip() for cell in upper if cell.strip()]
+    gaps = [below.strip() for cell, below in zip(upper, lower, strict=True) if not cell.strip()]
+    return (
+        lower[0].strip() in ("", upper[0].strip())
+        and all([upper[0].strip(), *gaps, *(row[0].strip() for row in body)])
+        and (all(shape(name) == "text" for name in names) or not votes(upper, body)[1])
+        and not votes(["", *lower[1:]], body)[1]
+    )
+
+
+def _refuse_table_above(rows: Sequence[Row], line: int, file: File) -> None:
+    """Pairs such as "Author, Jo" describe the export. A table above the header would be lost."""
+    for width, block in groupby(rows, lambda row: 0 if is_comment(row[1]) else filled_count(row[1])):
+        (first, header), *under = block
+        body = [cells for _, cells in under]
+        has_ids = all(shape(cells[0].strip()) != "text" for cells in body)
+        if len(body) >= MIN_TABLE_ROWS and width + has_ids > 2 and is_clear_header(header, body):
+            raise file.error(
+                f"a second table starts here, under the one on line {first}.",
+                f"{ONE_TABLE}, or set `header = {line}` to read only this one.",
+                line,
+            )
 
 
 def _line_index(rows: Sequence[Row], line: int, file: File) -> int:
@@ -106,9 +152,8 @@ def _table_start(rows: Sequence[Row]) -> int:
     fullest = filled_count(grid[start])
     for index in range(start + 1, min(start + MAX_TITLE_ROWS, len(grid) - 1)):
         if (count := filled_count(grid[index])) > fullest:
-            for_header, for_data = _evidence(grid[index], grid[index + 1 :])
             is_wider = len(grid[start]) * 2 <= width == len(grid[index])
-            if count >= usual and (is_wider or (for_header >= 1 and not for_data)):
+            if count >= usual and (is_wider or is_clear_header(grid[index], grid[index + 1 :])):
                 return index
             fullest = count
     return _after_full_title(rows, start, width)
@@ -119,10 +164,9 @@ def _after_full_title(rows: Sequence[Row], start: int, width: int) -> int:
     grid = [cells for _, cells in rows]
     for index in range(start + 1, min(start + MAX_TITLE_ROWS, len(grid) - 1)):
         is_placed = index == start + 1 or rows[index][0] > rows[index - 1][0] + 1
-        if is_placed and len(set(grid[index])) == filled_count(grid[index]) == width > 1:
-            for_header, for_data = _evidence(grid[index], grid[index + 1 :])
-            if for_header >= CLEAR_HEADER and not for_data:
-                return index if _evidence(grid[start], grid[start + 1 :])[0] < 1 else start
+        is_full = len(set(grid[index])) == filled_count(grid[index]) == width > 1
+        if is_placed and is_full and is_clear_header(grid[index], grid[index + 1 :], CLEAR_HEADER):
+            return index if votes(grid[start], grid[start + 1 :])[0] < 1 else start
     return start
 
 
@@ -134,13 +178,13 @@ def _after_comments(grid: Sequence[list[str]], width: int) -> int:
         start -= 1
     if start == end:
         return end
-    for_header, for_data = _evidence(grid[end], grid[end + 1 :])
+    for_header, for_data = votes(grid[end], grid[end + 1 :])
     return end if for_header > for_data else start
 
 
 def _is_header(rows: Sequence[Row], start: int, file: File, headed: bool) -> bool:
     line, first = rows[start]
-    for_header, for_data = _evidence(first, [cells for _, cells in rows[start + 1 :]])
+    for_header, for_data = votes(first, [cells for _, cells in rows[start + 1 :]])
     if for_data > for_header or not (for_header or headed):
         file.notes.append(f"Line {line} {READS_AS_DATA}. `header = {line}` makes it one.")
         return False
@@ -149,49 +193,3 @@ def _is_header(rows: Sequence[Row], start: int, file: File, headed: bool) -> boo
             f"Line {line} was taken as the header but could be data. `header = 0` makes it data."
         )
     return True
-
-
-def _shape(cell: str) -> str:
-    if _NUMBER.fullmatch(cell):
-        return "number"
-    if _ADDRESS.fullmatch(cell):
-        return "address"
-    return "code" if " " not in cell and re.search(r"\d", cell) else "text"
-
-
-def _evidence(first: Sequence[str], body: Sequence[Sequence[str]]) -> tuple[float, float]:
-    """How many columns say that `first` names them, and how many that it is one of their values."""
-    body = [row for row in body if row != first]
-    years = [int(cell) for cell in first if _YEAR.fullmatch(cell.strip())]
-    has_year_columns = len(years) > 1 and len({b - a for a, b in pairwise(years)}) == 1
-    votes = []
-    for index, cell in enumerate(map(str.strip, first)):
-        values = [text for row in body if index < len(row) and (text := row[index].strip()) not in ("", NULL)]
-        if has_year_columns and _YEAR.fullmatch(cell) and not all(map(_YEAR.fullmatch, values)):
-            votes.append(1.0)
-        elif cell:
-            votes.append(_vote(cell, values))
-    return sum(vote for vote in votes if vote > 0), -sum(vote for vote in votes if vote < 0)
-
-
-def _vote(cell: str, values: Sequence[str]) -> float:
-    """Above zero if the cell names these values, below if it is one of them."""
-    own = _shape(cell)
-    if cell == NULL or (own in ("number", "address") and not values):
-        return -1
-    if cell in values:
-        return -1 if own != "text" else -0.75
-    if HEADER_WORDS.fullmatch(cell.lower()):
-        return 2
-    if not values:
-        return 0
-    shape, count = Counter(map(_shape, values)).most_common(1)[0]
-    if own == shape != "text":
-        return -1 if own != "code" or _pattern(cell) in map(_pattern, values) else 0
-    if shape != "text" and count >= TYPICAL * len(values):
-        return 1
-    return 0.5 if cell.islower() and not any(map(str.islower, values)) else 0
-
-
-def _pattern(code: str) -> str:
-    return re.sub(r"[^\W_]*\d[^\W_]*(?<=\w{4})|\d+", "9", code)

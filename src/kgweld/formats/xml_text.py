@@ -3,7 +3,8 @@
 import re
 from xml.parsers import expat
 
-from kgweld.formats.files import File, is_utf8, unix_lines
+from kgweld.formats.encodings import is_utf8
+from kgweld.formats.files import File, unix_lines
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.\-]+)""")
 _PROLOG = re.compile(r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!DOCTYPE[^\[>]*(?:>|.*?(?:\]\s*>|\Z))", re.DOTALL)
@@ -13,7 +14,7 @@ def xml_text(file: File) -> str:
     """Editors keep the declaration when they save in another encoding, so it counts only if it can hold."""
     data = file.content()
     declared = match[1].decode().lower() if (match := _DECLARED.match(data)) else "utf"
-    encoding = "utf-8" if is_utf8(data) else None if declared.startswith("utf") else declared
+    encoding = None if declared.startswith("utf") or is_utf8(data) else declared
     text = unix_lines(file.decode(data, encoding))
     # Blank lines before the declaration are illegal. Without it they are fine, and still count.
     return re.sub(r"\A(\s+)<\?xml[^>]*\?>", r"\1", text)

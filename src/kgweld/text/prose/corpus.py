@@ -14,7 +14,8 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.formats import ReadOptions, read_table
 from kgweld.formats.detection import suffix_of
-from kgweld.formats.files import File, detect_encoding, is_utf8, unix_lines
+from kgweld.formats.encodings import detect_encoding
+from kgweld.formats.files import File, unix_lines
 from kgweld.formats.json_records import read_json_lines
 from kgweld.formats.sources import SourceLike, files_in, name_sources
 from kgweld.text.prose import markup
@@ -127,7 +128,7 @@ def decoded(file: File) -> Iterator[str]:
     """The file's characters, with line ends as they are, in blocks of whole lines."""
     blocks = file.blocks(BLOCK_BYTES, whole_lines=True)
     first = next(blocks, b"")
-    encoding = file.options.encoding or ("utf-8" if is_utf8(first) else detect_encoding(first))
+    encoding = file.options.encoding or detect_encoding(first)
     try:
         for index, text in enumerate(codecs.iterdecode(itertools.chain([first], blocks), encoding)):
             if "\0" in text or (not index and text.startswith("%PDF-")):
