@@ -110,8 +110,9 @@ def _cuts(data: Path, generated: Path) -> Iterator[Figure]:
 
 
 def _spark(data: Path, case: Path, scratch: Path) -> Iterator[Figure]:
+    import spark_usage
+
     from kgweld import align
-    from kgweld.engines.spark import usage
     from kgweld.engines.spark.session import started
 
     sources, label = _sources(case), f"{case.name} on Spark"
@@ -119,7 +120,7 @@ def _spark(data: Path, case: Path, scratch: Path) -> Iterator[Figure]:
     # As in a large job, hardly a table stays with the driver.
     with started("local-cluster[2,1,1024]", {"spark.kgweld.driverRows": "10000"}) as session:
         result = align(sources, scratch / "parts.csv", engine=session, parts=PARTS)
-        stages = usage.stages(session)
+        stages = spark_usage.stages(session)
     result.clusters.write_csv(scratch / "clusters.csv")
     yield Figure(label, "F1", score(data, "links", case, scratch / "clusters.csv")["f1"])
     yield Figure(label, "statements", statements)

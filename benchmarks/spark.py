@@ -78,8 +78,9 @@ class Meter(threading.Thread):
 
 
 def on_spark(verb: str, source: str, output: str) -> dict[str, float]:
+    import spark_usage
+
     import kgweld
-    from kgweld.engines.spark import usage
     from kgweld.engines.spark.session import started
 
     (meter := Meter()).start()
@@ -87,7 +88,7 @@ def on_spark(verb: str, source: str, output: str) -> dict[str, float]:
         getattr(kgweld, verb)(source, output, engine=session)
         below, own = meter.read(), resource.getrusage(resource.RUSAGE_SELF)
         meter.stopped.set()
-        java, stages = meter.seconds[session.sparkContext._gateway.proc.pid], usage.stages(session)
+        java, stages = meter.seconds[session.sparkContext._gateway.proc.pid], spark_usage.stages(session)
     return {
         "Spark: CPU seconds": below + own.ru_utime + own.ru_stime,
         "  in the JVM": java,

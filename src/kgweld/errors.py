@@ -1,7 +1,8 @@
 """The errors that a user can cause and mend. Anything else that is raised is a bug."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from os import PathLike
 
 # In a URL, whatever stands between the user and the last @; after a query's mark, all the rest.
@@ -41,6 +42,17 @@ class EmptySourceError(InputError):
 
 class UsageError(KgweldError):
     """Arguments that make no sense, whatever the files hold."""
+
+
+def require_among(name: str, choices: Collection[str], noun: str) -> None:
+    if name not in choices:
+        raise UsageError(f'There is no {noun} "{name}". Use one of: {", ".join(choices)}.')
+
+
+def likely_meant(name: str, known: Iterable[str]) -> str:
+    """A remedy for a mistyped name, or nothing if none of the known ones is close."""
+    near = get_close_matches(name, list(known), n=1)
+    return f'Did you mean "{near[0]}"?' if near else ""
 
 
 def check(settings: object, name: str, holds: bool, rule: str) -> None:

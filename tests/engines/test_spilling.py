@@ -83,12 +83,12 @@ def test_pieces_are_graphs_that_add_up_to_the_whole(engine):
     def spelled(_, piece):
         own = piece.graph
         assert own.records["id"].equals(graph.records["id"].gather(piece.records))
-        return [pl.DataFrame({"order": piece.order, "text": own.terms["text"][own.statements["object"]]})]
+        return [pl.DataFrame({"text": own.terms["text"][own.statements["object"]]})]
 
     statements = engine.repartition(held.statements, "subject", 3)
     assert engine.collect(statements)[PART].n_unique() == 3
-    (found,) = held.each_piece(spelled, statements, [], [{"order": pl.Int64, "text": pl.String}])
-    assert engine.collect(found).sort("order")["text"].equals(graph.terms["text"][graph.statements["object"]])
+    (found,) = engine.each_part(held.on_pieces(spelled), held.piece_tables(statements), [{"text": pl.String}])
+    assert sorted(engine.collect(found)["text"]) == sorted(graph.terms["text"][graph.statements["object"]])
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_the_order_of_files_and_lines_changes_nothing(random_graph):
         (["-o", "out.nt", "--rules", "rules.dl"], 1, "rules.dl, line 1: the rule is unsafe"),
         (["-o", "out.nt", "--rules", "absent.dl"], 1, "no such file"),
         (["-o", "out.nt", "--limit", "3"], 1, "the rule cax-sco is to blame"),
-        (["-o", "out.nt", "--profile", "owl"], 2, "Choose from: owl-rl, rdfs"),
+        (["-o", "out.nt", "--profile", "owl"], 2, "Use one of: owl-rl, rdfs"),
         (["-o", "out.rdf"], 2, "Use .nt"),
     ],
 )

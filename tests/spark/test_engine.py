@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -52,8 +53,9 @@ def test_bad_input_in_a_task_is_the_same_error_at_home(spark_engine):
         spark_engine.each_task(task, 2, [{"a": pl.Int32}])
 
 
-def test_a_common_key_is_shared_among_tasks(spark_engine):
-    from kgweld.engines.spark import usage
+def test_a_common_key_is_shared_among_tasks(spark_engine, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    import spark_usage as usage
 
     def rows(task):
         row = pl.int_range(task * 5000, (task + 1) * 5000, eager=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from kgweld.errors import InputError, UsageError
+from kgweld.errors import InputError, require_among
 from kgweld.evaluation import Evaluation
 from kgweld.evaluation.classes import CLASSIFIERS, MULTI_SOURCE, score_classes
 from kgweld.evaluation.multi_source import MOST_SOURCES
@@ -23,8 +23,8 @@ def evaluate_classes(
     trained: Trained, labels: SourceLike, gold: SourceLike | None, classifier: str | None = None
 ) -> Evaluation:
     """Tell the classes in `gold` after learning those in `labels`. Without gold, cross-validate."""
-    if classifier is not None and classifier not in CLASSIFIERS:
-        raise UsageError(f'There is no classifier "{classifier}". Use one of: {", ".join(CLASSIFIERS)}.')
+    if classifier is not None:
+        require_among(classifier, CLASSIFIERS, "classifier")
     names, by_source = Names(trained.data.entities, trained.names, "entities"), classifier == MULTI_SOURCE
     given = _read_classes(labels, names, by_source)
     asked = None if gold is None else _read_classes(gold, names, by_source)

@@ -6,13 +6,13 @@ import polars as pl
 
 from kgweld.errors import InputError, UsageError
 from kgweld.evaluation import Evaluation, pairs_within, score_clusters, score_mappings, score_truths
-from kgweld.evaluation.clusters import LINK
 from kgweld.formats import LINE, SourceLike, read_links, read_table
 from kgweld.formats.mappings import is_mapping_file, read_mappings
 from kgweld.formats.sources import is_path
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.run.files import RunFiles
 from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS
-from kgweld.run.learning.folder import MODEL
+from kgweld.run.learning.layout import MODEL
 
 _CLUSTERS = ["entity", "source", "id"]
 _RANKS = ["source", "id", "candidate_source", "candidate_id", "rank"]
@@ -108,7 +108,7 @@ def _evaluate_clusters(
 ) -> Evaluation:
     given = [] if seeds is None else [_links(seeds)]
     if pairs is not None:
-        given.append(pairs.filter(basis="seed").select(pl.col(LINK).cast(pl.String)))
+        given.append(pairs.filter(basis="seed").select(pl.col(NAMED_PAIR).cast(pl.String)))
     return score_clusters(
         clusters,
         _links(gold),
@@ -154,7 +154,7 @@ def _table(source: SourceLike) -> pl.DataFrame:
 def _links(source: SourceLike) -> pl.DataFrame:
     """Pairs in any form, or a file of clusters."""
     try:
-        return read_links(source).select(pl.col(LINK).cast(pl.String))
+        return read_links(source).select(pl.col(NAMED_PAIR).cast(pl.String))
     except InputError as not_links:
         try:
             table = _require(_table(source), _CLUSTERS, _name(source))
@@ -176,7 +176,7 @@ def _ranks(source: SourceLike, clusters: pl.DataFrame) -> pl.DataFrame:
             line=bad[LINE][0],
             remedy="Give the ranks that the same run wrote.",
         )
-    return table.select(_RANKS).rename(dict(zip(_RANKS, LINK, strict=False)))
+    return table.select(_RANKS).rename(dict(zip(_RANKS, NAMED_PAIR, strict=False)))
 
 
 def _mappings(source: SourceLike) -> pl.DataFrame:

@@ -11,7 +11,7 @@ import polars as pl
 
 from kgweld import extras
 from kgweld.api.catalogue import QUERIERS
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.formats import SourceLike
 from kgweld.formats.files import File
 from kgweld.formats.notebook import Shown
@@ -102,8 +102,7 @@ class Querier:
         method: str = "sparql",
         device: str = "cpu",
     ) -> None:
-        if method not in QUERIERS:
-            raise UsageError(f'There is no method "{method}" for query. Use one of: {", ".join(QUERIERS)}.')
+        require_among(method, QUERIERS, "method")
         if device != "cpu" and (device, method) != ("cuda", "gpsense"):
             raise UsageError(f'The device must be cpu, or cuda with --method gpsense, and is "{device}".')
         sources = list(sources) if isinstance(sources, Iterator) else sources

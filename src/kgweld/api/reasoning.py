@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from kgweld.api.reasoner import Reasoner, check_outputs, contradictions_path
 from kgweld.engines.choosing import EngineLike, in_parts
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.reasoning import PROFILES, Proof
 from kgweld.reasoning.intake import Triples
@@ -88,6 +88,7 @@ def reason(  # type: ignore[misc]
         master: Spark's master, unless there is a session already.
         memory_limit: work in parts, to stay under this much memory: "4GB", say.
     """
+    require_among(profile, [*PROFILES, *_CALCULI], "profile")
     is_in_parts = in_parts(engine, master, memory_limit)
     sources = list(sources) if isinstance(sources, Iterator) else sources
     if profile in _CALCULI:
@@ -99,10 +100,6 @@ def reason(  # type: ignore[misc]
             raise UsageError(f"The profile {profile} runs only whole, on the local engine.")
         return reason_on_constraints(
             cast(Any, sources), output, calculus=profile, inferred_only=inferred_only
-        )
-    if profile not in PROFILES:
-        raise UsageError(
-            f'There is no profile "{profile}". Choose from: {", ".join([*PROFILES, *_CALCULI])}.'
         )
     options: dict[str, Any] = {"profile": profile, "rules": rules, "axioms": axioms, "skip_rules": skip_rules}
     options |= {"limit": limit, "base_iri": base_iri, "skip_bad_rows": skip_bad_rows}

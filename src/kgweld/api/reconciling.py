@@ -11,10 +11,10 @@ import polars as pl
 
 from kgweld.api.workbench import View
 from kgweld.errors import InputError
+from kgweld.graph.model import CLASS, LINK
 from kgweld.graph.vocabulary import OWL, local_name
 from kgweld.run.browsing.cards import Card, cards
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.cells import CLASS, LINK
 from kgweld.run.vocabulary import suggest
 from kgweld.values import ValueKind
 

@@ -101,7 +101,7 @@ def resolve(  # type: ignore[misc]
             {**settings.values, **(values or {})},
             (settings.options or ReadOptions()).overridden_by(options),
         )
-    chosen = ClaimSettings(method, policies or {}, dates or {}, values or {}, options)
+    chosen = ClaimSettings(policies or {}, dates or {}, values or {}, options, method)
     if in_parts(engine, master, memory_limit):
         from kgweld.api.resolving_in_parts import resolve_in_parts
 

@@ -28,7 +28,8 @@ from kgweld.progress import step
 from kgweld.report.wording import counted
 from kgweld.run.folder import MANIFEST
 from kgweld.run.learning.facts import read_names
-from kgweld.run.learning.folder import MODEL, counts, read_model, write_model
+from kgweld.run.learning.folder import counts, read_model, write_model
+from kgweld.run.learning.layout import MODEL
 from kgweld.run.learning.material import read_material
 from kgweld.run.learning.resuming import Checkpoints, Plan
 from kgweld.run.learning.split_files import split_files

@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.tally import Tally, shared, starts
-from kgweld.graph.model import row_number
+from kgweld.graph.model import LINK, row_number
 from kgweld.values import ValueKind
 
 AMOUNTS = [ValueKind.NUMBER.value, ValueKind.DURATION.value]
@@ -15,7 +15,6 @@ ANGLES = [ValueKind.LATITUDE.value, ValueKind.LONGITUDE.value]
 _PLACES = [*ANGLES, ValueKind.POINT.value]
 # A second number or date is mostly a rival; a second link is mostly one more fact.
 MEASURED = [*AMOUNTS, *_PLACES, ValueKind.DATE.value, ValueKind.TIME.value, ValueKind.BOOLEAN.value]
-LINK = "link"
 # The share of its entities for which a source must give several values to count as listing them.
 _LISTING_SHARE = {LINK: 0.03, **dict.fromkeys(MEASURED, 0.5)}
 _LISTING_SHARE_OF_TEXT = 0.1

@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.result import Status
 from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
 from kgweld.conflicts.trust import with_accuracy
 from kgweld.conflicts.verdicts import both_ways
+from kgweld.graph.model import LINK
 
 KINDS = pl.Enum(["real", "outdated", "rounding", "format"])
 _QUOTED_CHARACTERS = 60

@@ -22,7 +22,7 @@ from kgweld.conflicts.trust import keep_record, measure_trust, name_copying, nam
 from kgweld.conflicts.variants import relate_values
 from kgweld.conflicts.verdicts import decide, with_agreement
 from kgweld.engines import Engine, LocalEngine
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.progress import step
 
 # Below this, starting a query costs more than running it.
@@ -132,8 +132,7 @@ def close_case(
 
 def find_method(name: str) -> Method:
     """The method called `name`."""
-    if name not in METHODS:
-        raise UsageError(f"There is no method {name!r} for conflicts. Use one of {', '.join(METHODS)}.")
+    require_among(name, METHODS, "method")
     method: Method = importlib.import_module(f"kgweld.conflicts.methods.{name.replace('-', '_')}").estimate
     return method
 

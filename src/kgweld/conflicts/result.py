@@ -19,6 +19,9 @@ class Status(StrEnum):
     REJECTED = "rejected"
 
 
+STATUS = pl.Enum([status.value for status in Status])
+
+
 @dataclass(frozen=True)
 class Resolution(Shown):
     """The verdict on every claim.

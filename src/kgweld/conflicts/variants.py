@@ -3,9 +3,9 @@
 import polars as pl
 
 from kgweld.conflicts.aliases import find_aliases, find_generic_words
-from kgweld.conflicts.cardinality import LINK
 from kgweld.conflicts.learned import Lessons
 from kgweld.conflicts.tally import Tally, shared, starts
+from kgweld.graph.model import LINK
 from kgweld.values import ValueKind
 from kgweld.values.comparators import (
     compare_angles,

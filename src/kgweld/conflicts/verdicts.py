@@ -4,11 +4,9 @@ import polars as pl
 
 from kgweld.conflicts.ballot import Estimate
 from kgweld.conflicts.cardinality import MEASURED
-from kgweld.conflicts.result import Status
+from kgweld.conflicts.result import STATUS, Status
 from kgweld.conflicts.tally import Tally, run_id, shared, starts
 from kgweld.conflicts.trust import DIGITS, with_accuracy
-
-STATUS = pl.Enum([status.value for status in Status])
 
 
 def with_agreement(values: pl.DataFrame, found: Estimate, relations: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgweld.engines.engine import Table
-from kgweld.engines.parted import PART, PartEngine, Task, Types
+from kgweld.engines.parted import PART, PartEngine, Task
 from kgweld.engines.plans import union
 from kgweld.graph import Graph, Source
 from kgweld.graph.model import row_number
@@ -49,17 +49,6 @@ class HeldGraph:
         frames = map(self.engine.collect, (self.statements, self.terms, self.records))
         return piece_of(self.sources, self.keys, *frames).graph
 
-    def each_piece(
-        self,
-        task: Callable[..., Sequence[pl.DataFrame]],
-        statements: Table,
-        others: Sequence[Table],
-        outputs: Sequence[Types],
-    ) -> list[Table]:
-        """Run `task(part, piece, *rows of others)` on each PART of `statements`, which are this graph's."""
-        tables = [*self.piece_tables(statements), *others]
-        return self.engine.each_part(self.on_pieces(task), tables, outputs)
-
     def piece_tables(self, statements: Table) -> list[Table]:
         """Statements that have PART, and the terms and records of each part, to keep for several rounds."""
         engine, statements = self.engine, self.engine.materialise(statements)
@@ -78,13 +67,12 @@ class HeldGraph:
 class Piece:
     """An ordinary graph of one part, numbered from 0 in the order of the whole.
 
-    `terms`, `records` and `order` give the id in the whole of each of its terms, records and statements.
+    `terms` and `records` give the id in the whole of each of its terms and records.
     """
 
     graph: Graph
     terms: pl.Series
     records: pl.Series
-    order: pl.Series
 
     def own_terms(self, terms: pl.Series) -> pl.Series:
         """This piece's ids for terms of the whole; null for those that it lacks."""
@@ -111,7 +99,7 @@ def piece_of(
         records.select("source", _places(ids, records["term"]), "id"),
         frozenset(ids.is_in(list(keys)).arg_true()),
     )
-    return Piece(graph, ids, records["record"], statements["order"])
+    return Piece(graph, ids, records["record"])
 
 
 def _places(ordered: pl.Series, wanted: pl.Series) -> pl.Series:

@@ -7,9 +7,7 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.evaluation.candidates import candidate_lines, score_candidates
 from kgweld.evaluation.result import Evaluation, f1_figures, f1_lines, share
-from kgweld.graph.model import row_number
-
-LINK = ["left_source", "left_id", "right_source", "right_id"]
+from kgweld.graph.model import NAMED_PAIR, row_number
 
 _PAIR = ["left", "right"]
 _BINS = 10
@@ -28,7 +26,7 @@ def score_clusters(
     ranks: pl.DataFrame | None = None,
     gold_name: str = "gold",
 ) -> Evaluation:
-    """Score `entity, source, id, probability` against links (`LINK`; the sources are null for IRIs).
+    """Score `entity, source, id, probability` against links (`NAMED_PAIR`; the sources are null for IRIs).
 
     With `partial` gold, a pair is judged only if one of its records has a gold partner in the other's source.
     `seeds` are left out of both sides. `candidates` are the pairs that the run considered. `ranks` are links
@@ -124,7 +122,7 @@ def _records(clusters: pl.DataFrame, gold: pl.DataFrame, gold_name: str) -> pl.D
             raise InputError(
                 f'"{ambiguous["id"].min()!s}" is the id of different records in several sources.',
                 file=gold_name,
-                remedy=f"Give it the columns {','.join(LINK)}.",
+                remedy=f"Give it the columns {','.join(NAMED_PAIR)}.",
             )
         # To gold that names no sources, one IRI is one record however many sources have it.
         repeated = ~pl.struct("entity", "id").is_first_distinct()

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import polars as pl
 
 from kgweld.alignment.result import Alignment
-from kgweld.errors import InputError
+from kgweld.errors import InputError, likely_meant
 from kgweld.evaluation.clusters import pairs_within, score_clusters
 from kgweld.evaluation.result import Evaluation
 from kgweld.graph import Graph
@@ -85,8 +84,8 @@ def _find(graph: Graph, values: Values, name: str, purpose: str) -> pl.DataFrame
     ]
     found = columns.filter(pl.Series([name in options for options in spellings], dtype=pl.Boolean))
     if found.is_empty():
-        near = get_close_matches(name, [text for options in spellings for text in options[:2]], n=1)
-        remedy = f'Did you mean "{near[0]}"?' if near else "Give COLUMN or SOURCE:COLUMN."
+        known = (text for options in spellings for text in options[:2])
+        remedy = likely_meant(name, known) or "Give COLUMN or SOURCE:COLUMN."
         raise InputError(f'no source has a column "{name}" {purpose}.', remedy=remedy)
     return found
 

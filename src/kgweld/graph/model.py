@@ -6,6 +6,11 @@ from enum import IntEnum
 
 import polars as pl
 
+# The columns that name two records as clusters.csv does, wherever a table holds pairs of them.
+NAMED_PAIR = ["left_source", "left_id", "right_source", "right_id"]
+# What the object of a statement is, where it is no typed value. These stand beside `ValueKind` in a `kind`.
+LINK, CLASS, PLACEHOLDER, AS_IS = "link", "class", "placeholder", "other"
+
 
 class Kind(IntEnum):
     """What a term is. ROW, COLUMN and EDGE are IRIs that kgweld mints for a table's parts."""

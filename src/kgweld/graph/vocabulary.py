@@ -11,6 +11,7 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 TYPE = RDF + "type"
 LABEL = RDFS + "label"
+SUB_CLASS, SUB_PROPERTY = RDFS + "subClassOf", RDFS + "subPropertyOf"
 SAME_AS = OWL + "sameAs"
 DIFFERENT_FROM = OWL + "differentFrom"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from kgweld.errors import UsageError
+from kgweld.errors import require_among
 from kgweld.learn.settings import with_changes
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ MODELS = {
 
 
 def model_class(name: str) -> "type[Predictor]":
-    if name not in MODELS:
-        raise UsageError(f'There is no model "{name}". Use one of: {", ".join(MODELS)}.')
+    require_among(name, MODELS, "model")
     module, _, member = MODELS[name].home.rpartition(".")
     found: type[Predictor] = getattr(import_module(f"kgweld.learn.models.{module}"), member)
     return found

@@ -9,7 +9,7 @@ from kgweld.engines import Table, union
 from kgweld.engines.packing import sorted_difference
 from kgweld.graph import Kind
 from kgweld.graph.records import W3C
-from kgweld.graph.vocabulary import OWL, RDFS, SAME_AS, TYPE
+from kgweld.graph.vocabulary import OWL, RDFS, SAME_AS, SUB_CLASS, SUB_PROPERTY, TYPE
 from kgweld.reasoning.compiling import is_schema_class, is_schema_predicate
 from kgweld.reasoning.derivations import Derivations
 from kgweld.reasoning.equality import ROOT, TERM
@@ -22,9 +22,8 @@ POSITIONS = ("subject", "predicate", "object")
 BATCH = 100_000
 _KEY = columns(3)
 _SUBJECT, _PREDICATE, _OBJECT = map(pl.col, _KEY)
-_SUB_CLASS, _SUB_PROPERTY = RDFS + "subClassOf", RDFS + "subPropertyOf"
-_REFLEXIVE = (SAME_AS, _SUB_CLASS, _SUB_PROPERTY, OWL + "equivalentClass", OWL + "equivalentProperty")
-_CLASSING = (TYPE, _SUB_CLASS, RDFS + "domain", RDFS + "range")
+_REFLEXIVE = (SAME_AS, SUB_CLASS, SUB_PROPERTY, OWL + "equivalentClass", OWL + "equivalentProperty")
+_CLASSING = (TYPE, SUB_CLASS, RDFS + "domain", RDFS + "range")
 _TOPS, _BOTTOM = (OWL + "Thing", RDFS + "Resource"), OWL + "Nothing"
 _EQUALITY = Rule(Atom(TRIPLE, ()), name="eq-rep")
 
@@ -41,7 +40,7 @@ class Vocabulary:
         return (
             (self._is(_PREDICATE, *_REFLEXIVE) & (_SUBJECT == _OBJECT))
             | (self._is(_PREDICATE, *_CLASSING) & self._is(_OBJECT, *_TOPS))
-            | (self._is(_PREDICATE, _SUB_CLASS) & self._is(_SUBJECT, _BOTTOM))
+            | (self._is(_PREDICATE, SUB_CLASS) & self._is(_SUBJECT, _BOTTOM))
         )
 
     def is_shown(self, has_blank_predicate: pl.Expr, *, axioms: bool) -> pl.Expr:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.graph import Source
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.report.subject import Subject
 from kgweld.report.tallies import Tallies, tally
 
@@ -18,7 +19,6 @@ MOST_UNSHARED = 3
 # A pair is doubtful when the other answer is at least this likely.
 DOUBT = 0.1
 
-_PAIR = ("left_source", "left_id", "right_source", "right_id")
 _WEIGHED = pl.col("basis") == "evidence"
 _NEARLY_JOINED = ~pl.col("joined") & (pl.col("probability") >= DOUBT)
 
@@ -91,8 +91,8 @@ def doubtful(run: Subject, tallies: Tallies) -> dict[str, Any]:
 def close_calls(pairs: pl.DataFrame, least: float) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The least sure of the joined pairs, and the likeliest of those left apart."""
     return (
-        pairs.filter(_WEIGHED, _barely_joined(least)).sort("probability", *_PAIR).head(MOST_PAIRS),
-        pairs.filter(_WEIGHED, _NEARLY_JOINED).sort(-pl.col("probability"), *_PAIR).head(MOST_PAIRS),
+        pairs.filter(_WEIGHED, _barely_joined(least)).sort("probability", *NAMED_PAIR).head(MOST_PAIRS),
+        pairs.filter(_WEIGHED, _NEARLY_JOINED).sort(-pl.col("probability"), *NAMED_PAIR).head(MOST_PAIRS),
     )
 
 
@@ -113,7 +113,7 @@ def _compared(run: Subject, pairs: pl.DataFrame) -> list[dict[str, Any]]:
     evidence = run.evidence.filter(
         pl.col("left_id").is_in(pairs["left_id"].implode()), pl.col("weight").abs() >= 0.05
     )
-    weights = evidence.sort(-pl.col("weight").abs(), "evidence").rows_by_key(_PAIR, named=True)
+    weights = evidence.sort(-pl.col("weight").abs(), "evidence").rows_by_key(NAMED_PAIR, named=True)
     compared = []
     for pair in pairs.iter_rows(named=True):
         left, right = (
@@ -130,7 +130,7 @@ def _compared(run: Subject, pairs: pl.DataFrame) -> list[dict[str, Any]]:
                 "right_name": next(iter(right.values()), pair["right_id"]),
                 "rows": [(name, left.get(name), right.get(name)) for name in dict.fromkeys(shared + own)],
                 "evidence": sorted(
-                    weights.get(tuple(pair[key] for key in _PAIR), [])[:MOST_ROWS],
+                    weights.get(tuple(pair[key] for key in NAMED_PAIR), [])[:MOST_ROWS],
                     key=lambda row: -row["weight"],
                 ),
             }

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from kgweld.alignment.methods.method import Method
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.extras import require
 from kgweld.learn.settings import with_changes
 
@@ -56,10 +56,7 @@ class Aligning:
     settings: Mapping[str, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.method not in ALIGNERS:
-            raise UsageError(
-                f'There is no method "{self.method}" for align. Use one of: {", ".join(ALIGNERS)}.'
-            )
+        require_among(self.method, ALIGNERS, "method")
         if self.is_default and self.settings:
             raise UsageError(f"{DEFAULT} has no settings to change. They belong to the other methods.")
 

@@ -3,10 +3,9 @@
 import polars as pl
 
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import OWL, RDFS
+from kgweld.graph.vocabulary import OWL, SUB_CLASS, SUB_PROPERTY
 from kgweld.schema import Schema
 
-SUB_CLASS, SUB_PROPERTY = RDFS + "subClassOf", RDFS + "subPropertyOf"
 # These say nothing once both their ends have one name.
 REFLEXIVE = (SUB_CLASS, SUB_PROPERTY, OWL + "equivalentClass", OWL + "equivalentProperty")
 

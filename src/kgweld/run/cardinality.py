@@ -3,7 +3,7 @@
 import polars as pl
 
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import OWL, RDFS, TYPE
+from kgweld.graph.vocabulary import OWL, RDFS, SUB_CLASS, TYPE
 
 AT_MOST = (OWL + "maxCardinality", OWL + "cardinality")
 AT_LEAST = (OWL + "minCardinality", OWL + "cardinality")
@@ -43,7 +43,7 @@ def _restricted(graph: Graph) -> dict[int, bool]:
 
 def _always_bound(graph: Graph, bound: pl.DataFrame) -> set[int]:
     """The properties whose every subject is of a class in `bound`, or of one below it."""
-    below = _edges(graph, RDFS + "subClassOf", OWL + "equivalentClass").rename({"object": "bound"})
+    below = _edges(graph, SUB_CLASS, OWL + "equivalentClass").rename({"object": "bound"})
     size = -1
     while size != (size := bound.height):
         bound = pl.concat([bound, bound.join(below, on="bound").select("property", bound="subject")]).unique()

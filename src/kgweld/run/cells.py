@@ -3,14 +3,13 @@
 import polars as pl
 
 from kgweld.graph import Graph, Kind
-from kgweld.graph.model import row_number
+from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import TYPE, XSD
 from kgweld.schema import Schema
 from kgweld.values import ValueKind, Values, converted, number_key
 from kgweld.values.numbers import EXACT_DIGITS
 from kgweld.values.units import UNITS
 
-LINK, CLASS, PLACEHOLDER, AS_IS = "link", "class", "placeholder", "other"
 KINDS = pl.Enum([*(kind.value for kind in ValueKind), LINK, CLASS, PLACEHOLDER, AS_IS])
 
 # A converted number keeps as many digits as it had, and at least this many.

@@ -29,13 +29,13 @@ _PROBABILITY_DIGITS = 6
 
 @dataclass(frozen=True)
 class ClaimSettings:
-    """The arguments of `resolve`."""
+    """The arguments of `resolve`, and what a config for it holds."""
 
-    method: str
     policies: Mapping[str, Policy]
     dates: Mapping[str, str | datetime.date]
     values: Mapping[str, ValueOptions]
     options: ReadOptions | None
+    method: str = "weld"
 
     def check(self, claims: pl.DataFrame) -> None:
         """Refuse a setting for a `source` or an `attribute` that these rows lack."""

@@ -14,8 +14,9 @@ from kgweld.errors import InputError, KgweldError
 from kgweld.formats import ReadOptions
 from kgweld.formats.files import File
 from kgweld.formats.sources import require
+from kgweld.run.claims import ClaimSettings
 from kgweld.run.output import PathLike
-from kgweld.run.settings import ARRAYS, SECTIONS, ClaimSettings, Settings
+from kgweld.run.settings import ARRAYS, SECTIONS, Settings
 from kgweld.run.vocabulary import suggest
 from kgweld.schema import FixedGroup, Member
 from kgweld.values import ValueOptions

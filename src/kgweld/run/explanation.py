@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from kgweld.alignment import certain
+from kgweld.graph.model import LINK, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import LONGEST_VALUE, counted, inline, percent
-from kgweld.run.cells import LINK, PLACEHOLDER
 from kgweld.run.decisions import DecisionLog
 from kgweld.run.documents.lookup import extracted_facts
 from kgweld.run.documents.telling import from_text

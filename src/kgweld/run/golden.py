@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from kgweld.graph.model import CLASS
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
-from kgweld.run.cells import CLASS
 from kgweld.run.entities import source_names
 from kgweld.run.merge import Merged
 from kgweld.values import ValueKind

@@ -7,9 +7,9 @@ import polars as pl
 
 from kgweld.engines import Table
 from kgweld.graph import Graph, Kind
-from kgweld.graph.model import row_number
+from kgweld.graph.model import AS_IS, LINK, row_number
 from kgweld.run.axioms import fused_terms
-from kgweld.run.cells import AS_IS, KINDS, LINK, fused_cells
+from kgweld.run.cells import KINDS, fused_cells
 from kgweld.run.entities import Entities
 from kgweld.run.naming import known_as, rank_names
 from kgweld.schema import Schema

@@ -80,13 +80,3 @@ class Settings:
         """Every source that the settings speak of."""
         mapped = (member.source for group in self.mappings for member in group.members)
         return {*self.reading, *mapped}
-
-
-@dataclass(frozen=True)
-class ClaimSettings:
-    """What a config for `resolve` holds, under the names of its arguments."""
-
-    policies: Mapping[str, Policy]
-    dates: Mapping[str, datetime.date | str]
-    values: Mapping[str, ValueOptions]
-    options: ReadOptions | None

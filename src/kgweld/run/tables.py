@@ -9,9 +9,8 @@ import polars as pl
 
 from kgweld.conflicts import Status
 from kgweld.formats.ntriples_writer import write_ntriples
-from kgweld.graph.model import row_number
+from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.report.subject import Subject
-from kgweld.run.cells import AS_IS, CLASS, LINK, PLACEHOLDER
 from kgweld.run.entities import clusters_table, evidence_table, named_records, pairs_table, source_names
 from kgweld.run.facts import Speller, facts_table
 from kgweld.run.folder import FACTS

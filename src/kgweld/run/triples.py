@@ -7,9 +7,9 @@ import polars as pl
 from kgweld.formats.minting import Mint
 from kgweld.formats.ntriples_writer import blank, iri, literal, term
 from kgweld.graph import Kind
+from kgweld.graph.model import CLASS
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, TYPE, XSD
 from kgweld.run.axioms import fused_terms, inverses, subsumptions
-from kgweld.run.cells import CLASS
 from kgweld.run.merge import Merged
 
 BATCH = 200_000

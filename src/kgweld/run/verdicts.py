@@ -8,14 +8,14 @@ import polars as pl
 
 from kgweld.conflicts import Policy, Status, resolve_claims
 from kgweld.conflicts.learned import Learned
+from kgweld.conflicts.result import STATUS
 from kgweld.errors import InputError
 from kgweld.formats import SourceLike
 from kgweld.graph import Kind
-from kgweld.graph.model import row_number
+from kgweld.graph.model import AS_IS, CLASS, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS, TYPE
 from kgweld.run.axioms import REFLEXIVE
 from kgweld.run.cardinality import declared_many
-from kgweld.run.cells import AS_IS, CLASS, PLACEHOLDER
 from kgweld.run.decisions.facts import decided_facts, overruled_statements
 from kgweld.run.entities import PROBABILITY_DIGITS, source_names
 from kgweld.run.known import known_claims
@@ -26,8 +26,6 @@ from kgweld.run.settings import Settings
 from kgweld.run.vocabulary import Vocabulary, suggest
 from kgweld.run.weighing import graph_prior
 from kgweld.values import ValueKind
-
-STATUS = pl.Enum([status.value for status in Status])
 
 # These say which thing a record is, not what it is like, so they are never weighed against each other.
 _UNCONTESTED = (TYPE, SAME_AS, DIFFERENT_FROM)

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 import polars as pl
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, likely_meant
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import local_name
 
@@ -45,6 +44,5 @@ class Vocabulary:
 def suggest(name: str, known: Iterable[str], most: int = 30) -> str:
     """A remedy for a name that is not known: the likely one, and what there is to choose from."""
     choices = list(known)
-    near = get_close_matches(name, choices, n=1)
     listed = ", ".join(choices[:most]) + (f" and {len(choices) - most} more" if len(choices) > most else "")
-    return (f'Did you mean "{near[0]}"? ' if near else "") + f"Allowed: {listed or 'none'}."
+    return f"{likely_meant(name, choices)} Allowed: {listed or 'none'}.".lstrip()

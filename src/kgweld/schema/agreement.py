@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from kgweld.graph.model import row_number
-from kgweld.schema.cells import LINK, Cells
+from kgweld.graph.model import LINK, row_number
+from kgweld.schema.cells import Cells
 from kgweld.schema.matrices import batches, matrix, number, row_products
 from kgweld.schema.numbers import compare_numbers
 from kgweld.schema.units import NO_CONVERSION

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.graph import Graph, Kind
-from kgweld.graph.model import row_number
+from kgweld.graph.model import LINK, row_number
 from kgweld.schema.elements import PROPERTY, term
 from kgweld.schema.matrices import number, scrambled
 from kgweld.schema.units import property_units
@@ -14,7 +14,6 @@ from kgweld.values import Values
 from kgweld.values.text import fold
 from kgweld.values.units import UNITS
 
-LINK = "link"
 WORDY_KINDS = ["name", "people", "text"]
 
 _ENTITIES_PER_FIELD = 1000

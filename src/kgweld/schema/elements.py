@@ -4,7 +4,7 @@ import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
-from kgweld.graph.vocabulary import LABEL, OWL, RDF, RDFS, SKOS, TYPE, local_name
+from kgweld.graph.vocabulary import LABEL, OWL, RDF, RDFS, SKOS, SUB_CLASS, TYPE, local_name
 from kgweld.schema.words import name_words
 
 CLASS, PROPERTY = "class", "property"
@@ -90,7 +90,7 @@ def _declared(graph: Graph, typed: pl.DataFrame, concepts: bool) -> pl.DataFrame
     stated = typed.with_columns(iri=term(graph, "object")).join(meanings, on="iri")
     found = [stated.select("source", "kind", "family", term="subject")]
     for predicates, kind, places in (
-        ((RDFS + "subClassOf", *(_BETWEEN_CONCEPTS if concepts else ())), CLASS, ("subject", "object")),
+        ((SUB_CLASS, *(_BETWEEN_CONCEPTS if concepts else ())), CLASS, ("subject", "object")),
         ((RDFS + "domain", RDFS + "range"), PROPERTY, ("subject",)),
     ):
         implied = statements_of(graph, *predicates)

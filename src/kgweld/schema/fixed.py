@@ -4,11 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import polars as pl
 
-from kgweld.errors import InputError
+from kgweld.errors import InputError, likely_meant
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import local_name
 
@@ -144,10 +143,9 @@ class _Finder:
             )
         found = self.index[source].get(name, set())
         if not found:
-            near = get_close_matches(name, list(self.index[source]), n=1)
             raise InputError(
                 f'a mapping names "{name}", but {source} has no such column, property or class.',
-                remedy=f'Did you mean "{near[0]}"?' if near else "Correct or remove that mapping.",
+                remedy=likely_meant(name, self.index[source]) or "Correct or remove that mapping.",
             )
         if len(found) > 1:
             raise InputError(

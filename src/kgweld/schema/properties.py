@@ -4,9 +4,10 @@ import math
 
 import polars as pl
 
+from kgweld.graph.model import LINK
 from kgweld.schema.agreement import measure_agreement
 from kgweld.schema.candidates import candidate_pairs
-from kgweld.schema.cells import LINK, Cells
+from kgweld.schema.cells import Cells
 from kgweld.schema.elements import with_sides
 from kgweld.schema.reasons import property_reason
 from kgweld.schema.result import proposals

@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from kgweld.graph import Graph
+from kgweld.graph.model import LINK
 from kgweld.graph.records import W3C
 from kgweld.graph.vocabulary import SKOS, local_name
-from kgweld.schema.cells import LINK
 from kgweld.schema.elements import PROPERTY, list_elements, statements_of, term
 from kgweld.schema.fixed import Given
 from kgweld.schema.units import conversion, units_named

@@ -8,9 +8,9 @@ from fastapi import APIRouter
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from kgweld.api.workbench import Progress, View
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.run.browsing.pairs import Pair, as_pairs
 from kgweld.run.decisions import Decision
-from kgweld.run.review.ranking import PAIR
 from kgweld.server.asking import PAGE, Bench, Limit, Offset, Seen
 from kgweld.server.reading import Listing, listing, resolve
 
@@ -99,7 +99,9 @@ def review(view: Seen, offset: Offset = 0, limit: Limit = PAGE) -> Listing[Quest
     """The pairs of records that wait for an answer, the most instructive first."""
     queue = view.questions()
     shown = queue.slice(offset, limit)
-    pairs = as_pairs(view.index, shown[PAIR].with_columns(shown["probability"], basis=pl.lit("evidence")))
+    pairs = as_pairs(
+        view.index, shown[NAMED_PAIR].with_columns(shown["probability"], basis=pl.lit("evidence"))
+    )
     return listing(queue.height, list(map(Question, pairs, shown["why"])), offset)
 
 

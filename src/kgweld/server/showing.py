@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
+from kgweld.graph.model import LINK
 from kgweld.report.wording import percent, shortened
 from kgweld.run.browsing.entity import Entity
-from kgweld.run.cells import LINK
 
 MOST_NODES = 9
 MOST_RIVALS, MOST_VALUES = 2, 5

@@ -56,7 +56,7 @@ def test_a_run_with_no_links_or_no_entities(write, tmp_path):
         (["-o", "graph.ttl", "--format", "dot"], 2, "turtle (.ttl)"),
         (["-o", "graph.ttl", "--table", "edges"], 2, "only to: parquet"),
         (["-o", "graph.graphml", "--graph", "inferred"], 2, "does not apply"),
-        (["-o", "graph.parquet", "--table", "nodes"], 2, "not a table"),
+        (["-o", "graph.parquet", "--table", "nodes"], 2, "no table"),
         (["-o", "graph.ttl", "--graph", "inferred"], 1, "no inferred facts"),
     ],
 )

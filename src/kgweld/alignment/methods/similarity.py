@@ -11,7 +11,6 @@ from kgweld.alignment.methods.search import both_ways
 from kgweld.sparse.arrays import Floats, Ints, Pairs, ranks
 from kgweld.sparse.products import dense_dots
 
-METRICS = ("inner", "cosine", "l2", "l1")
 PAIRS_AT_ONCE = 4096
 
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.layers import segments
+from kgweld.learn.layers.dense import identity
 from kgweld.learn.layers.neighbours import Edges
 from kgweld.learn.training.tables import RelationTable
 
@@ -35,7 +36,7 @@ class RelationalConvolution(nn.Module):
     def __init__(self, data: Dataset, width: int, bases: int) -> None:
         super().__init__()
         self.mixes = RelationTable(data, bases, scale=1.0)
-        self.loop = _identity(width)
+        self.loop = identity(width)
         self.bases = nn.Linear(bases * width, width, bias=False)
 
     def forward(self, around: Neighbourhood) -> Tensor:
@@ -57,7 +58,7 @@ class TripleAttention(nn.Module):
         self.by_own, self.by_relation, self.by_end = (nn.Linear(width, heads) for _ in range(3))
         self.mix = nn.Parameter(torch.eye(heads)) if interaction else None
         self.relate = nn.Linear(width, width, bias=False)
-        self.loop = _identity(width)
+        self.loop = identity(width)
         self.join = nn.Linear(heads * width, width, bias=False)
 
     def attention(self, around: Neighbourhood) -> Tensor:
@@ -76,13 +77,6 @@ class TripleAttention(nn.Module):
         ends = around.sums(around.others, edges.ends, weights)
         relations = around.sums(self.relate(around.relations), edges.relations, weights)
         return nn.functional.elu(self.loop(around.own) + self.join(ends + relations))
-
-
-def _identity(width: int) -> nn.Linear:
-    """Starts what is gathered in the dimensions of the entity's own vector, so that the two can be added."""
-    layer = nn.Linear(width, width)
-    nn.init.eye_(layer.weight)
-    return layer
 
 
 def _rows(narrow: Tensor, places: Tensor) -> Tensor:

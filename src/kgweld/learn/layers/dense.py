@@ -1,4 +1,4 @@
-"""A small dense network around a skip connection."""
+"""Dense layers that start close to passing their input on."""
 
 from torch import Tensor, nn
 
@@ -15,3 +15,10 @@ class Block(nn.Module):
     def forward(self, vectors: Tensor) -> Tensor:
         changes: Tensor = self.change(vectors)
         return vectors + changes
+
+
+def identity(width: int, *, bias: bool = True) -> nn.Linear:
+    """Its output starts in the dimensions of its input, so that other vectors can be added to it."""
+    layer = nn.Linear(width, width, bias=bias)
+    nn.init.eye_(layer.weight)
+    return layer

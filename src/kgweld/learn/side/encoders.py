@@ -10,6 +10,9 @@ from kgweld.learn.training.tables import KeyedTable
 # The key of `Dataset.features` under which a pretrained encoder's vectors of the texts lie.
 PRETRAINED = "text"
 
+# The words that a convolution reads at once, and the places that are pooled into one.
+WINDOW, POOLING = 2, 4
+
 
 class WordTable(KeyedTable):
     """A vector for each word, and the words of each entity."""
@@ -37,22 +40,21 @@ class WordTable(KeyedTable):
 class TextCNN(nn.Module):
     """A convolution over neighbouring words, max pooling, a second convolution, and mean pooling."""
 
-    def __init__(self, inputs: int, width: int, window: int = 2, pooling: int = 4) -> None:
+    def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self._window, self._pooling = window, pooling
-        self.first, self.second = nn.Linear(window * inputs, width), nn.Linear(width, width)
+        self.first, self.second = nn.Linear(WINDOW * inputs, width), nn.Linear(width, width)
 
     def positions(self, vectors: Tensor) -> Tensor:
         """The first convolution, at each word. Takes and gives texts × words × numbers."""
-        padded = nn.functional.pad(vectors, (0, 0, 0, self._window - 1))
-        windows = torch.cat([padded[:, step : step + vectors.shape[1]] for step in range(self._window)], 2)
+        padded = nn.functional.pad(vectors, (0, 0, 0, WINDOW - 1))
+        windows = torch.cat([padded[:, step : step + vectors.shape[1]] for step in range(WINDOW)], 2)
         return torch.tanh(self.first(windows))
 
     def forward(self, vectors: Tensor, is_word: Tensor) -> Tensor:
-        spare = -vectors.shape[1] % self._pooling
+        spare = -vectors.shape[1] % POOLING
         found = self.positions(vectors).masked_fill(~is_word[..., None], -1)
-        found = nn.functional.pad(found, (0, 0, 0, spare), value=-1).unflatten(1, (-1, self._pooling))
-        is_used = is_word[:, :: self._pooling, None]
+        found = nn.functional.pad(found, (0, 0, 0, spare), value=-1).unflatten(1, (-1, POOLING))
+        is_used = is_word[:, ::POOLING, None]
         pooled: Tensor = (self.second(found.max(2).values) * is_used).sum(1) / is_used.sum(1).clamp(min=1)
         return pooled
 

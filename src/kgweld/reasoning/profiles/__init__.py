@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, TYPE
 from kgweld.reasoning.datatypes import DATATYPES
@@ -23,8 +23,7 @@ _INERT = {
 
 def profile_rules(profile: str, *, axioms: bool, without: Collection[str] = ()) -> list[Rule]:
     """A profile's rules. With `axioms`, also those for what is true of every graph."""
-    if profile not in PROFILES:
-        raise UsageError(f'There is no profile "{profile}". Choose from: {", ".join(PROFILES)}.')
+    require_among(profile, PROFILES, "profile")
     names = ["shared", profile, *(["shared-axioms", f"{profile}-axioms"] if axioms else [])]
     rules = [] if profile == "none" else [rule for name in names for rule in _read(name)]
     known = sorted({rule.name for rule in rules})

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kgweld.graph.model import AS_IS, CLASS, LINK
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import shortened
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.cells import AS_IS, CLASS, LINK
 from kgweld.values import ValueKind
 
 MOST_DETAILS = 4

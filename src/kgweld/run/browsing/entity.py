@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from kgweld.graph.model import CLASS, LINK
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.browsing.cards import Named
 from kgweld.run.browsing.disputes import Conflict, as_conflicts
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.pairs import Pair, pairs_near
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.cells import CLASS, LINK
 from kgweld.run.documents.lookup import extracted_facts
 
 MOST_RECORDS = 200

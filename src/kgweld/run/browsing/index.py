@@ -7,10 +7,10 @@ import polars as pl
 from polars import selectors
 
 from kgweld.formats.spreadsheet import as_written
+from kgweld.graph.model import CLASS, LINK
 from kgweld.graph.vocabulary import local_name
 from kgweld.run import folder as files
 from kgweld.run.browsing.shelf import Shelf, decoded
-from kgweld.run.cells import CLASS, LINK
 from kgweld.run.lookup import RunFolder
 from kgweld.run.ontology import CONTRADICTIONS
 from kgweld.run.references import Typed

@@ -8,10 +8,10 @@ import polars as pl
 from kgweld.formats.mappings import read_mappings
 from kgweld.formats.minting import Mint
 from kgweld.formats.spreadsheet import as_written
+from kgweld.graph.model import CLASS, LINK, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.cells import CLASS, LINK, PLACEHOLDER
 from kgweld.run.folder import MAPPINGS
 
 EXAMPLES = 3

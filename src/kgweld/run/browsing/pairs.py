@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.graph.model import CLASS, LINK, NAMED_PAIR, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.cells import CLASS, LINK, PLACEHOLDER
 from kgweld.run.explanation import LEAST_WEIGHT
-from kgweld.run.review.ranking import PAIR
 from kgweld.values import ValueKind
 
 MOST_ROWS = 150
@@ -75,9 +74,9 @@ def pairs_near(index: RunIndex, records: pl.DataFrame, most: int) -> list[Pair]:
             records, left_on=[f"{side}_source", f"{side}_id"], right_on=["source", "id"], how="semi"
         )
         for side, shelf in zip(("left", "right"), index.pairs, strict=True)
-    ).unique(PAIR)
-    joined = touching.filter("joined").sort("probability", *PAIR).head(most)
-    apart = touching.filter(~pl.col("joined")).sort(-pl.col("probability"), *PAIR).head(most)
+    ).unique(NAMED_PAIR)
+    joined = touching.filter("joined").sort("probability", *NAMED_PAIR).head(most)
+    apart = touching.filter(~pl.col("joined")).sort(-pl.col("probability"), *NAMED_PAIR).head(most)
     return as_pairs(index, pl.concat([joined, apart]))
 
 
@@ -86,8 +85,8 @@ def compare(index: RunIndex, left: tuple[str, str], right: tuple[str, str]) -> C
     for source, id in left, right:
         if index.entity_of(source, id) is None:
             raise InputError(f'{source} has no record "{id}".', remedy="Search for it by name.")
-    orders = pl.DataFrame([(*left, *right), (*right, *left)], PAIR, orient="row")
-    weighed = index.pairs[0].rows([left[1], right[1]]).join(orders, on=PAIR)
+    orders = pl.DataFrame([(*left, *right), (*right, *left)], NAMED_PAIR, orient="row")
+    weighed = index.pairs[0].rows([left[1], right[1]]).join(orders, on=NAMED_PAIR)
     unweighed = orders.head(1).with_columns(probability=None, basis=None)
     pair = as_pairs(index, weighed if weighed.height else unweighed)[0]
     ours, theirs = _described(index, pair.left), _described(index, pair.right)
@@ -110,11 +109,11 @@ def compare(index: RunIndex, left: tuple[str, str], right: tuple[str, str]) -> C
 def as_pairs(index: RunIndex, pairs: pl.DataFrame) -> list[Pair]:
     """Rows of pairs.parquet."""
     sides = sides_of(index, [*pairs["left_id"], *pairs["right_id"]])
-    evidence = index.evidence.rows(pairs["left_id"], *PAIR, "evidence", "weight")
+    evidence = index.evidence.rows(pairs["left_id"], *NAMED_PAIR, "evidence", "weight")
     evidence = evidence.filter(pl.col("weight").abs() >= LEAST_WEIGHT).sort(-pl.col("weight"), "evidence")
-    weights = evidence.rows_by_key(PAIR)
+    weights = evidence.rows_by_key(NAMED_PAIR)
     found = []
-    for *key, probability, basis in pairs[*PAIR, "probability", "basis"].iter_rows():
+    for *key, probability, basis in pairs[*NAMED_PAIR, "probability", "basis"].iter_rows():
         left, right = sides[key[0], key[1]], sides[key[2], key[3]]
         own = [Weight(*row) for row in weights.get(tuple(key), [])]
         found.append(Pair(left, right, left.entity == right.entity, probability, basis, own))

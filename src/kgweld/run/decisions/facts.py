@@ -3,9 +3,8 @@
 import polars as pl
 
 from kgweld.conflicts import Status
-from kgweld.graph.model import row_number
+from kgweld.graph.model import PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
-from kgweld.run.cells import PLACEHOLDER
 from kgweld.run.decisions.model import VALUE, Decisions, erased, is_erased
 from kgweld.run.decisions.telling import numbered
 from kgweld.run.merge import Merged

@@ -9,9 +9,9 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.formats.mappings import read_mappings
 from kgweld.formats.minting import Mint
+from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import shortened
-from kgweld.run.cells import AS_IS, CLASS, LINK, PLACEHOLDER
 from kgweld.run.decisions.model import Name, erased, is_erased, names_frame
 from kgweld.run.folder import FACTS, MAPPINGS
 from kgweld.run.lookup import RunFolder

@@ -2,8 +2,6 @@
 
 import polars as pl
 
-# Values of `kind`. Those of run.cells would bring in the matchers, which doubles the time of a small export.
-LINK, CLASS, PLACEHOLDER, AS_IS = "link", "class", "placeholder", "other"
 # Statements that agree in these say one triple.
 SAYING = ("entity", "property", "value", "value_datatype", "language")
 

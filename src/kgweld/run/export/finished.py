@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kgweld.errors import InputError, UsageError
+from kgweld.errors import InputError, require_among
 from kgweld.formats.files import File
 from kgweld.formats.ntriples import split_canonical
 from kgweld.formats.spreadsheet import as_written
@@ -72,8 +72,7 @@ class Finished(ABC):
         yield
 
     def require(self, graph: str) -> None:
-        if graph not in GRAPHS:
-            raise UsageError(f'"{graph}" is not a kind of fact. Use one of: {", ".join(GRAPHS)}.')
+        require_among(graph, GRAPHS, "graph")
         if graph not in self.graphs():
             raise InputError(f"this run has no {graph} facts.", remedy=f"It has: {', '.join(self.graphs())}.")
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import polars as pl
 
-from kgweld.graph.model import row_number
+from kgweld.graph.model import CLASS, LINK, row_number
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.export.elements import DOUBLE, STRING, Column, Elements
-from kgweld.run.export.facts import CLASS, LINK, SAYING, with_lines
+from kgweld.run.export.facts import SAYING, with_lines
 from kgweld.run.export.finished import Finished
 
 NODE = (

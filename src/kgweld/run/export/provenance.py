@@ -10,9 +10,9 @@ import polars as pl
 
 from kgweld.formats.ntriples_writer import blank, iri, literal
 from kgweld.formats.pieces import unbroken
-from kgweld.graph.model import row_number
+from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import LABEL, RDF, SAME_AS, TYPE, XSD
-from kgweld.run.export.facts import AS_IS, CLASS, LINK, PLACEHOLDER, SAYING, with_lines
+from kgweld.run.export.facts import SAYING, with_lines
 from kgweld.run.export.finished import ASSERTED, TRIPLES, Finished
 
 PROV = "http://www.w3.org/ns/prov#"

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from kgweld.errors import UsageError
+from kgweld.errors import UsageError, require_among
 from kgweld.formats.ntriples import describe
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import RDF, XSD
@@ -21,8 +21,7 @@ BATCH = 200_000
 
 def table_batches(run: Finished, table: str, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
     """The table in one or more pieces."""
-    if table not in TABLES:
-        raise UsageError(f'"{table}" is not a table. Use one of: {", ".join(TABLES)}.')
+    require_among(table, TABLES, "table")
     if graph != ASSERTED and table != "triples":
         raise UsageError(f"The {graph} facts are only in the table `triples`.")
     run.require(graph)

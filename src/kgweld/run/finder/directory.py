@@ -8,9 +8,8 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.formats.spreadsheet import as_written
-from kgweld.graph.model import row_number
+from kgweld.graph.model import CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import local_name
-from kgweld.run.cells import CLASS, LINK, PLACEHOLDER
 from kgweld.run.finder.candidates import CANDIDATES, Grouping, find_candidates
 from kgweld.run.finder.features import SAME_SOURCE, main_attributes
 from kgweld.run.finder.index import Described, Index

@@ -12,7 +12,7 @@ import polars as pl
 
 from kgweld.engines import Engine, Table, union
 from kgweld.engines.parted import BatchTask, Types
-from kgweld.run.cells import CLASS, LINK
+from kgweld.graph.model import CLASS, LINK
 from kgweld.run.decisions.model import erased
 from kgweld.run.identity.tracing import LEAST_SHARED, ROW_NUMBER
 from kgweld.values import ValueKind

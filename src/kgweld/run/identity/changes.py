@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kgweld.graph.model import LINK
 from kgweld.report.wording import counted
-from kgweld.run.cells import LINK
 from kgweld.run.golden import SEPARATOR
 from kgweld.values import ValueKind
 

@@ -1,7 +1,5 @@
 """The facts and the names that a model can learn from any source, or from a run."""
 
-from pathlib import Path
-
 import polars as pl
 
 from kgweld.errors import InputError
@@ -20,8 +18,8 @@ from kgweld.run.naming import IS_NAME, SAYS_NAME, is_foreign
 RECURRING = 0.5
 
 
-def source_facts(source: SourceLike, config: Path | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
-    return graph_facts(Dataset(source, config))
+def source_facts(source: SourceLike) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return graph_facts(Dataset(source))
 
 
 def graph_facts(dataset: Dataset) -> tuple[pl.DataFrame, pl.DataFrame]:

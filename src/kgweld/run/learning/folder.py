@@ -16,16 +16,7 @@ from kgweld.learn.dataset import NO_FACTS, Dataset, numbered
 from kgweld.learn.job import Job, Outcome
 from kgweld.learn.side.statements import NO_SIDE, Features, Side
 from kgweld.learn.trained import NO_NAMES, Trained
-from kgweld.run.drafts import Layout
-
-WEIGHTS = "weights.safetensors"
-TRIPLES = "triples.safetensors"
-TERMS = "terms.json"
-HELD_OUT = "held-out.json"
-SIDE, FEATURES = "side.parquet", "features.safetensors"
-MODEL = Layout(
-    "model", "train", "kgweld-model", 1, "model.json", (WEIGHTS, TRIPLES, TERMS, HELD_OUT, SIDE, FEATURES)
-)
+from kgweld.run.learning.layout import FEATURES, HELD_OUT, MODEL, SIDE, TERMS, TRIPLES, WEIGHTS
 
 
 def write_model(model: Trained, folder: Path, inputs: Sequence[Path] = ()) -> list[Path]:

@@ -14,7 +14,8 @@ from kgweld.errors import InputError
 from kgweld.learn.side.statements import NO_SIDE, Side
 from kgweld.learn.trained import Trained
 from kgweld.run.drafts import WORKSHOP
-from kgweld.run.learning.folder import SIDE, read_side, write_model, write_side
+from kgweld.run.learning.folder import read_side, write_model, write_side
+from kgweld.run.learning.layout import SIDE
 from kgweld.run.output import replacing, reporting_os_errors
 
 _PLAN, _START, _MEMBERS = "plan.json", "start", "members"

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.run.decisions import DecisionLog, Name
 from kgweld.run.decisions.consistency import Groups
 from kgweld.run.folder import REVIEW
 from kgweld.run.lookup import RunFolder
-from kgweld.run.review.ranking import PAIR, rank_questions
+from kgweld.run.review.ranking import rank_questions
 
 MOST_PROPERTIES, LONGEST_VALUE = 40, 1000
 _SIDES = ("left", "right")
@@ -48,9 +49,9 @@ def build_queue(
     return queue.with_columns(pl.col("evidence", "values").fill_null([])).sort("rank")
 
 
-def read_queue(folder: str | os.PathLike[str], limit: int | None = 50, offset: int = 0) -> pl.DataFrame:
+def read_queue(folder: str | os.PathLike[str], limit: int | None = 50) -> pl.DataFrame:
     """The open questions: those that no decision answers, by itself or with others."""
     queue = RunFolder(Path(folder)).read(REVIEW, lambda table: table)
     groups = Groups(DecisionLog(folder).standing())
-    settled = [groups.settle(Name(*row[:2]), Name(*row[2:])) for row in queue[PAIR].iter_rows()]
-    return queue.filter(~pl.Series(settled, dtype=pl.Boolean)).slice(offset, limit)
+    settled = [groups.settle(Name(*row[:2]), Name(*row[2:])) for row in queue[NAMED_PAIR].iter_rows()]
+    return queue.filter(~pl.Series(settled, dtype=pl.Boolean)).slice(0, limit)

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.sparse.arrays import Floats, Ints
 
-PAIR = ["left_source", "left_id", "right_source", "right_id"]
 MOST_QUESTIONS = 2000
 # So many are chosen one by one, each in the light of those before it. By then little is left to teach.
 CHOSEN = 200
@@ -25,12 +25,12 @@ def rank_questions(
     """`rank`, the pair, `probability`, `joined` and `why`; and the `evidence` and `weight` of each rank."""
     pool = _with_stakes(doubtful_pairs(pairs), clusters).with_row_index("row")
     told = evidence.filter(pl.col("left_id").is_in(pool["left_id"].implode())).join(
-        pool["row", *PAIR], on=PAIR
+        pool["row", *NAMED_PAIR], on=NAMED_PAIR
     )
     order, lessons = _in_order(pool, _vectors(told, pool.height))
     questions = pool.with_columns(lesson=lessons)[order].with_row_index("rank", 1)
     told = told.join(questions["row", "rank"], on="row").select("rank", "evidence", "weight")
-    return questions.select("rank", *PAIR, "probability", "joined", why=_why()), told
+    return questions.select("rank", *NAMED_PAIR, "probability", "joined", why=_why()), told
 
 
 def doubtful_pairs(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -41,7 +41,7 @@ def doubtful_pairs(pairs: pl.DataFrame) -> pl.DataFrame:
     doubt = pl.when("joined").then(pl.min_horizontal(p, 1 - p)).otherwise(p + second.clip(0))
     weighed = pairs.filter(basis="evidence").with_columns(doubt=doubt.round(6), outdone=alone - p > 0.5)
     doubtful = weighed.filter(pl.col("doubt") > LEAST_DOUBT)
-    return doubtful.top_k(MOST_QUESTIONS, by=["doubt", *PAIR]).sort(-pl.col("doubt"), *PAIR)
+    return doubtful.top_k(MOST_QUESTIONS, by=["doubt", *NAMED_PAIR]).sort(-pl.col("doubt"), *NAMED_PAIR)
 
 
 def _with_stakes(pool: pl.DataFrame, clusters: pl.DataFrame) -> pl.DataFrame:
@@ -75,7 +75,7 @@ def _in_order(pool: pl.DataFrame, vectors: Floats) -> tuple[Ints, Floats]:
     worth = (pool["doubt"] * pool["stake"].sqrt()).to_numpy(writable=True)
     variance = (pool["probability"] * (1 - pool["probability"])).to_numpy()
     records = pl.concat(
-        pool.select(pl.concat_str(end, separator="\0").alias("")) for end in (PAIR[:2], PAIR[2:])
+        pool.select(pl.concat_str(end, separator="\0").alias("")) for end in (NAMED_PAIR[:2], NAMED_PAIR[2:])
     )
     ends = records.to_series().rank("dense").to_numpy().reshape(2, -1)
     covariance, order = np.eye(vectors.shape[1]) * SPREAD**2, []

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgweld.graph import Source
+from kgweld.graph.model import NAMED_PAIR
 from kgweld.report import disputes, matches
 from kgweld.report.tallies import Tallies, added, tally
-from kgweld.run.review.ranking import PAIR, doubtful_pairs
+from kgweld.run.review.ranking import doubtful_pairs
 from kgweld.run.state import State
 from kgweld.run.tables import Tables
 
@@ -70,9 +71,9 @@ class Digester:
             return tables | {"conflicts": disputes.largest_rows(conflicts, items)}
         pairs = tables["pairs"]
         shown = doubtful_pairs(pairs), *matches.close_calls(pairs, self.min_probability)
-        wanted = pl.concat(frame.select(PAIR) for frame in shown)
+        wanted = pl.concat(frame.select(NAMED_PAIR) for frame in shown)
         return tables | {
-            name: tables[name].join(wanted, on=PAIR, how="semi") for name in ("pairs", "evidence")
+            name: tables[name].join(wanted, on=NAMED_PAIR, how="semi") for name in ("pairs", "evidence")
         }
 
 

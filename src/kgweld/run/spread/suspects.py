@@ -8,7 +8,7 @@ import polars as pl
 from kgweld.engines import Table, union
 from kgweld.engines.held import HeldGraph
 from kgweld.errors import InputError
-from kgweld.run.cells import LINK
+from kgweld.graph.model import LINK
 from kgweld.run.folder import FACTS
 from kgweld.run.identity.tracing import LEAST_SHARED, ROW_NUMBER
 from kgweld.run.previous import Previous

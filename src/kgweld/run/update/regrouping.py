@@ -14,7 +14,7 @@ from kgweld.alignment.confidence import belonging, estimates
 from kgweld.alignment.respelled import respelled_ids
 from kgweld.alignment.scored import Scored
 from kgweld.alignment.told import Stated, inside
-from kgweld.graph.model import row_number
+from kgweld.graph.model import NAMED_PAIR, row_number
 from kgweld.run.entities import named_records
 from kgweld.run.finder.features import topics
 from kgweld.run.finder.index import Index
@@ -29,7 +29,6 @@ from kgweld.run.update.placing import Leanings, Placer
 from kgweld.sparse.arrays import Ints, Mask, Pairs
 
 ENDS = ["left", "right"]
-NAMED_ENDS = ["left_source", "left_id", "right_source", "right_id"]
 SUREST = 1 - 1e-6
 
 
@@ -142,7 +141,7 @@ class Regrouping:
             *(part.join(self._stated, on=ENDS, how="anti") for part in (found.pairs, found.evidence))
         )
         stands = pieces.standing & ~_among(self._old, found.pairs)
-        kept = self._old.filter(stands).drop(*NAMED_ENDS, "joined")
+        kept = self._old.filter(stands).drop(*NAMED_PAIR, "joined")
         pairs = pl.concat([self._stated, found.pairs, kept], how="diagonal_relaxed")
         remade = spread(pieces.touched, group)
         clusters = belonging(
@@ -150,7 +149,7 @@ class Regrouping:
         )
         clusters = clusters.with_columns(clusters["probability"].zip_with(pl.Series(remade), self._before))
         alignment = Alignment(clusters, pairs, found.evidence, *estimates(clusters, pairs))
-        return Regrouped(alignment, self._old.filter(~stands).select(NAMED_ENDS), remade)
+        return Regrouped(alignment, self._old.filter(~stands).select(NAMED_PAIR), remade)
 
     def _placer(self, index: Index) -> Placer:
         return Placer(

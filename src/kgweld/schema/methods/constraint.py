@@ -6,12 +6,13 @@ the candidates, which share a word, a matched class or the rough shape of their 
 
 import polars as pl
 
+from kgweld.graph.model import LINK
 from kgweld.schema.elements import PROPERTY
 from kgweld.schema.methods.anchors import anchors_of, node, with_namesakes
 from kgweld.schema.methods.job import Job
 from kgweld.schema.methods.measure import PAIR, Measure, figure, scored
 from kgweld.schema.methods.phrases import words_of
-from kgweld.schema.methods.profiles import LINK, MANY, read_profiles, wider_datatypes
+from kgweld.schema.methods.profiles import MANY, read_profiles, wider_datatypes
 from kgweld.schema.methods.sets import Sets, share, tf_idf
 
 _CANDIDATES, _SURROUNDED = 10, 0.5

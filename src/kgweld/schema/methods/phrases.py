@@ -18,9 +18,11 @@ def phrases(texts: pl.Series) -> pl.Series:
     return full.zip_with((full != "").fill_null(False), words)
 
 
-def words_of(texts: pl.DataFrame, column: str = "phrase") -> pl.DataFrame:
+def words_of(texts: pl.DataFrame) -> pl.DataFrame:
     """`item` and `feature`: a row for each word of the phrases of each `element`."""
-    return texts.select(item="element", feature=pl.col(column).str.split(" ")).explode("feature").drop_nulls()
+    return (
+        texts.select(item="element", feature=pl.col("phrase").str.split(" ")).explode("feature").drop_nulls()
+    )
 
 
 def grams(texts: pl.Series, n: int) -> pl.DataFrame:

@@ -3,10 +3,10 @@
 import polars as pl
 
 from kgweld.graph import Kind
+from kgweld.graph.model import LINK
 from kgweld.schema.elements import PROPERTY, term
 from kgweld.schema.methods.job import Job
 
-LINK = "link"
 # The cardinality that stands for no limit.
 MANY = 10
 

@@ -91,9 +91,9 @@ def _bigrams(run: re.Match[str]) -> str:
     return " ".join(["", *map("".join, pairwise(run[0])), ""])
 
 
-def bag_of(words: str = "words") -> pl.Expr:
+def bag_of() -> pl.Expr:
     """Equal for names with the same words in any order."""
-    return pl.col(words).list.sort().list.join(" ")
+    return pl.col("words").list.sort().list.join(" ")
 
 
 def _origin(iri: str) -> str | None:

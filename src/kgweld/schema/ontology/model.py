@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from kgweld.graph import Graph, Kind
-from kgweld.graph.vocabulary import OWL, RDFS, SKOS, TYPE
+from kgweld.graph.vocabulary import OWL, RDFS, SKOS, SUB_CLASS, SUB_PROPERTY, TYPE
 from kgweld.schema.elements import CLASS, PROPERTY, term
 from kgweld.schema.ontology.axioms import Axioms, turned
 from kgweld.schema.ontology.lexicon import read_definitions, read_names
@@ -50,7 +50,7 @@ class Ontologies:
         )
         narrower = pl.concat([covered, axioms.stated(SKOS + "narrower", SKOS + "narrowerTransitive")])
         same = axioms.stated(OWL + "equivalentProperty")
-        properties = pl.concat([axioms.stated(RDFS + "subPropertyOf"), same, turned(same)])
+        properties = pl.concat([axioms.stated(SUB_PROPERTY), same, turned(same)])
         classes = self._links(pl.concat([self._supers, turned(narrower)]), CLASS, CLASS)
         found = pl.concat([classes, self._links(properties, PROPERTY, PROPERTY)])
         return found.filter(pl.col("element") != pl.col("other"))
@@ -151,7 +151,7 @@ class Ontologies:
         """Each class with all that it is stated to be, named or not."""
         axioms = self.axioms
         same = axioms.stated(OWL + "equivalentClass")
-        stated = axioms.stated(RDFS + "subClassOf", SKOS + "broader", SKOS + "broaderTransitive")
+        stated = axioms.stated(SUB_CLASS, SKOS + "broader", SKOS + "broaderTransitive")
         links = pl.concat([stated, same, turned(same), axioms.listed(OWL + "intersectionOf")])
         return axioms.opened(links, "intersectionOf")
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kgweld.formats.ntriples_writer import iri
-from kgweld.graph.vocabulary import RDFS, SAME_AS
+from kgweld.graph.vocabulary import SAME_AS, SUB_CLASS
 from kgweld.reasoning import Closure, close, has_axioms
 from kgweld.text.facts.claims import FACT
 from kgweld.text.knowledge import Knowledge, Sort
@@ -87,6 +87,6 @@ class Constraints:
         if self._closure is None:
             return pl.DataFrame(schema={"class": pl.String, "kin": pl.String})
         terms = self._closure.terms
-        below = self._closure.facts((None, terms.iri(RDFS + "subClassOf"), None))
+        below = self._closure.facts((None, terms.iri(SUB_CLASS), None))
         one, other = (terms.frame["text"].gather(below[end]) for end in ("subject", "object"))
         return pl.DataFrame({"class": pl.concat([one, other]), "kin": pl.concat([other, one])})

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from kgweld.errors import check_choice
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
+from kgweld.learn.layers.dense import identity
 from kgweld.learn.models.complex import cubes, product
 from kgweld.learn.models.dot_product import DotProduct
 from kgweld.learn.models.informed.settings import Informed, frugal
@@ -63,7 +64,9 @@ class LiteralE(DotProduct):
         absences = torch.tensor(EVEN_FACTS / (EVEN_FACTS + data.degrees)).float() * values.any(1)
         self.register_buffer("absences", absences, persistent=False)
         self.literals = KeyedTable(columns, settings.dimensions)
-        self.layers = nn.ModuleList(_passing(settings.dimensions) for _ in range(1 + (settings.map == "mlp")))
+        self.layers = nn.ModuleList(
+            identity(settings.dimensions, bias=False) for _ in range(1 + (settings.map == "mlp"))
+        )
 
     @classmethod
     def defaults(cls, data: Dataset, job: Job) -> Settings:
@@ -95,9 +98,3 @@ class LiteralE(DotProduct):
         return super().loss(batch) + penalty * cubes(self.entities(batch[:, ::2].flatten())).sum() / len(
             batch
         )
-
-
-def _passing(width: int) -> nn.Linear:
-    layer = nn.Linear(width, width, bias=False)
-    nn.init.eye_(layer.weight)
-    return layer
