@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import polars as pl
 import pytest
@@ -154,3 +156,41 @@ def test_the_open_neighbours_of_seeds_are_not_paired_where_few_have_partners(wor
     known = [*range(200), *range(210, 1800, 30)]
     outcome = aligned(sources, seeds=seeds(known))
     assert outcome.precision > 0.9
+
+
+def catalogue(path, names):
+    """Devices of one vocabulary, each with a dozen or so blank controls, named from one short list."""
+    lines = ["@prefix v: <http://vocabulary.example/> ."]
+    for number, name in names.items():
+        own = random.Random(number)
+        knobs = own.sample(range(60), own.randint(11, 16))
+        controls = " , ".join(
+            f'[ v:name "{KNOBS[knob]}" ; v:place {place} ; v:most {own.choice([1, 10, 100])} ;'
+            f" v:unit v:unit{knob % 7} ]"
+            for place, knob in enumerate(knobs)
+        )
+        lines.append(
+            f'<http://{path.stem}.example/{number}> v:name "{name}" ; v:licence v:licence{number % 3} ;'
+            f" v:control {controls} ."
+        )
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+KNOBS = [
+    f"{a} {b}"
+    for a in ("Left", "Right", "Upper", "Lower", "Main", "Spare")
+    for b in ("gain", "attack", "release", "delay", "depth", "rate", "width", "level", "drive", "tone")
+]
+
+
+@pytest.mark.parametrize("shared", [0, 15])
+def test_a_vocabulary_in_common_does_not_make_devices_or_their_parts_one(world, aligned, tmp_path, shared):
+    names = [f"{world.word()} {world.word()}" for _ in range(80)]
+    ranges = {"a": range(40 + shared), "b": range(40, 80)}
+    paths = [catalogue(tmp_path / f"{s}.ttl", {n: names[n] for n in r}) for s, r in ranges.items()]
+    clusters = aligned(paths).clusters.filter(pl.len().over("entity") > 1)
+    devices = clusters.filter(pl.col("id").str.contains(r"^http://[ab]\."))
+    numbers = devices.group_by("entity").agg(pl.col("id").str.extract(r"(\d+)$").cast(int))["id"]
+    assert sorted(numbers.to_list()) == [[n, n] for n in range(40, 40 + shared)]
+    assert clusters.filter(pl.col("id").str.starts_with("_:")).height <= 2 * 16 * shared

@@ -36,6 +36,10 @@ class Candidates:
         self.scores: Floats = np.zeros(len(self.pairs), np.float32)
         self.measured: dict[Evidence, Floats] = {}
 
+    def afresh(self) -> "Candidates":
+        """Only what is known and what is forbidden."""
+        return Candidates(self.sizes, self.known, self._forbidden)
+
     @property
     def features(self) -> list[Feature]:
         return [feature for evidence in self.measured for feature in evidence.features]

@@ -32,6 +32,9 @@ class Comparison:
         # Whether matches are evidence for each other, as they are along edges.
         self.linked = False
 
+    def start_again(self) -> None:
+        self.candidates, self.model = self.candidates.afresh(), Model({}, TEXT_INTERCEPT)
+
     @property
     def matched(self) -> float:
         """The number of matches. Linked ones count for less while in doubt, or they talk each other up."""

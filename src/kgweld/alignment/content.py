@@ -17,6 +17,8 @@ HELPER_DEPTH = 2
 HELPER_SHARING = 1.5
 # Paths multiply with each step, so only this many of each length are followed in one source.
 MOST_PATHS = 500
+# A record that holds more than one in this many of its source's is their list, not their owner.
+LIST_SHARE = 5
 OWN_IRI = -1
 _LABEL = r"(?i)label$|^name$|title$"
 
@@ -28,7 +30,9 @@ class Content:
     texts: `record`, `column`, `text` (a row of `tokens`)
     facts: `record`, `column`, `key` (below `key_count`; equal for values that mean the same), `number`
     edges: `record`, `column`, `neighbour`
-    helpers: the records that only hold part of another's description
+    parts: the records that only hold part of another's description
+    owned: the blank nodes among them that hang from a record
+    subjects: the records of which their source says something
     keys: the columns that hold records' own ids
     labels: the columns that hold records' own names
     direct: the columns that are no path
@@ -38,7 +42,9 @@ class Content:
     facts: pl.DataFrame
     edges: pl.DataFrame
     names: list[str]
-    helpers: pl.Series
+    parts: pl.Series
+    owned: pl.Series
+    subjects: pl.Series
     keys: list[int]
     labels: list[int]
     direct: list[int]
@@ -60,6 +66,7 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
 
     steps = [f"step{depth}" for depth in range(HELPER_DEPTH)]
     helpers = _helper_edges(graph, edges, named)
+    owned = _owned_blanks(graph, edges).unique()
     cells = _with_inherited(graph, cells, helpers, steps)
     edges = edges.with_columns(pl.lit(None, pl.Int32).alias(step) for step in steps)
     path = [*reversed(steps), "property"]
@@ -81,7 +88,9 @@ def gather_content(graph: Graph, values: Values, hide: Collection[int]) -> Conte
         keys=columns.filter(pl.col("property").is_in([*graph.keys, OWN_IRI]))["column"].to_list(),
         labels=direct.filter(pl.col("property").is_in([*labels, OWN_IRI]))["column"].to_list(),
         direct=direct["column"].to_list(),
-        helpers=helpers["neighbour"].unique(),
+        parts=pl.concat([helpers["neighbour"], owned]).unique(),
+        owned=owned,
+        subjects=statements["record"].unique(),
         tokens=tokenise(strings["string"]),
     )
 
@@ -160,6 +169,16 @@ def _helper_edges(graph: Graph, edges: pl.DataFrame, named: pl.Series) -> pl.Dat
     return edges.filter((kind == Kind.BLANK) | (private & ~neighbour.is_in(named.implode()))).filter(
         pl.len().over("record", "property") <= 10
     )
+
+
+def _owned_blanks(graph: Graph, edges: pl.DataFrame) -> pl.Series:
+    """Blank nodes that hang from a record, unless that is the list which holds most of their source."""
+    blank = graph.terms["kind"].gather(graph.records["term"]) == Kind.BLANK
+    size = graph.records.select(pl.len().over("source")).to_series()
+    owned = edges.filter(blank.gather(edges["neighbour"]))
+    return owned.filter(pl.len().over("record", "property") * LIST_SHARE < size.gather(owned["record"]))[
+        "neighbour"
+    ]
 
 
 def _with_inherited(

@@ -43,7 +43,7 @@ def find_duplicates(side: Side, *, alone: bool) -> Scored | None:
     if side.size < 2 or side.texts.is_empty():
         return None
     likeness = Likeness(side, side)
-    nodes = np.setdiff1d(side.cells.node, side.nodes[np.isin(side.records, side.content.helpers.to_numpy())])
+    nodes = np.setdiff1d(side.cells.node, np.flatnonzero(side.among(side.content.parts)))
     asking = nodes[:: 1 + len(nodes) // SAMPLE]
     sample = _look_alikes(likeness, asking, nodes)
     cosines = likeness.measure(sample)[:, 0].round(5)

@@ -10,8 +10,10 @@ from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.evidence.meaning import Encoder, Meaning
 from kgweld.alignment.evidence.traits import Matchable, Traits
 from kgweld.alignment.evidence.vocabulary import Vocabulary
+from kgweld.alignment.footing import is_firm, overlaps
 from kgweld.alignment.growth import LEAST_CORROBORATION, corroboration, grow
 from kgweld.alignment.learning import Learner
+from kgweld.alignment.owners import follow_owners
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tutoring import Answers, learn_from, obey
 from kgweld.sparse.arrays import Pairs
@@ -36,6 +38,7 @@ def match_sides(
     comparison = Comparison(left, right, known, forbidden, is_part)
     spreading = _match(comparison, encoder)
     if not answers:
+        follow_owners(comparison)
         return comparison
     # Answers that know more than the sources gave away are what the search should start from.
     start_again = len(answers.same) > comparison.matched
@@ -47,32 +50,41 @@ def match_sides(
         _match(comparison, encoder)
     else:
         _spread(comparison, spreading)
+    follow_owners(comparison)
     return comparison
 
 
 def _match(comparison: Comparison, encoder: Encoder | None) -> list[list[Evidence]]:
     """Returns the rounds of evidence that carry further matches along the edges."""
     left, right = comparison.sides
-    likeness = Likeness(left, right) if len(left.texts) and len(right.texts) else None
-    if likeness:
-        anchor(comparison.candidates, likeness)
-    traits = Traits(left, right)
+    likeness, traits = _anchored(comparison), Traits(left, right)
     spreading: list[list[Evidence]] = []
-    if (corroborated := corroboration(comparison)) > LEAST_CORROBORATION:
+    linked = (corroborated := corroboration(comparison)) > LEAST_CORROBORATION
+    if likeness and not (linked and is_firm(comparison, likeness)):
+        _learn_from_text(comparison, likeness, traits)
+        if linked := linked and overlaps(comparison):
+            comparison.start_again()
+            likeness = _anchored(comparison)
+    if linked:
         others = [traits, Attributes(left, right, linked=True)] if likeness else [traits]
         structure, slow = grow(comparison, likeness, others, corroborated)
         spreading = [structure, [*structure, *slow], structure, structure]
         if likeness:
             comparison.candidates.update(_coverage(left, right, likeness))
             Learner(comparison, likeness, TRUST_IN_GRAPHS).from_growth()
-    elif likeness:
-        others = [traits, Matchable(traits), Attributes(left, right, linked=False), Vocabulary(left, right)]
-        _learn_from_text(comparison, likeness, others)
     if encoder and likeness:
         comparison.candidates.update([Meaning(left, right, likeness, encoder)])
         comparison.settle()
         _spread(comparison, spreading)
     return spreading
+
+
+def _anchored(comparison: Comparison) -> Likeness | None:
+    left, right = comparison.sides
+    if left.texts.is_empty() or right.texts.is_empty():
+        return None
+    anchor(comparison.candidates, likeness := Likeness(left, right))
+    return likeness
 
 
 def _spread(comparison: Comparison, rounds: list[list[Evidence]]) -> None:
@@ -88,7 +100,9 @@ def _coverage(left: Side, right: Side, likeness: Likeness) -> list[Evidence]:
     ]
 
 
-def _learn_from_text(comparison: Comparison, likeness: Likeness, others: list[Evidence]) -> None:
+def _learn_from_text(comparison: Comparison, likeness: Likeness, traits: Traits) -> None:
+    left, right = comparison.sides
+    others = [traits, Matchable(traits), Attributes(left, right, linked=False), Vocabulary(left, right)]
     candidates, learner = comparison.candidates, Learner(comparison, likeness, TRUST_IN_TABLES)
     learned_from = candidates.matches.confident
     candidates.update([*others, *_coverage(*comparison.sides, likeness)])

@@ -8,7 +8,7 @@ import polars as pl
 
 from kgweld.alignment.cells import Cells
 from kgweld.alignment.content import Content
-from kgweld.sparse.arrays import Ints, Sparse, matrix
+from kgweld.sparse.arrays import Ints, Mask, Sparse, matrix
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ class Side:
     def leaders(self) -> Ints:
         """The first record of each node."""
         return self.records[np.unique(self.nodes, return_index=True)[1]]
+
+    def among(self, records: pl.Series) -> Mask:
+        """The nodes that hold one of these records."""
+        found = np.zeros(self.size, bool)
+        found[self.nodes[np.isin(self.records, records.to_numpy())]] = True
+        return found
 
     @cached_property
     def cells(self) -> Cells:
