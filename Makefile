@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test check benchmark
+.PHONY: demo test check benchmark screenshot
 
 demo: $(VENV)/core
 	$(BIN)/kgweld fuse examples/mountains/* -o out/demo
@@ -21,6 +21,9 @@ check: $(VENV)/dev
 benchmark: $(VENV)/dev
 	$(INSTALL) --editable ".[dev,peers]"
 	$(BIN)/python benchmarks/run.py $(SUITE)
+
+screenshot: $(VENV)/dev
+	$(BIN)/python docs/screenshot.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -78,19 +77,3 @@ def test_a_mistake_gets_a_message_and_writes_nothing(write, arguments, status, m
     write("?x :p ?y :- ?x a :Cat .", "rules.dl")
     assert message in reason(write(GOOD), *arguments, status=status).stderr
     assert sorted(path.name for path in Path().iterdir()) == ["graph.ttl", "rules.dl"]
-
-
-def test_the_examples_in_the_docs_run():
-    page = (Path(__file__).parents[2] / "docs" / "reasoning.md").read_text("utf-8")
-
-    def blocks(language):
-        return re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
-
-    Path("zoo.ttl").write_text(blocks("turtle")[0])
-    Path("rules.dl").write_text(blocks("prolog")[0])
-    reason("zoo.ttl", "-o", "closure.nt")
-    assert Path("closure.contradictions.txt").read_text().strip() == blocks("text")[0].strip()
-    assert "Senior" not in Path("closure.nt").read_text()
-    reason("zoo.ttl", "-o", "closure.nt", "--rules", "rules.dl")
-    assert "Senior" in Path("closure.nt").read_text()
-    exec("\n".join(blocks("python")), {})

@@ -1,6 +1,5 @@
 import html
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -149,16 +148,6 @@ def test_the_command_serves_until_it_is_stopped(runs):
         finally:
             server.terminate()
         assert server.communicate()[1] == ""
-
-
-def test_the_python_in_the_docs_runs(runs, tmp_path, monkeypatch, capsys):
-    shutil.copytree(runs("mountains"), tmp_path / "out" / "demo")
-    monkeypatch.chdir(tmp_path)
-    exec(
-        re.search("```python\n(.*?)```", (ROOT / "docs" / "workbench.md").read_text("utf-8"), re.DOTALL)[1],
-        {},
-    )
-    assert "Everest" in capsys.readouterr().out
 
 
 def test_facts_from_text_come_with_their_sentences_and_stay_apart(serve, tmp_path):

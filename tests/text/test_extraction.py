@@ -1,6 +1,5 @@
 """Facts: learned from the graph and the texts, from examples, or given by another extractor."""
 
-import re
 from pathlib import Path
 
 import polars as pl
@@ -156,15 +155,17 @@ def test_values_are_read_as_people_write_them():
     assert read_values(pl.Series(["8.848", "3.5.1999"]), True)["term"].to_list() == ["8848", "1999-05-03"]
 
 
-def test_the_example_in_the_docs(monkeypatch, capsys):
-    monkeypatch.chdir(Path(__file__).parents[2])
-    names = {}
-    exec(
-        "\n".join(re.findall("```python\n(.*?)```", Path("docs/text.md").read_text("utf-8"), re.DOTALL)),
-        names,
-    )
-    assert capsys.readouterr().out.endswith("accepted\n")
-    verdicts = names["found"].verdicts
+def test_the_example_text_with_an_outside_extractor():
+    def extractor(sentences):
+        for document, sentence in sentences.rows():
+            if sentence.startswith("Muztagh Ata"):
+                fact = {"subject": "Muztagh Ata", "predicate": "range", "object": "Pamir"}
+                yield {**fact, "document": document, "sentence": sentence}
+
+    examples = Path(__file__).parents[2] / "examples"
+    verdicts = kgweld.annotate(
+        examples / "mountains" / "atlas.ttl", [examples / "climbs.md"], extractor=extractor
+    ).verdicts
     assert set(verdicts.filter(status="accepted").select("subject_name", "object").rows()) == {
         ("Muztagh Ata", value) for value in ("China", "7546", "1956-07-31", "Pamir")
     }

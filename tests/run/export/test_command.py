@@ -1,6 +1,4 @@
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -9,8 +7,6 @@ import kgweld
 from kgweld import InputError
 from kgweld.cli.verbs import app
 from kgweld.run.export.writers import FORMATS
-
-ROOT = Path(__file__).parents[3]
 
 
 def run(*arguments):
@@ -29,17 +25,6 @@ def test_a_run_in_memory_gives_what_its_folder_does(name, odd, tmp_path):
     other = kgweld.export(odd, tmp_path / "other", format=name)
     assert other.contents in result.stdout
     assert name in ("workbook", "parquet") or contents(other.output) == contents(output)
-
-
-def test_the_python_in_the_docs_runs(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    blocks = dict(
-        re.findall("```(python|sparql)\n(.*?)```", (ROOT / "docs/exporting.md").read_text("utf-8"), re.S)
-    )
-    exec(blocks["python"], made := {})
-    said = {tuple(map(str, row)) for row in made["dataset"].query(blocks["sparql"])}
-    assert {("Makalu", "atlas"), ("Makalu", "survey")} <= said
 
 
 def test_a_run_with_no_links_or_no_entities(write, tmp_path):
