@@ -26,9 +26,7 @@ def annotate(
     ] = None,
     triples: Annotated[
         Path | None,
-        Option(
-            metavar="FILE", help="Facts extracted elsewhere, to verify: the same, with document, probability."
-        ),
+        Option(metavar="FILE", help="Facts extracted elsewhere, to verify. Has the columns of --examples."),
     ] = None,
     min_probability: Annotated[
         float | None, Option(metavar="P", help="Admit a fact only when at least this sure (0.5).")
@@ -48,7 +46,10 @@ def annotate(
     config: Config = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
-    """Link texts to a graph, and draw facts from them."""
+    """Link texts to a graph, and draw facts from them.
+
+    Example: kgweld annotate out news/ -o found.jsonl
+    """
     with working(writes=True):
         result = kgweld.annotate(
             graph,

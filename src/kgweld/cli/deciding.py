@@ -34,7 +34,10 @@ def decide(
     note: Annotated[str | None, Option(metavar="TEXT", help="Why, for the log.")] = None,
     by: Annotated[str | None, Option(metavar="NAME", help="Who decided (your login name).")] = None,
 ) -> None:
-    """Say what is so, for every later run into this folder to obey and learn from."""
+    """Correct a run, for every later fuse to obey and learn from.
+
+    Example: kgweld decide out same crm:17 billing:4
+    """
     with working(writes=bool(words or sheet)):
         result = kgweld.decide(run, sheet=sheet, by=by, note=note, **_arguments(words or []))
     say(result.summary())
@@ -62,7 +65,10 @@ def review(
     ] = None,
     limit: Annotated[int, Option(metavar="N", help="How many pairs, values and mappings, of each.")] = 50,
 ) -> None:
-    """List the questions whose answers would teach a run most."""
+    """List the questions whose answers would teach a run most.
+
+    Example: kgweld review out -o review.xlsx
+    """
     with working(writes=output is not None):
         result = kgweld.review(run, output, limit=limit)
     say(result.summary())

@@ -16,7 +16,10 @@ def diff(
         Path | None, Option("--output", "-o", metavar="FILE", help="All changed entities, as CSV.")
     ] = None,
 ) -> None:
-    """Show what changed between two runs."""
+    """Show what a rerun changed, or how two runs differ.
+
+    Example: kgweld diff out
+    """
     with working(writes=output is not None):
         result = kgweld.diff(old, new, output)
     say(result.summary())

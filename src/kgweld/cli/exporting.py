@@ -15,7 +15,7 @@ _FORMATS = (
 
 
 def export(
-    run: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder that fuse wrote.")],
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder that fuse wrote.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write or replace.")],
     format: Annotated[str | None, Option(metavar="NAME", help=_FORMATS)] = None,
     graph: Annotated[
@@ -30,7 +30,10 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write a run in another tool's format."""
+    """Write a run in another tool's format.
+
+    Example: kgweld export out -o graph.ttl
+    """
     with working(writes=True):
         result = kgweld.export(run, output, format=format, graph=graph, table=table)
     # What goes down a pipe must be the export alone.

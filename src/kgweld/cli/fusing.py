@@ -34,7 +34,7 @@ Parts = Annotated[
 def fuse(
     sources: Sources,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The run folder to write, or to bring up to date.")
+        Path, Option("--output", "-o", metavar="RUN", help="The run folder to write, or to bring up to date.")
     ],
     seeds: Seeds = None,
     known: Annotated[
@@ -86,7 +86,10 @@ def fuse(
     memory_limit: MemoryLimit = None,
     parts: Parts = None,
 ) -> None:
-    """Fuse sources into one graph, with a report: the main job."""
+    """Fuse sources into one graph, with a report: the main job.
+
+    Example: kgweld fuse crm.csv billing.xlsx registry.ttl -o out
+    """
     with working(writes=True):
         result = kgweld.fuse(
             sources,
@@ -123,7 +126,7 @@ def align(
     sources: Sources,
     # Text, since a Path would spoil a URL.
     output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV: on Spark, a folder.")
+        str, Option("--output", "-o", metavar="FILE", help="The clusters, as CSV. On Spark, a folder.")
     ],
     seeds: Seeds = None,
     method: Aligner = None,
@@ -145,7 +148,10 @@ def align(
     memory_limit: MemoryLimit = None,
     parts: Parts = None,
 ) -> None:
-    """Find which records are one thing."""
+    """Find which records are one thing.
+
+    Example: kgweld align crm.csv billing.xlsx -o clusters.csv
+    """
     with working(writes=True):
         result = kgweld.align(
             sources,

@@ -35,7 +35,10 @@ def evaluate(
     device: Device = "auto",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score a result against gold, or a model on its test split."""
+    """Score a result against gold, or a model on its test split.
+
+    Example: kgweld evaluate out --gold pairs.csv
+    """
     with working():
         evaluation = kgweld.evaluate(
             result,
@@ -66,7 +69,10 @@ def explain(
     rules: Annotated[Path | None, Option(metavar="FILE", help="Further rules for the proof.")] = None,
     profile: Annotated[str, Option(metavar="NAME", help="For the proof: owl-rl, rdfs or none.")] = "owl-rl",
 ) -> None:
-    """Say why records were or were not joined, where each value came from, or why a fact follows."""
+    """Say why: for a match, a value or an inferred fact.
+
+    Example: kgweld explain out crm:17 billing:4
+    """
     with working():
         if fact:
             say(kgweld.explain(arguments, fact=fact, rules=rules, profile=profile).summary())

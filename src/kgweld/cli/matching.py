@@ -12,13 +12,15 @@ from kgweld.cli.shell import say, working
 
 def match(
     a: Annotated[str, Argument(metavar="A", help="A table, graph or ontology.")],
-    b: Annotated[str, Argument(metavar="B", help="Another.")],
+    b: Annotated[str, Argument(metavar="B", help="The one to match it with.")],
     output: Annotated[
         Path,
         Option("--output", "-o", metavar="FILE", help="Ends in .sssom.tsv, or .rdf for the Alignment API."),
     ],
     seeds: Seeds = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="See `kgweld methods`.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="How to match: see `kgweld methods` (weld).")
+    ] = None,
     threshold: Annotated[
         float | None,
         Option(metavar="P", help="The confidence that a mapping needs. Each method has its own."),
@@ -36,7 +38,10 @@ def match(
         list[Path] | None, Option(metavar="FILE", help="Text, for the methods that read it. May be repeated.")
     ] = None,
 ) -> None:
-    """Find which classes, properties and columns mean the same."""
+    """Find which classes, properties and columns mean the same.
+
+    Example: kgweld match a.owl b.owl -o mappings.sssom.tsv
+    """
     with working(writes=True):
         result = kgweld.match(
             a,

@@ -19,7 +19,7 @@ Seeds = Annotated[
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Settings, as in the kgweld.toml that fuse writes.")
 ]
-Method = Annotated[str, Option(metavar="NAME", help="See `kgweld methods`.")]
+Method = Annotated[str, Option(metavar="NAME", help="How to resolve: see `kgweld methods`.")]
 MinProbability = Annotated[
     float | None,
     Option(

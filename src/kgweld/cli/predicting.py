@@ -13,7 +13,7 @@ from kgweld.errors import UsageError
 
 
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL_DIR", help="What `kgweld train` wrote.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A folder that train wrote.")],
     head: Annotated[str | None, Option(metavar="H", help="An entity's id or name.")] = None,
     relation: Annotated[str | None, Option(metavar="R", help="A relation's id or name.")] = None,
     tail: Annotated[str | None, Option(metavar="T", help="An entity's id or name, or a value.")] = None,
@@ -37,7 +37,10 @@ def predict(
     ] = False,
     device: Device = "auto",
 ) -> None:
-    """Suggest missing facts, or find suspect ones, with probabilities and reasons."""
+    """Find missing or suspect facts, with probabilities and reasons.
+
+    Example: kgweld predict model --head Latvia --relation region
+    """
     with working(writes=output is not None):
         if embeddings:
             if not output or any((head, relation, tail, audit, facts, false)):

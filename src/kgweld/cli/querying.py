@@ -15,7 +15,8 @@ def query(
     sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Sources, or run folders.")],
     sparql: Annotated[str, Argument(metavar="QUERY", help="A SPARQL query, or a file that holds one.")],
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Instead of stdout.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write the answer here, in the format of its ending."),
     ] = None,
     infer: Annotated[bool, Option("--infer", help="Add what follows under OWL 2 RL.")] = False,
     rules: Annotated[Path | None, Option(metavar="FILE", help="Further rules to infer with.")] = None,
@@ -28,7 +29,10 @@ def query(
     ] = "sparql",
     device: Annotated[str, Option(metavar="cpu|cuda", help="Where gpsense runs.")] = "cpu",
 ) -> None:
-    """Answer a SPARQL query over sources or a run."""
+    """Answer a SPARQL query over sources or a run.
+
+    Example: kgweld query out "SELECT ?name { ?x rdfs:label ?name }"
+    """
     with working(writes=output is not None):
         result = kgweld.query(
             sources,

@@ -13,7 +13,12 @@ from kgweld.cli.shell import CHECK_FAILED, say, working
 
 def reason(
     sources: Sources,
-    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The closure, as N-Triples.")],
+    output: Annotated[
+        str,
+        Option(
+            "--output", "-o", metavar="FILE", help="The closure, as N-Triples. For allen and rcc8, also CSV."
+        ),
+    ],
     profile: Annotated[
         str, Option(metavar="NAME", help="owl-rl, rdfs or none; allen or rcc8 for time or space.")
     ] = "owl-rl",
@@ -35,7 +40,10 @@ def reason(
     master: Master = None,
     memory_limit: MemoryLimit = None,
 ) -> None:
-    """Write all that follows from the sources, and prove what contradicts in them."""
+    """Write all that follows, and prove what contradicts.
+
+    Example: kgweld reason data.ttl ontology.owl -o closure.nt --check
+    """
     with working(writes=True):
         result = kgweld.reason(
             sources,

@@ -29,7 +29,10 @@ def resolve(
     master: Master = None,
     memory_limit: MemoryLimit = None,
 ) -> None:
-    """Find which of the claimed values is true."""
+    """Find which of the claimed values is true.
+
+    Example: kgweld resolve claims.csv -o truths.csv --details why
+    """
     with working(writes=True):
         result = kgweld.resolve(
             claims,

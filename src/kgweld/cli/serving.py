@@ -11,13 +11,17 @@ from kgweld.server import HOST, PORT, QUERY_GIGABYTES, QUERY_MEGABYTES, QUERY_SE
 
 
 def serve(
-    run: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder that fuse wrote.")],
-    port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = PORT,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = HOST,
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder that fuse wrote.")],
+    port: Annotated[int, Option(metavar="N", help="The port. 0 takes any that is free.")] = PORT,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen. Any but loopback needs a token.")
+    ] = HOST,
     token: Annotated[
         str | None,
         Option(
-            metavar="SECRET", envvar="KGWELD_TOKEN", help="Made and printed if it is needed and not given."
+            metavar="SECRET",
+            envvar="KGWELD_TOKEN",
+            help="What every request must bring. Made and printed if it is needed and not given.",
         ),
     ] = None,
     allow_origin: Annotated[
@@ -25,13 +29,22 @@ def serve(
         Option(metavar="URL", help="Let this web page in, such as OpenRefine's http://127.0.0.1:3333."),
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="MODEL_DIR", help="To predict facts with, instead of RUN_DIR/model.")
+        Path | None, Option(metavar="MODEL", help="The model for predicted facts, instead of RUN/model.")
     ] = None,
-    query_seconds: Annotated[float, Option(metavar="N", help="The time of a SPARQL query.")] = QUERY_SECONDS,
-    query_gigabytes: Annotated[float, Option(metavar="N", help="Its memory.")] = QUERY_GIGABYTES,
-    query_megabytes: Annotated[float, Option(metavar="N", help="The size of its answer.")] = QUERY_MEGABYTES,
+    query_seconds: Annotated[
+        float, Option(metavar="N", help="Limit on a SPARQL query's time.")
+    ] = QUERY_SECONDS,
+    query_gigabytes: Annotated[
+        float, Option(metavar="N", help="Limit on a SPARQL query's memory.")
+    ] = QUERY_GIGABYTES,
+    query_megabytes: Annotated[
+        float, Option(metavar="N", help="Limit on the size of its answer.")
+    ] = QUERY_MEGABYTES,
 ) -> None:
-    """Explore and review a run in the browser, and serve it by SPARQL, to OpenRefine and as JSON."""
+    """Browse and review a run, and serve it over HTTP.
+
+    Example: kgweld serve out
+    """
     with working():
         server = kgweld.serve(
             run,

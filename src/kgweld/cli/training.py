@@ -15,13 +15,15 @@ def train(
         str,
         Argument(metavar="DATA", help="A source, a run folder, or a folder of train, valid and test files."),
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder.")],
-    model: Annotated[str | None, Option(metavar="NAME", help="See `kgweld methods` (complex).")] = None,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")],
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Which model: see `kgweld methods` (complex).")
+    ] = None,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="Be done by then, with the best model so far.")
     ] = None,
     device: Device = "auto",
-    seed: Annotated[int | None, Option(metavar="N", help="Of all random choices (0).")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="The seed of all random choices (0).")] = None,
     preset: Annotated[
         str | None, Option(metavar="NAME", help="Settings that the model knows by name.")
     ] = None,
@@ -35,18 +37,24 @@ def train(
         str | None,
         Option(metavar="NAME", help="Encode the texts with this. Needs kgweld[text], and may download it."),
     ] = None,
-    image_model: Annotated[str | None, Option(metavar="NAME", help="Likewise for the images.")] = None,
+    image_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Encode the images with this. Needs kgweld[text], and may download it."),
+    ] = None,
     start: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Start from this model, to add new entities and facts quickly."),
+        Option(metavar="MODEL", help="Start from this model, to add new entities and facts quickly."),
     ] = None,
     members: Annotated[
         list[Path] | None,
-        Option("--member", metavar="DIR", help="Blend this model into an ensemble. May be repeated."),
+        Option("--member", metavar="MODEL", help="Blend this model into an ensemble. May be repeated."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
 ) -> None:
-    """Train a model that predicts missing facts."""
+    """Train a model that predicts missing facts.
+
+    Example: kgweld train out -o model --time-limit 60
+    """
     with working():
         result = kgweld.train(
             data,
