@@ -5,7 +5,7 @@ from functools import lru_cache
 import polars as pl
 from rapidfuzz.distance import Indel
 
-from kgweld.values.text import plain
+from kgweld.values.text import plain, singular
 
 EMPTY_WORDS = ["an", "the", "of", "has", "have", "is", "in", "and", "or", "for", "to"]
 # `Attribute_3`, `column 7`, `Unnamed: 0`, `P31`: a position, not a name. `2019` is a name.
@@ -45,15 +45,6 @@ def spaced(names: pl.Series) -> pl.Series:
 def split_words(names: pl.Series) -> pl.Series:
     """Each name as a list of lower-case words, cut at punctuation, case changes and digits."""
     return plain(spaced(names)).str.extract_all(r"[\pL\pM]+|\d+")
-
-
-def singular(word: pl.Expr) -> pl.Expr:
-    """An English plural without its ending. It need only treat both sides alike."""
-    return (
-        word.str.replace(r"^(.{2,})ies$", "${1}y")
-        .str.replace(r"(ss|x|ch|sh)es$", "$1")
-        .str.replace(r"^(.{2,}[^siu])s$", "$1")
-    )
 
 
 def american(word: pl.Expr) -> pl.Expr:

@@ -14,6 +14,9 @@ _NOT_ASCII = r"[^\x00-\x7f]"
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 _PLAIN |= {"ς": "σ", "ʻ": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-", "\u200b": "", "\ufeff": ""}
 _SEPARATOR = r"[\s\p{P}\p{Cc}`--[#%@*]]"
+LEGAL_FORMS = (
+    "inc incorporated corp corporation co ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"
+)
 # Stand-ins, while the separators around them are removed.
 _KEPT_MINUS, _KEPT_POINT = "\ue000", "\ue001"
 
@@ -98,6 +101,15 @@ def url_key(text: pl.Series) -> pl.Series:
     parts = bare.str.splitn("/", 2).struct.unnest()
     host, path = pl.nth(0).str.to_lowercase(), pl.nth(1)
     return parts.select(pl.concat_str(host, path, separator="/", ignore_nulls=True)).to_series()
+
+
+def singular(word: pl.Expr) -> pl.Expr:
+    """An English plural without its ending. It need only treat both sides alike."""
+    return (
+        word.str.replace(r"^(.{2,})ies$", "${1}y")
+        .str.replace(r"(ss|x|ch|sh)es$", "$1")
+        .str.replace(r"^(.{2,}[^siu])s$", "$1")
+    )
 
 
 def any_of(words: Iterable[str]) -> str:

@@ -6,14 +6,13 @@ from rapidfuzz.process import cpdist
 
 from kgweld.values.relations import ALIAS, LEAST_CLOSENESS, NEAR, SAME, SHORT, side_by_side, subset
 from kgweld.values.telephones import TELEPHONE_COLUMNS, same_telephone, with_telephones
-from kgweld.values.text import EMAIL, any_of, plain, text_key
+from kgweld.values.text import LEGAL_FORMS, EMAIL, any_of, plain, text_key
 
 # Texts with this share of their letters in common begin to be close.
 _TYPING_ERROR = 0.7
 _LONGEST_COMPARED = 200
 # Words that a name is the same without, and words that make it another name.
-_OPTIONAL_WORDS = """the and of le la les el los las il der die das inc incorporated corp corporation co
-company ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"""
+_OPTIONAL_WORDS = f"the and of le la les el los las il der die das company {LEGAL_FORMS}"
 _TELLING_WORDS = """new old north south east west northern southern eastern western central upper lower
 not non no never without un anti ex former formerly partly partially
 vice deputy assistant junior senior jr sr ii iii iv pro max plus mini ultra lite bc bce"""
