@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import fields
+from pathlib import Path
 from typing import get_type_hints
 
+import polars as pl
 import pytest
 
 import kgweld
@@ -91,6 +93,16 @@ def test_the_output_reference_has_exactly_the_files(page_at):
     sections = page_at("docs/reference/outputs.md").sections()
     assert named(sections["The run folder"]) == {*OUTPUTS, MANIFEST, DECISIONS}
     assert named(sections["The model folder"]) == {*MODEL.outputs, MODEL.manifest}
+
+
+def test_the_output_reference_has_exactly_the_columns(page_at, tmp_path):
+    sources = sorted((Path(__file__).parents[2] / "examples" / "rivers").iterdir())
+    kgweld.fuse(sources[:1], tmp_path)
+    kgweld.fuse(sources, tmp_path)
+    sections = page_at("docs/reference/outputs.md").sections()
+    for name in "facts.parquet", "contradictions.csv", "changes.csv":
+        table = (pl.read_csv if name.endswith(".csv") else pl.read_parquet)(tmp_path / name)
+        assert named(sections[name]) == set(table.columns), name
 
 
 def test_the_methods_table_has_exactly_the_methods(page_at):
