@@ -24,7 +24,7 @@ SUFFIXES = {
 # These say that a file is data, but not exactly which kind.
 LOOSE_SUFFIXES = (
     *(".rdf", ".rdfs", ".owl", ".owx", ".xml", ".json", ".geojson", ".txt", ".dat", ".data", ""),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq", ".graphml"),
 )
 _DOCUMENTATION = re.compile(
     r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE

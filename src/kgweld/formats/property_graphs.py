@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from kgweld.formats.delimited import read_delimited
+from kgweld.formats.edge_names import LABELS, SOURCE_ENDS, end_names, first_named
 from kgweld.formats.files import File
 from kgweld.formats.headers import distinct_names
 from kgweld.formats.tables import LINE, Cells
+from kgweld.formats.trees import ID_NAMES
+from kgweld.formats.triple_tables import is_joined
 
 _TYPES = "string|char|bool(?:ean)?|byte|short|int|long|float|double|point|duration|(?:local)?(?:date|time)+"
 _TYPED = re.compile(rf"(.+):(?:{_TYPES}|ignore)(?:\{{.*\}}|\((?:single|set)\))*(\[\])?", re.IGNORECASE)
@@ -18,17 +21,7 @@ _FIXED_ROLES = {
     **{"~id": "ID", "~from": "START_ID", "~to": "END_ID", "~label": "LABEL"},
     **{"_start": "START_ID", "_end": "END_ID", "_labels": "LABEL"},
 }
-_PLAIN_ENDS = (
-    ("source", "target"),
-    ("subject", "object"),
-    ("head", "tail"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("start", "end"),
-    ("source_id", "target_id"),
-    ("from_id", "to_id"),
-)
-_PLAIN_LABELS = ("label", "relation", "relationship", "predicate", "type")
+_NAMES = ("name", "title", "entityname", "entity", "label")
 # The share of a plain edge list's ends that must be ids in another table.
 MIN_KNOWN_ENDS = 0.8
 # Nodes whose header names no id space are all in one.
@@ -70,8 +63,8 @@ def split_edges(tables: Sequence[Cells]) -> tuple[list[Cells], list[Edges]]:
         own_nodes, own_edges = _by_header(table)
         nodes += own_nodes
         edges += own_edges
-    plain = [found for table in nodes if (found := plain_edges(table, nodes))]
-    return [table for table in nodes if all(table is not e.table for e in plain)], edges + plain
+    plain = {table: found for table in nodes if (found := plain_edges(table, nodes) or _lone_edges(table))}
+    return [table for table in nodes if table not in plain], [*edges, *plain.values()]
 
 
 def _by_header(table: Cells) -> tuple[list[Cells], list[Edges]]:
@@ -126,23 +119,62 @@ def _renamed(table: Cells, names: list[str], lists: list[str], classes: str | No
 
 
 def plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
-    """Columns such as `source` and `target` are an edge's ends only if they hold another table's ids."""
-    if (declared := table.declared) and (len(declared.key) == 1 or declared.is_target or declared.is_join):
-        return None
-    for names in _PLAIN_ENDS:
-        start, end = (table.named(name) for name in names)
-        if (
-            not (start and end)
-            or table.nested
-            or table.file.options.key
-            or table.file.options.format == "triples"
-        ):
-            continue
-        others = [t for t in tables if t is not table and not all(map(t.named, names))]
-        ids = [
-            t.column(t.key or t.file.options.key or t.named("id") or t.columns[0])["value"] for t in others
-        ]
+    """Columns such as `source` and `target` are an edge's ends if they hold another table's ids or names.
+
+    Nodes that have no id are then keyed by their names.
+    """
+    for start, end in end_names(table.columns) if _may_be_edges(table) else ():
+        others = [t for t in tables if t is not table and not {start, end} <= set(t.columns)]
         ends = pl.concat([table.column(start)["value"], table.column(end)["value"]])
-        if ids and len(ends) and ends.is_in(pl.concat(ids).implode()).sum() >= MIN_KNOWN_ENDS * len(ends):
-            return Edges(table, start, end, table.named(*_PLAIN_LABELS), table.named("id"))
+        for column_of in (_id_column, _name_column):
+            held = {t: column for t in others if (column := column_of(t))}
+            known = [t.column(column)["value"] for t, column in held.items()]
+            if known and ends.is_in(pl.concat(known).implode()).sum() >= max(MIN_KNOWN_ENDS * len(ends), 1):
+                found = _with_ids(table, [start, end], held, ends)
+                return Edges(found, start, end, first_named(table.columns, LABELS), table.named("id"))
     return None
+
+
+def _lone_edges(table: Cells) -> Edges | None:
+    """With no table of nodes, `source` and `target` are ends if some targets are sources too."""
+    for start, end in end_names(table.columns, SOURCE_ENDS) if _may_be_edges(table) else ():
+        if table.file.options.key is None and not table.declared and is_joined(table, start, end):
+            return Edges(table, start, end, first_named(table.columns, LABELS), table.named("id"))
+    return None
+
+
+def _may_be_edges(table: Cells) -> bool:
+    if (declared := table.declared) and (len(declared.key) == 1 or declared.is_target or declared.is_join):
+        return False
+    return not (table.nested or table.file.options.key or table.file.options.format == "triples")
+
+
+def _stated_key(table: Cells) -> str | None:
+    return table.key or table.file.options.key or table.named(*ID_NAMES)
+
+
+def _id_column(table: Cells) -> str:
+    return _stated_key(table) or table.columns[0]
+
+
+def _name_column(table: Cells) -> str | None:
+    return first_named(table.columns, _NAMES)
+
+
+def _with_ids(table: Cells, names: list[str], held: dict[Cells, str], ends: pl.Series) -> Cells:
+    """The edges with their nodes' ids at the ends, which are values of the `held` columns."""
+    ids: list[pl.DataFrame] = []
+    for nodes, column in held.items():
+        values, key = nodes.column(column), _stated_key(nodes)
+        if nodes.declared or key == column or not values["value"].is_in(ends.implode()).any():
+            continue
+        if key:
+            ids.append(values.join(nodes.column(key).select("row", id="value"), on="row")["value", "id"])
+        else:
+            nodes.key = column
+    if not ids:
+        return table
+    # A name that two nodes have stays a node of its own: nothing says which is meant.
+    named, value = pl.concat(ids).unique().unique("value", keep="none"), pl.col("value")
+    at_ends = pl.when(pl.col("column").is_in(names)).then(value.replace(named["value"], named["id"]))
+    return replace(table, cells=table.cells.with_columns(value=at_ends.otherwise(value)))

@@ -15,6 +15,7 @@ from kgweld.formats.detection import detect_format
 from kgweld.formats.excel import read_sheets
 from kgweld.formats.files import File
 from kgweld.formats.flattening import tables_of
+from kgweld.formats.graph_documents import from_graphml, with_plain_graph
 from kgweld.formats.grids import table_of_grid
 from kgweld.formats.json_records import read_json, read_json_lines
 from kgweld.formats.options import ReadOptions
@@ -22,6 +23,7 @@ from kgweld.formats.sources import SourceLike, is_path, require
 from kgweld.formats.tables import LINE, Cells, to_cells, to_wide
 from kgweld.formats.trees import Node
 from kgweld.formats.xml_records import read_xml
+from kgweld.formats.xml_text import root_tag
 
 FLAT_FORMATS = ("csv", "triples")
 
@@ -77,7 +79,8 @@ def read_tables(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
             is_array = re.match(r"\s*\[\s*\{", text)
             return _from_json(read_json(file, text) if is_array else read_json_lines(file, text), file)
         case "xml":
-            return tables_of(read_xml(file), file)
+            is_graph = root_tag(file.opening()).startswith("<graphml")
+            return tables_of(from_graphml(read_xml(file)) if is_graph else read_xml(file), file)
         case "sqlite":
             return database_tables(file, options)
     raise file.error(
@@ -134,7 +137,7 @@ def _from_sheets(file: File, options: dict[str, ReadOptions]) -> list[Cells]:
 def _from_json(root: Any, file: File) -> list[Cells]:
     rows = _rows_in(root)
     if rows is None or not any(rows):
-        return tables_of(root, file)
+        return tables_of(root if file.options.records is not None else with_plain_graph(root), file)
     if isinstance(root, Node):
         file.infer(header=1)
     width = max(map(len, rows))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from kgweld.formats.edge_names import CLEAR_ENDS, PREDICATES, SOURCE_ENDS, end_names, first_named
 from kgweld.formats.files import File
 from kgweld.formats.headers import READS_AS_DATA
 from kgweld.formats.keys import row_ids
@@ -12,8 +13,6 @@ from kgweld.formats.ntriples import PLAIN_IRI, PLAIN_LITERAL
 from kgweld.formats.tables import LINE, Cells, to_wide
 from kgweld.graph.parts import Part
 
-ENDS = (("subject", "object"), ("head", "tail"), ("source", "target"))
-PREDICATES = ("predicate", "relation", "relationship")
 # These could name anything, so they count only in a table of three columns.
 INITIALS = (("s", "p", "o"), ("h", "r", "t"))
 POSITIONS = ("subject", "predicate", "object")
@@ -39,14 +38,19 @@ def is_triple_table(table: Cells) -> bool:
         return False
     if order := _named_order(table):
         # Among other columns, `source` and `target` may well mean something else.
-        is_vague = len(table.columns) > 3 and order[0].lower() == "source"
-        starts, ends = (table.column(name)["value"] for name in order[::2])
-        return not is_vague or ends.is_in(starts.implode()).sum() >= MIN_JOINED * table.height
+        is_vague = len(table.columns) > 3 and not any(end_names(order, CLEAR_ENDS))
+        return not is_vague or is_joined(table, *order[::2])
     if len(table.columns) != 3 or options.header != 0 or options.columns:
         return False
     if table.cells.height < 2.9 * table.height:
         return False
     return _reads_as_triples(*(table.column(name)["value"] for name in table.columns))
+
+
+def is_joined(table: Cells, start: str, end: str) -> bool:
+    """Whether some rows end where others start."""
+    starts, ends = (table.column(name)["value"] for name in (start, end))
+    return bool(ends.is_in(starts.implode()).sum() >= MIN_JOINED * table.height)
 
 
 def _reads_as_triples(subjects: pl.Series, predicates: pl.Series, objects: pl.Series) -> bool:
@@ -65,8 +69,10 @@ def _reads_as_triples(subjects: pl.Series, predicates: pl.Series, objects: pl.Se
 
 
 def _named_order(table: Cells) -> list[str] | None:
-    headers = [(start, predicate, end) for start, end in ENDS for predicate in PREDICATES]
-    for header in (*headers, *(INITIALS if len(table.columns) == 3 else ())):
+    ends = next(end_names(table.columns, (*CLEAR_ENDS, *SOURCE_ENDS)), None)
+    if ends and (predicate := first_named(table.columns, PREDICATES)):
+        return [ends[0], predicate, ends[1]]
+    for header in INITIALS if len(table.columns) == 3 else ():
         if len(found := [column for name in header if (column := table.named(name))]) == 3:
             return found
     return None

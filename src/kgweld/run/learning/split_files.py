@@ -8,9 +8,10 @@ import polars as pl
 
 from kgweld.errors import InputError, UsageError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
+from kgweld.formats.edge_names import CLEAR_ENDS, PREDICATES, SOURCE_ENDS
 from kgweld.formats.files import COMPRESSIONS
 from kgweld.formats.sources import is_path
-from kgweld.formats.triple_tables import ENDS, INITIALS, PREDICATES
+from kgweld.formats.triple_tables import INITIALS
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
 from kgweld.learn.splitting import NO_SPLITS, Splits, hold_out
 
@@ -19,7 +20,7 @@ _ENDING = re.compile(rf"(?:tsv|txt|csv|parquet)(?:{'|'.join(map(re.escape, COMPR
 # The first is how `predict` writes facts, beside their names.
 _HEADERS = [
     ("head_id", "relation_id", "tail_id"),
-    *((head, relation, tail) for head, tail in ENDS for relation in PREDICATES),
+    *((head, relation, tail) for head, tail in (*CLEAR_ENDS, *SOURCE_ENDS) for relation in PREDICATES),
     *INITIALS,
 ]
 _SHAPE = "Give a head, a relation and a tail on each line."
