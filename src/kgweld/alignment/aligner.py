@@ -52,7 +52,7 @@ def align_records(
         if method:
             align_by(method, job, members)
         else:
-            job.align(members, encoder)
+            job.align(members, encoder, hide)
 
     scored = pl.concat([given.pairs(), *(part.pairs for part in job.scored)], how="diagonal")
     pairs = _with_rules(scored.unique(["left", "right"], keep="first", maintain_order=True), job)

@@ -1,4 +1,4 @@
-"""Links and bans that need no evidence: one IRI, owl:sameAs, seeds, owl:differentFrom, and copied sources."""
+"""Links and bans that need no evidence: one IRI, owl:sameAs, seeds, owl:differentFrom, copies and edges."""
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,10 @@ from kgweld.sparse.arrays import Ints, matrix
 
 # Ids are local to a source, so equal ids mean something only where nearly all of them have equal content.
 COPIED_SHARE = 0.9
+# Or where this share of a bare list of edges is found among the rows of the tables beside it.
+LISTED_SHARE = 0.8
 
-SAME_IRI, SEED, BANNED = "same IRI", "seed", "banned"
+SAME_IRI, SEED, BANNED, EDGE_END = "same IRI", "seed", "banned", "end of an edge"
 DECIDED_SAME, DECIDED_DIFFERENT = "decided same", "decided different"
 RULE_SAME, RULE_DIFFERS = "rule: same key", "rule: differs"
 
@@ -26,6 +28,7 @@ def certain_links(graph: Graph, seeds: pl.DataFrame | None, *, copies: bool = Tr
         "owl:sameAs": _stated(graph, SAME_AS),
         SEED: seeds,
         "copy": _copies(graph) if copies else None,
+        EDGE_END: _edge_ends(graph) if seeds is None else None,
     }
     return pl.concat(ordered_links(pairs, basis) for basis, pairs in found.items() if pairs is not None)
 
@@ -67,6 +70,22 @@ def _copies(graph: Graph) -> pl.DataFrame:
     larger = pl.max_horizontal("size", "size_right")
     copies = same.filter(pl.len().over("source", "source_right") >= COPIED_SHARE * larger)
     return copies.select(left="record", right="record_right")
+
+
+def _edge_ends(graph: Graph) -> pl.DataFrame | None:
+    """Nodes and edges that were given as two sources. The edges have nothing but the nodes' ids."""
+    edged, kinds = graph.edge_lists, graph.terms["kind"]
+    if not 0 < len(edged) < len(graph.sources):
+        return None
+    is_edged = pl.col("source").is_in(edged)
+    rows = graph.records.with_columns(record=row_number()).filter(
+        kinds.gather(graph.records["term"]) == Kind.ROW
+    )
+    keyed = graph.statements.filter(pl.col("predicate").is_in(list(graph.keys)))["source"].unique()
+    ends = rows.filter(is_edged, ~pl.col("source").is_in(keyed.implode()))
+    found = ends.join(rows.filter(~is_edged).unique("id", keep="none"), on="id", how="left")
+    found = found.filter((pl.col("record_right").is_not_null().mean() >= LISTED_SHARE).over("source"))
+    return found.select(left="record", right="record_right").drop_nulls()
 
 
 def components(size: int, links: pl.DataFrame) -> Ints:

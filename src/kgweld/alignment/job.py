@@ -1,6 +1,6 @@
 """One alignment under way: duplicates inside each source, then each two, then one clustering of them all."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.alignment import duplicates
+from kgweld.alignment.aliases.search import Aliases
 from kgweld.alignment.bans import Bans
 from kgweld.alignment.candidates import Forbidden
 from kgweld.alignment.certain import DECIDED_SAME, components
@@ -58,19 +59,24 @@ class Job:
         self.scored: list[Scored] = []
         self.ranked, self.is_part, self.notes = ranked, is_part, list[str]()
 
-    def align(self, members: Sequence[Ints], encoder: Encoder | None) -> None:
+    def align(self, members: Sequence[Ints], encoder: Encoder | None, hide: Collection[int]) -> None:
         """The default method. `members` has the records of each source."""
-        self.join_inside(respelled_ids(self.graph))
-        sides = self.without_duplicates(members)
+        aliases = Aliases(self.graph, hide)
+        self.join_inside(respelled_ids(self.graph, but=aliases.sources))
+        for found, is_complete in aliases.rounds(lambda: self.nodes):
+            self.join_inside(found, duplicates.CANDIDATES if is_complete else 1)
+        by_name = len(self.scored) if aliases.sources else 0
+        sides = self.without_duplicates(aliases.pooled(members))
         while len(sides) > 1:
             sides = self.joined_in_batches(sides, encoder)
+        self.scored[:by_name] = [found.without(self.scored[by_name:]) for found in self.scored[:by_name]]
 
     def side(self, records: Ints) -> Side:
         return make_side(self.content, records, self.nodes[records])
 
-    def join_inside(self, found: Scored) -> None:
+    def join_inside(self, found: Scored, sought: int = duplicates.CANDIDATES) -> None:
         self.scored.append(found)
-        self.groups = join_duplicates(found.pairs, self.groups, self.bans, self.least, duplicates.CANDIDATES)
+        self.groups = join_duplicates(found.pairs, self.groups, self.bans, self.least, sought)
         if self.decided.is_empty():
             self.nodes = self.groups
             return

@@ -1,5 +1,7 @@
 """Ids that are names, and that one source spells in two ways: "Marie Curie" and "marie curie"."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from kgweld.alignment.scored import Scored
@@ -11,10 +13,11 @@ PROBABILITY, SCORE = 0.95, 2.944
 REASON = "their ids are one name, but for case, spacing or an article"
 
 
-def respelled_ids(graph: Graph) -> Scored:
+def respelled_ids(graph: Graph, but: Collection[int] = ()) -> Scored:
     """Only for tables and plain triples. IRIs that differ were meant to, and so were codes."""
     id_ = pl.col("id")
     rows = graph.records.with_columns(record=row_number()).filter(
+        ~pl.col("source").is_in(list(but)),
         graph.terms["kind"].gather(graph.records["term"]) == Kind.ROW,
         id_.str.contains(r"\p{L}{4}") & (~id_.str.contains(r"\d") | id_.str.contains(" ")),
     )

@@ -1,5 +1,6 @@
 """The outcome of comparing two sides, told in records and in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,17 @@ class Scored:
     pairs: pl.DataFrame
     evidence: pl.DataFrame
     ranks: pl.DataFrame | None = None
+
+    def without(self, later: Sequence["Scored"]) -> "Scored":
+        """A pair that is scored again keeps only its later score."""
+        ends = ["left", "right"]
+        again = pl.concat([self.pairs[ends].clear(), *(found.pairs[ends] for found in later)])
+        return Scored(
+            *(
+                own.join(again, on=ends, how="anti", maintain_order="left")
+                for own in (self.pairs, self.evidence)
+            )
+        )
 
 
 def explained(left: Side, right: Side, candidates: Candidates, model: Model) -> Scored:

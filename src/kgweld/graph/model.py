@@ -70,6 +70,15 @@ class Graph:
     records: pl.DataFrame
     keys: frozenset[int] = frozenset()
 
+    @property
+    def edge_lists(self) -> list[int]:
+        """The sources that have a table of triples or of edges."""
+        named = self.statements.select("source", "graph").drop_nulls()
+        edged = named.filter(self.terms["kind"].gather(named["graph"]) == Kind.EDGE)["source"].unique()
+        return [
+            n for n, own in enumerate(self.sources) if n in edged or any(f.has_triples for f in own.files)
+        ]
+
     def iri(self, text: str) -> int | None:
         """The term of an IRI, if the graph has it."""
         found = ((self.terms["kind"] == Kind.IRI) & (self.terms["text"] == text)).arg_true()

@@ -30,6 +30,7 @@ CERTAIN = {
     "owl:sameAs": "a source says owl:sameAs",
     "seed": "they were given as a seed",
     "copy": "one is an exact copy of the other",
+    certain.EDGE_END: "a list of edges refers to the other by its id",
     "banned": "a source says owl:differentFrom",
     certain.DECIDED_SAME: "it was decided that they are the same",
     certain.DECIDED_DIFFERENT: "it was decided that they are not the same",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from kgweld.alignment.aliases.search import Aliases
 from kgweld.graph import Kind
 from kgweld.report.wording import percent
 from kgweld.run.decisions.model import WRONG_MAPPING, Decisions
@@ -64,7 +65,8 @@ def obstacle(inputs: Inputs) -> str | None:
         "the job has rules for merging": settings.never_merge or settings.always_merge,
         "the job hides a key": settings.hide,
     }
-    return next((reason for reason, holds in obstacles.items() if holds), None)
+    found = next((reason for reason, holds in obstacles.items() if holds), None)
+    return found or ("the job has a graph with aliases" if Aliases(graph).sources else None)
 
 
 def setup(inputs: Inputs) -> dict[str, str]:
