@@ -14,8 +14,10 @@ from kgweld.run.folder import CHANGES, ENTITIES, FACTS
 from kgweld.run.golden import SEPARATOR
 from kgweld.run.identity import changes
 from kgweld.run.identity.succession import overlaps
+from kgweld.run.identity.tracing import trace_between
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.previous import Previous
 
 MOST_OF_A_KIND, MOST_PROPERTIES, LONGEST_TEXT = 5, 4, 60
 
@@ -81,6 +83,7 @@ def diff(old: PathLike, new: PathLike | None = None, output: PathLike | None = N
     """Compare two run folders, or tell what the last rerun changed in one.
 
     Entities are paired by the records that they share, so the two runs need not have the same ids.
+    Records are followed as in a rerun, also where rows were numbered anew or a source was renamed.
 
     Args:
         output: where to write all changed entities as CSV.
@@ -106,11 +109,7 @@ def _last_changes(run: RunFolder) -> pl.DataFrame:
 
 
 def _between(old: RunFolder, new: RunFolder) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    before, after = (
-        old.clusters.select("source", "id", old="entity"),
-        new.clusters.select("source", "id", new="entity"),
-    )
-    records = before.join(after, on=["source", "id"], how="full", coalesce=True).sort("source", "id")
+    records = trace_between(Previous(old.folder), new)
     shared = overlaps(records["old"], records["new"])
     found = changes.compare(records, shared, *(run.read(FACTS, changes.said).lazy() for run in (old, new)))
     old_names, names = (

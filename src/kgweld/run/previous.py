@@ -31,6 +31,9 @@ class Previous(RunFolder):
     def at(cls, folder: Path) -> "Previous | None":
         return cls(folder) if read_manifest(folder) else None
 
+    def _require_whole(self, name: str) -> None:
+        """What is left of a file is still worth salvaging."""
+
     def _intact(self, name: str) -> bool:
         path = self.folder / name
         return path.exists() and sha256(path, self.hashes) == self.manifest["files"].get(name)

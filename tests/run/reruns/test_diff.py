@@ -44,3 +44,27 @@ def test_a_first_run_has_no_changes_and_equals_itself(demo):
         kgweld.diff(demo.output)
     with pytest.raises(InputError, match="replace an input"):
         kgweld.diff(demo.output, demo.output, demo.output / "entities.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "later_key"),
+    [("staff", "{}", "{}"), ("staff", "a-{}-x", "b-{}-x"), ("staff-2", "{}", "{}")],
+    ids=["numbered anew", "other keys", "renamed source"],
+)
+def test_records_are_followed_to_other_keys_as_in_a_rerun(people, tmp_path, name, key, later_key):
+    def fuse(folder, name, key, rows):
+        table = pl.DataFrame([{"id": key.format(n), **row} for n, row in enumerate(rows)]).drop("friends")
+        return kgweld.fuse({name: table}, tmp_path / folder).output
+
+    old, staff = fuse("old", "staff", key, people[:30]), [dict(row) for row in people[:30]]
+    gone = staff.pop(0 if name == "staff" else -1)
+    staff[5]["born"] = "1850"
+    found = kgweld.diff(old, fuse("new", name, later_key, staff))
+    assert found.entities.filter(change="removed")["name"].to_list() == [gone["name"]]
+    assert set(found.entities["change"]) == {"removed", "changed"}
+    assert found.records["change"].to_list() == ["removed"]
+    assert found.values.filter(change="added", property="born")["value"].to_list() == ["1850"]
+    in_place = kgweld.diff(fuse("old", name, later_key, staff)).entities
+    assert_frame_equal(
+        *(rows.drop("entity", "name") for rows in (in_place, found.entities)), check_row_order=False
+    )

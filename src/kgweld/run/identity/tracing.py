@@ -1,15 +1,18 @@
 """Which records of the last run are which of this one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import polars as pl
 
+from kgweld.formats.rdf import RDF_FORMATS
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.run.entities import ROW_HASH, named_records
 from kgweld.run.facts import terms_as_written
 from kgweld.run.folder import FACTS
+from kgweld.run.lookup import RunFolder
 from kgweld.run.previous import Previous
 from kgweld.values import ValueKind
 
@@ -54,42 +57,83 @@ class Lineage:
         ).to_series()
 
 
+@dataclass(frozen=True)
+class _Present:
+    """The `source`, `id` and number of each `record`; whether each is a table's row; and what they say."""
+
+    sources: list[str]
+    records: pl.DataFrame
+    is_row: pl.Series
+    values: Callable[[], pl.DataFrame]
+
+
 def trace(previous: Previous, graph: Graph) -> Lineage:
-    """A record is known by its source and id, or by its values where those cannot be relied on."""
     new = named_records(graph).with_columns(record=row_number())
-    old = previous.records.join(new, on=["source", "id"], how="left", maintain_order="left")
-    moves = _renumbered(previous, graph, old, new)
-    renumbered = old.gather(moves["old"])["source", "id"]
-    old = old.with_columns(old["record"].clone().scatter(moves["old"], moves["record"]))
-    is_lost, source = pl.col("record").is_null(), pl.col("source")
-    unreliable = pl.col("id").str.contains(ROW_HASH) | (is_lost.mean().over(source) > LEAST_SHARED)
-    for recognise, doubtful in (
-        (_in_renamed_sources, ~source.is_in([each.name for each in graph.sources])),
-        (_with_other_ids, is_lost & unreliable),
-    ):
-        lost = old.with_columns(old=row_number()).filter(doubtful)
-        if lost.height and previous.intact(FACTS):
-            strangers = new.join(old, on="record", how="anti")
-            found = recognise(lost, strangers, _old_values(previous, lost), new_values(graph, new))
-            old = old.with_columns(old["record"].clone().scatter(found["old"], found["record"]))
+    is_row = (graph.terms["kind"] == Kind.ROW).gather(graph.records["term"])
+    sources = [source.name for source in graph.sources]
+    present = _Present(sources, new, is_row, cache(partial(new_values, graph, new)))
+    old, renumbered = _follow(previous, previous.records, present)
     kept = old.drop_nulls("record")
     former = pl.repeat(None, new.height, dtype=pl.String, eager=True).scatter(kept["record"], kept["entity"])
     return Lineage(previous, old, former, pl.concat([old["entity"], previous.retired["old"]]), renumbered)
 
 
-def _renumbered(previous: Previous, graph: Graph, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+def trace_between(previous: Previous, run: RunFolder) -> pl.DataFrame:
+    """Each record of either run: its latest `source` and `id`, and its `old` and `new` entity."""
+    new, inputs = run.clusters.select("source", "id", record=row_number()), run.manifest["inputs"]
+    graphs = [file["source"] for file in inputs if file["format"] in RDF_FORMATS]
+
+    def said(facts: pl.LazyFrame) -> pl.LazyFrame:
+        return facts.select("source", "id", *_SAID).join(new.lazy(), on=["source", "id"])
+
+    sources, is_row = [file["source"] for file in inputs], ~new["source"].is_in(graphs)
+    present = _Present(sources, new, is_row, cache(partial(run.read, FACTS, said)))
+    old, _ = _follow(previous, previous.clusters, present)
+    both = new.with_columns(new=run.clusters["entity"]).join(old, on="record", how="full")
+    names = (pl.coalesce(name, f"{name}_right") for name in ("source", "id"))
+    return both.select(*names, "new", old="entity").sort("source", "id", "new")
+
+
+def _follow(
+    previous: Previous, records: pl.DataFrame, present: _Present
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A lineage's `old` and `renumbered`.
+
+    A record is known by its source and id, or by its values where those cannot be relied on.
+    """
+    new = present.records
+    old = records.join(new, on=["source", "id"], how="left", maintain_order="left")
+    moves = _renumbered(previous, present, old)
+    renumbered = old.gather(moves["old"])["source", "id"]
+    old = old.with_columns(old["record"].clone().scatter(moves["old"], moves["record"]))
+    is_lost, source = pl.col("record").is_null(), pl.col("source")
+    unreliable = pl.col("id").str.contains(ROW_HASH) | (is_lost.mean().over(source) > LEAST_SHARED)
+    for recognise, doubtful in (
+        (_in_renamed_sources, ~source.is_in(present.sources)),
+        (_with_other_ids, is_lost & unreliable),
+    ):
+        lost = old.with_columns(old=row_number()).filter(doubtful)
+        if lost.height and previous.intact(FACTS):
+            strangers = new.join(old, on="record", how="anti")
+            found = recognise(lost, strangers, _old_values(previous, lost), present.values())
+            old = old.with_columns(old["record"].clone().scatter(found["old"], found["record"]))
+    return old, renumbered
+
+
+def _renumbered(previous: Previous, present: _Present, old: pl.DataFrame) -> pl.DataFrame:
     """`old` and `record`, which may be null, where a source has numbered its rows anew.
 
     That shows in a row that has more of its values under another number than under its own.
     """
-    is_row = (graph.terms["kind"] == Kind.ROW).gather(graph.records["term"])
-    numbered = new.filter(is_row, pl.col("id").str.contains(ROW_NUMBER).all().over("source"))
+    numbered = present.records.filter(
+        present.is_row, pl.col("id").str.contains(ROW_NUMBER).all().over("source")
+    )
     rows = old.with_columns(old=row_number()).filter(
         pl.col("source").is_in(numbered["source"].unique().implode())
     )
     if rows.is_empty() or not previous.intact(FACTS):
         return pl.DataFrame(schema={"old": pl.Int32, "record": pl.Int32})
-    before, now = _old_values(previous, rows), new_values(graph, new)
+    before, now = _old_values(previous, rows), present.values()
     said, says = (values.select("id", "source", *_SAID).hash_rows() for values in (before, now))
     counts = (
         before.with_columns(kept=said.is_in(says.implode()))
