@@ -288,3 +288,16 @@ def test_telephone_numbers_are_mapped_with_or_without_their_country(matched, rng
     ]
     result = matched(a={names[0]: [f"+44 {n}" for n in numbers]}, b={names[1]: [f"0{n}" for n in numbers]})
     assert result.pairs == {names}
+
+
+def test_columns_that_differ_by_one_amount_are_two_whatever_their_names(matched, rng, caplog):
+    years, heat = rng.integers(1930, 2020, ROWS), rng.normal(9000, 4000, ROWS).round(1)
+    shown, honoured = ([f"{year}-01-01" for year in column] for column in (years, years + 1))
+    result = matched(
+        a={"date": shown, "heat": heat, "size": heat},
+        b={"date": partly(rng, honoured, shown, 0.95), "heat": heat + 273.15},
+    )
+    assert result.pairs == set()
+    assert '"date" of b is 365 days later than "date" of a' in caplog.text
+    assert '"heat" of b is 273.15 more than "heat" of a for 100%' in caplog.text
+    assert "size" not in caplog.text

@@ -88,3 +88,7 @@ def test_a_unit_makes_two_fields_hours_and_minutes(column):
 def test_a_point_has_one_key_in_every_notation(column):
     typed = column(["POINT(2.5 48.25)", "48.25, 2.50", "48°15'N 2°30'E"])
     assert (typed.kind, set(typed.keys)) == ("point", {"48.25,2.5"})
+
+
+def test_registry_numbers_shaped_like_dates_are_codes(column):
+    assert column(["7440-59-7", "1333-74-0", "7439-93-2", "7440-01-9", "7782-44-7"]).kind == "code"

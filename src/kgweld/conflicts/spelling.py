@@ -6,6 +6,9 @@ from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
 from kgweld.conflicts.trust import with_accuracy
 from kgweld.values import ValueKind
 
+# A letter lost in decoding, a quote escaped for a database, an article moved for sorting.
+_MANGLED = r"\ufffd|\pL''\pL|, (?:The|An?)$"
+
 
 def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
     """For each value, a row of the claims: the tidy spelling that trusted sources use most."""
@@ -29,6 +32,7 @@ def choose_spellings(tally: Tally, trust: pl.DataFrame) -> pl.Series:
     best = spellings.sort(
         "value",
         pl.col("number").is_not_null(),
+        ~text.str.contains(_MANGLED),
         weight.sum().over("value", "key").round(0),
         ~text.str.contains(r"^\p{Lu}\.|, \p{Lu}\.$"),
         pl.when(pl.col("kind").cast(pl.String) == ValueKind.PEOPLE.value).then(pl.col("key").str.len_bytes()),

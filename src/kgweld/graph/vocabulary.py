@@ -21,3 +21,9 @@ DEFAULT_BASE = "https://example.org/kgweld"
 def local_name(iri: str) -> str:
     """What follows the last `/` or `#`, decoded. For a table's column this is its header."""
     return unquote(re.split(r"[/#]", iri.rstrip("/#"))[-1])
+
+
+def vocabulary_name(iri: str) -> str:
+    """The last word before the local name, as `foaf` in http://xmlns.com/foaf/0.1/name; empty if none."""
+    steps = re.split(r"[/#]", iri.rstrip("/#"))[1:-1]
+    return next((unquote(step) for step in reversed(steps) if step[:1].isalpha()), "")

@@ -1,5 +1,6 @@
 """Finding records, entities and their facts in a run folder, without reading all of it."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.report.wording import inline
 from kgweld.run.files import RunFiles
 from kgweld.run.folder import (
     CLUSTERS,
@@ -18,6 +20,7 @@ from kgweld.run.folder import (
     PAIRS,
     REDIRECTS,
 )
+from kgweld.run.naming import SAYS_NAME
 from kgweld.run.ontology import KEPT_APART
 from kgweld.run.references import Typed
 from kgweld.run.references import reference as reference
@@ -61,7 +64,10 @@ class RunFolder(RunFiles):
         return pl.DataFrame(schema=dict.fromkeys(("old", "new", "reason"), pl.String))
 
     def find(self, given: str) -> Found:
-        """Try an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, an id of old, and then a name."""
+        """Try an entity's id or IRI, a record's `SOURCE:ID`, id or IRI, an id of old, and then a name.
+
+        A name is the one that an entity is known by, or else any that a source gives it.
+        """
         typed = Typed(given, self.manifest["entity_namespace"])
         near = self.records_where((pl.col("entity") == typed.entity) | pl.col("id").is_in(typed.ids))
         for records in typed.readings(near):
@@ -69,7 +75,12 @@ class RunFolder(RunFiles):
         if (redirects := self.redirects.filter(old=typed.entity)).height:
             return self._redirected(*redirects.row(0))
         named = self._rows(ENTITIES, pl.col("known_as").str.to_lowercase() == given.lower(), "entity")
-        return self._one(given, self.records_of(named["entity"]))
+        if named.is_empty():
+            said = pl.col("property").str.contains(SAYS_NAME)
+            named = self._rows(
+                FACTS, said & (pl.col("source_value").str.to_lowercase() == given.lower()), "entity"
+            )
+        return self._one(given, self.records_of(named["entity"].drop_nulls().unique()))
 
     def _redirected(self, old: str, new: str | None, reason: str) -> Found:
         if new is None:
@@ -93,7 +104,8 @@ class RunFolder(RunFiles):
             raise InputError(
                 f'no record or entity is called "{given}".',
                 file=self.folder,
-                remedy="Give an entity or an id from clusters.csv, SOURCE:ID, or a name from entities.csv.",
+                remedy=self._near(given)
+                or "Give an entity or an id from clusters.csv, SOURCE:ID, or a name from entities.csv.",
             )
         choices = entities.head(MOST_CHOICES).select("entity", reference())
         names = self.names(choices["entity"])
@@ -103,6 +115,16 @@ class RunFolder(RunFiles):
             file=self.folder,
             remedy=f"Say which, as SOURCE:ID: {', '.join(listed)}.",
         )
+
+    def _near(self, given: str) -> str | None:
+        """Offer the shortest names that have all the words."""
+        name = pl.col("known_as").str
+        if not (words := re.findall(r"\w+", given.lower())[:MOST_CHOICES]):
+            return None
+        fits = pl.all_horizontal(name.to_lowercase().str.contains(word, literal=True) for word in words)
+        near = self._rows(ENTITIES, fits, "known_as", "entity").sort(name.len_chars(), "known_as", "entity")
+        listed = [f"{inline(known)} ({entity})" for known, entity in near.head(MOST_CHOICES).iter_rows()]
+        return f"Did you mean {', or '.join(listed)}?" if listed else None
 
     def records_of(self, entities: Collection[str] | pl.Series) -> pl.DataFrame:
         if self.parts_of(CLUSTERS):

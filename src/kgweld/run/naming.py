@@ -4,6 +4,7 @@ import polars as pl
 
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
+from kgweld.graph.vocabulary import RDFS, SKOS
 from kgweld.run.entities import ROW_HASH, Entities, source_names
 from kgweld.values import ValueKind
 
@@ -59,7 +60,8 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
             prose=(pl.col("kind") == ValueKind.TEXT.value).mean(),
         )
     )
-    name = pl.col("name").str
+    # Namesakes are told apart by their source: "name (crm)".
+    name = pl.col("name").str.replace(r" \(.*\)$", "").str
     weight = (
         pl.when(name.contains(IS_NAME))
         .then(8)
@@ -70,7 +72,10 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
     counted = attributes.with_columns(attribute=row_number()).join(
         told_apart, on="attribute", how="left", maintain_order="left"
     )
-    score = pl.when(pl.col("count") * MOST_NAMESAKES >= pl.col("records")).then(pl.col("count") * weight)
+    # A column called "title" or "label" may hold a category, but these are names however often they recur.
+    surely = (name.to_lowercase() == "name") | pl.col("iri").is_in([RDFS + "label", SKOS + "prefLabel"])
+    tells = pl.col("count") * MOST_NAMESAKES >= pl.col("records")
+    score = pl.when(surely | tells).then(pl.col("count") * weight)
     return counted.select(*attributes.columns, rank=score.rank("ordinal", descending=True))
 
 

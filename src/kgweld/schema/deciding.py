@@ -18,10 +18,9 @@ from kgweld.schema.ontology.matcher import match_terms
 from kgweld.schema.ontology.model import Ontologies
 from kgweld.schema.ontology.repair import diagnose, repair
 from kgweld.schema.ontology.selection import select
-from kgweld.schema.ontology.structure import PAIR
 from kgweld.schema.ontology.subsumption import implied_subsumptions, named_subsumptions
 from kgweld.schema.properties import match_properties
-from kgweld.schema.result import BELIEVED, PROPOSALS, proposals
+from kgweld.schema.result import BELIEVED, PAIR, PROPOSALS, proposals
 from kgweld.schema.units import converted_by_name, in_other_units
 from kgweld.values import Values
 

@@ -10,7 +10,7 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.formats.minting import Mint
 from kgweld.graph import Graph
-from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS
+from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS, vocabulary_name
 from kgweld.schema.fixed import Given
 from kgweld.schema.words import likeness
 
@@ -99,7 +99,7 @@ def _oriented(members: pl.DataFrame) -> pl.DataFrame:
 
 
 def _names(leaders: pl.DataFrame, graph: Graph, base_iri: str) -> pl.DataFrame:
-    """The largest group keeps a contested name; the others get their source after it."""
+    """The largest group keeps a contested name; the others get their vocabulary or source after it."""
     taken: set[tuple[str, str]] = set()
     # A source may be an earlier run's output, whose IRIs were minted in the same way.
     taken_iris = set(leaders["own_iri"].drop_nulls())
@@ -107,7 +107,8 @@ def _names(leaders: pl.DataFrame, graph: Graph, base_iri: str) -> pl.DataFrame:
     for group, kind, label, source, unnamed, given, own_iri in leaders.drop("aimed", "uses", "size").rows():
         if given and (kind, given.casefold()) in taken:
             raise InputError(f'two groups are given the name "{given}".', remedy="Join them or rename one.")
-        name = given or _free_name(kind, label, graph.sources[source].name, unnamed and not own_iri, taken)
+        origin = (own_iri and vocabulary_name(own_iri)) or graph.sources[source].name
+        name = given or _free_name(kind, label, origin, unnamed and not own_iri, taken)
         iri = own_iri or next(iri for iri in _iris(base_iri, kind, name) if iri not in taken_iris)
         taken.add((kind, name.casefold()))
         taken_iris.add(iri)

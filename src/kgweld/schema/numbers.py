@@ -9,6 +9,8 @@ import polars as pl
 _NEAR = 0.15
 _SAME_DIGITS = 1e-9
 _THREE_DIGITS = 0.001
+# Wide enough for a year with or without a leap day.
+_SAME_SHIFT = 0.01
 
 _FOOT, _MILE, _POUND = 0.3048, 1609.344, 0.45359237
 _CONVERSIONS = (
@@ -31,10 +33,15 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     `near_by_chance` are mean closenesses and `gap` the median relative difference. `bias` is near 1 when
     one column is always the larger, as an end is later than its start. `hits` counts the rows that agree to
     three digits, and `hits_by_chance` those where y does so with the next larger x instead.
+    `shift` is the usual x - y, `shifted` the share of rows that differ by it, and `shifts` their distinct x.
     """
     x, y = pl.col("x"), pl.col("y")
     rows = rows.join(_factors(rows), on="pair", how="left", maintain_order="left").with_columns(
         pl.coalesce("factor", "stated"), pl.col("usual_factor").fill_null(True)
+    )
+    difference, shift = x - y * pl.col("stated"), pl.col("shift")
+    rows = rows.with_columns(shift=difference.median().over("pair")).with_columns(
+        shifted=(difference - shift).abs() < _SAME_SHIFT * shift.abs()
     )
     place = pl.int_range(pl.len())
     rows = rows.with_columns(y=y * pl.col("factor")).with_columns(
@@ -56,12 +63,13 @@ def compare_numbers(rows: pl.DataFrame) -> pl.DataFrame:
         )
         .group_by("pair")
         .agg(
-            pl.col("factor", "usual_factor").first(),
-            pl.col("near", "near_by_chance").mean(),
+            pl.col("factor", "usual_factor", "shift").first(),
+            pl.col("near", "near_by_chance", "shifted").mean(),
             pl.col("hits", "hits_by_chance").sum(),
             gap=2 * pl.col("gap").median(),
             bias=pl.col("sign").mean().abs(),
             numbers=pl.len(),
+            shifts=x.filter("shifted").n_unique(),
         )
     )
 

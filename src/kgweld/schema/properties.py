@@ -1,5 +1,6 @@
 """Judge pairs of properties by their values and names."""
 
+import logging
 import math
 
 import polars as pl
@@ -10,9 +11,11 @@ from kgweld.schema.candidates import candidate_pairs
 from kgweld.schema.cells import Cells
 from kgweld.schema.elements import with_sides
 from kgweld.schema.reasons import property_reason
-from kgweld.schema.result import proposals
+from kgweld.schema.result import BELIEVED, proposals
 from kgweld.schema.units import NO_CONVERSION, with_conversions
 from kgweld.schema.words import likeness, numbered_apart
+
+_log = logging.getLogger("kgweld")
 
 # Kind of value -> its family, and the agreement beyond chance that a mapping needs when the names are
 # unrelated and when they are the same. Two coding systems often overlap, and two descriptions seldom do.
@@ -41,6 +44,8 @@ _FEWEST_HITS, _HITS_SUPPORT = 6, 0.6
 _NAME_ROWS, _NAME_AGREEMENT = 2.0, 0.8
 # The share of rows in which one column is the larger, from which they are two quantities: a start and an end.
 _ONE_SIDED = 0.85
+# So are two that differ by one amount in this share of rows and for this many values, however named.
+_MOSTLY_SHIFTED, _FEWEST_SHIFTED = 0.8, 10
 # Equal names are enough for numbers that differ by less than this, or values that are equal this often.
 _SAME_MAGNITUDE, _NEARLY_ALWAYS, _NAME_ALONE = 0.3, 0.9, 0.6
 # Shared words without equal values need more: an airport is often named after its city.
@@ -72,7 +77,7 @@ def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
             for place, name in enumerate(("sort", "need", "named_need"))
         },
     )
-    known = "words", "holds", "is_key", "is_distinct", "source_name", "rivals", "unit", "typical"
+    known = "label", "words", "holds", "is_key", "is_distinct", "source_name", "rivals", "unit", "typical"
     pairs = with_sides(pairs, elements, *known, "sort", "need", "named_need")
     apart = numbered_apart(pl.col("left_words"), pl.col("right_words"))
     judged = (
@@ -86,7 +91,27 @@ def match_properties(cells: Cells, elements: pl.DataFrame) -> pl.DataFrame:
         .pipe(_with_level)
         .pipe(_with_confidence)
     )
-    return proposals(judged.with_columns(reason=property_reason()))
+    shifted = _are_shifted()
+    _warn_of_shifts(judged.filter(shifted, "named", pl.col("confidence") >= BELIEVED))
+    return proposals(
+        judged.with_columns(reason=property_reason(), confidence=pl.col("confidence") * ~shifted)
+    )
+
+
+def _are_shifted() -> pl.Expr:
+    """As the year of a film and that of its award are. As one property, they would conflict in every row."""
+    return ((pl.col("shifted") >= _MOSTLY_SHIFTED) & (pl.col("shifts") >= _FEWEST_SHIFTED)).fill_null(False)
+
+
+def _warn_of_shifts(pairs: pl.DataFrame) -> None:
+    for pair in pairs.iter_rows(named=True):
+        sides = ("left", "right") if pair["shift"] > 0 else ("right", "left")
+        more, less = (f'"{pair[f"{side}_label"]}" of {pair[f"{side}_source_name"]}' for side in sides)
+        step = {"date": "days later", "time": "seconds later"}.get(pair["left_holds"], "more")
+        _log.warning(
+            f"{more} is {abs(pair['shift']):g} {step} than {less} for {pair['shifted']:.0%} of matched "
+            "records, so they stay two properties. To make them one, map them in kgweld.toml."
+        )
 
 
 def _both(column: str, values: list[object]) -> pl.Expr:

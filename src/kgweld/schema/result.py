@@ -11,6 +11,7 @@ BELIEVED = 0.5
 
 # What every matcher proposes. `left` < `right` are elements; the strongest proposals are accepted first.
 # `relation` is "=", "<" (left is a kind of right), ">" or "%" (they share nothing).
+PAIR = ["left", "right"]
 PROPOSALS = pl.Schema(
     {
         "left": pl.Int32,
@@ -32,6 +33,11 @@ def proposals(frame: pl.DataFrame, **constants: object) -> pl.DataFrame:
     defaults = {name: value for name, value in _DEFAULTS.items() if name not in frame}
     filled = frame.with_columns(pl.lit(value).alias(name) for name, value in (defaults | constants).items())
     return filled.select(PROPOSALS.names()).cast(PROPOSALS)
+
+
+def untaken(taken: pl.DataFrame) -> pl.Expr:
+    """Whether neither term of a pair is in one of the `taken` pairs."""
+    return pl.all_horizontal(~pl.col(side).is_in(taken[side].implode()) for side in PAIR)
 
 
 def turned_round(mappings: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:

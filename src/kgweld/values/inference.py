@@ -17,8 +17,11 @@ _FEWEST_PLACES = 20
 # Few tracks or laps last seven minutes, and few timetables end by seven in the morning.
 _EARLY_HOUR = 7
 
-# Dotted and dashed numbers that cannot be dates: versions, addresses, telephone numbers.
-_VERSION = r"^[0-9]{1,3}\.[0-9]+\.(?:[0-9]|[0-9]{3})$|^[0-9]+(?:\.[0-9]+){3}|^[0-9]{3}-|^[0-9]{5,}-|-[0-9]{5}"
+# Dotted and dashed numbers that cannot be dates: versions, addresses, telephone and registry numbers.
+_VERSION = (
+    r"^[0-9]{1,3}\.[0-9]+\.(?:[0-9]|[0-9]{3})$|^[0-9]+(?:\.[0-9]+){3}|^[0-9]{3}-|^[0-9]{5,}-|-[0-9]{5}"
+    r"|^[0-9]{4}-(?:1[3-9]|[2-9][0-9])-[0-9]$"
+)
 _URL = r"^(?:https?://|www\.)\S+$"
 _CODE = (
     r"^(?:[^\s\p{Ll}\p{Lo}]{1,5}|\S{0,20}[0-9]\S{0,20}|[a-z]{1,3}(?:[-_][A-Z]{2,3})?|\.[a-z]+"

@@ -14,6 +14,8 @@ _NOT_ASCII = r"[^\x00-\x7f]"
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 _PLAIN |= {"ς": "σ", "ʻ": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-", "\u200b": "", "\ufeff": ""}
 _SEPARATOR = r"[\s\p{P}\p{Cc}`--[#%@*]]"
+# After one word, `A` is as likely an initial or a grade.
+_SORTED = r"^(.+), (the)$|^(\S+ .+), (an?)$"
 LEGAL_FORMS = (
     "inc incorporated corp corporation co ltd limited llc plc ag sa nv bv gmbh spa ab asa oyj se kk pty"
 )
@@ -67,12 +69,12 @@ def _without_accents(text: pl.Series) -> pl.Series:
 
 
 def text_key(text: pl.Series) -> pl.Series:
-    """Equal for texts that differ only in case, accents, spacing and punctuation.
+    """Equal for texts that differ only in case, accents, spacing, punctuation and `X, The` for `The X`.
 
     Signs that carry meaning stay: `C++`, `C#`, `A-`, `-5`, what stands between two digits, and the
     punctuation of an e-mail address.
     """
-    lowered = plain(text)
+    lowered = rewrite(plain(text), ", (?:the|an?)$", lambda moved: moved.str.replace(_SORTED, "$2$4 $1$3"))
     marked = rewrite(
         lowered.str.replace_all("&", "and", literal=True), r"[0-9][^a-z0-9]|-[0-9]|-$", _mark_signs
     )

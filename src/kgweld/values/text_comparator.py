@@ -6,7 +6,7 @@ from rapidfuzz.process import cpdist
 
 from kgweld.values.relations import ALIAS, LEAST_CLOSENESS, NEAR, SAME, SHORT, side_by_side, subset
 from kgweld.values.telephones import TELEPHONE_COLUMNS, same_telephone, with_telephones
-from kgweld.values.text import LEGAL_FORMS, EMAIL, any_of, plain, text_key
+from kgweld.values.text import EMAIL, LEGAL_FORMS, any_of, plain, text_key
 
 # Texts with this share of their letters in common begin to be close.
 _TYPING_ERROR = 0.7

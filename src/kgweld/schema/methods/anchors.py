@@ -3,10 +3,10 @@
 import polars as pl
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, scored
+from kgweld.schema.methods.measure import scored
 from kgweld.schema.methods.names import same_names
 from kgweld.schema.methods.settling import settle
-from kgweld.schema.result import BELIEVED
+from kgweld.schema.result import BELIEVED, PAIR
 
 _SAME_NAME = 0.95
 

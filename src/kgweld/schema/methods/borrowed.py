@@ -5,8 +5,9 @@ from dataclasses import replace
 import polars as pl
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, listed
+from kgweld.schema.methods.measure import Measure, listed
 from kgweld.schema.ontology.repair import diagnose
+from kgweld.schema.result import PAIR
 
 _TIE = 1e-4
 

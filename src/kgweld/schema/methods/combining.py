@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgweld.schema.methods.measure import PAIR, Measure, figure
+from kgweld.schema.methods.measure import Measure, figure
 from kgweld.schema.methods.sets import union
-from kgweld.schema.result import proposals
+from kgweld.schema.result import PAIR, proposals
 
 # A matcher's name, its share of the weight, and its measure.
 Part = tuple[str, float, Measure]

@@ -10,10 +10,11 @@ from kgweld.graph.model import LINK
 from kgweld.schema.elements import PROPERTY
 from kgweld.schema.methods.anchors import anchors_of, node, with_namesakes
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, figure, scored
+from kgweld.schema.methods.measure import Measure, figure, scored
 from kgweld.schema.methods.phrases import words_of
 from kgweld.schema.methods.profiles import MANY, read_profiles, wider_datatypes
 from kgweld.schema.methods.sets import Sets, share, tf_idf
+from kgweld.schema.result import PAIR
 
 _CANDIDATES, _SURROUNDED = 10, 0.5
 _NESTED, _RELATED, _AS_TEXT = 0.9, 0.7, 0.3

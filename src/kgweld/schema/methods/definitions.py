@@ -10,12 +10,13 @@ import polars as pl
 from kgweld.schema.elements import list_elements
 from kgweld.schema.methods.contexts import context_words, defining_words
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, figure, scored
+from kgweld.schema.methods.measure import Measure, figure, scored
 from kgweld.schema.methods.names import closest_names, nearest_terms
 from kgweld.schema.methods.phrases import phrases, words_of
 from kgweld.schema.methods.sets import Sets, tf_idf, union
 from kgweld.schema.methods.thesaurus import senses_of
 from kgweld.schema.ontology.model import Ontologies
+from kgweld.schema.result import PAIR
 
 _SENSES, _CANDIDATES = 2, 5
 # How far equal names, and equal definitions, are each enough alone.

@@ -18,9 +18,10 @@ from kgweld.schema.methods.extents import features
 from kgweld.schema.methods.factors import FactorGraph
 from kgweld.schema.methods.instances import Facts
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, figure, listed, scored
+from kgweld.schema.methods.measure import Measure, figure, listed, scored
 from kgweld.schema.methods.phrases import grams
 from kgweld.schema.methods.sets import Sets, tf_idf, union
+from kgweld.schema.result import PAIR
 
 # Prior weights, in log-odds.
 _BIAS, _CORRELATION = -4.0, 2.0

@@ -4,11 +4,11 @@ import polars as pl
 
 from kgweld.schema.methods.anchors import anchors_of, node, with_namesakes
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, figure, scored, whole
+from kgweld.schema.methods.measure import Measure, figure, scored, whole
 from kgweld.schema.methods.sets import Sets, share, union
 from kgweld.schema.methods.settling import settle
 from kgweld.schema.ontology.model import ancestors
-from kgweld.schema.result import BELIEVED, proposals
+from kgweld.schema.result import BELIEVED, PAIR, proposals
 
 # One shared neighbour is what all siblings have.
 _FEWEST_SHARED = 2

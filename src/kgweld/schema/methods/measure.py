@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from kgweld.schema.methods.sets import union
-from kgweld.schema.result import proposals
-
-PAIR = ["left", "right"]
+from kgweld.schema.result import PAIR, proposals
 
 
 @dataclass(frozen=True)

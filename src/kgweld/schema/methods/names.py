@@ -5,9 +5,9 @@ from collections.abc import Callable
 import polars as pl
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR
 from kgweld.schema.methods.phrases import grams
 from kgweld.schema.methods.sets import Sets, union
+from kgweld.schema.result import PAIR
 
 _SHORTEST_AFFIX = 2
 _SHORT_RUN, _LONG_RUN, _WHOLE = 3, 7, 1000

@@ -10,10 +10,11 @@ from kgweld.schema.methods.anchors import with_namesakes
 from kgweld.schema.methods.catalogue import CATALOGUE
 from kgweld.schema.methods.combining import by_vote, by_weights
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, listed
+from kgweld.schema.methods.measure import Measure, listed
 from kgweld.schema.methods.needs import check_needs
 from kgweld.schema.methods.plans import Matcher, Plan, Sequential, title
 from kgweld.schema.methods.settling import settle
+from kgweld.schema.result import PAIR
 from kgweld.schema.units import converted_by_name
 
 # The relation of a pair that no later step may map: the user denied it, or a step dropped it.

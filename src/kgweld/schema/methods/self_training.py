@@ -20,10 +20,10 @@ from kgweld.errors import InputError
 from kgweld.schema.methods.anchors import anchors_of, with_namesakes
 from kgweld.schema.methods.asymmetric import SIMILARITIES, Similarities
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, figure, listed, scored
+from kgweld.schema.methods.measure import Measure, figure, listed, scored
 from kgweld.schema.methods.sets import union
 from kgweld.schema.methods.subclass_rules import DIRECTED, by_rules, entailed, stated
-from kgweld.schema.result import BELIEVED
+from kgweld.schema.result import BELIEVED, PAIR
 from kgweld.sparse.arrays import Floats, Ints, Mask
 
 Classifier = Callable[[Floats], Floats]

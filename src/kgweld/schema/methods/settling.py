@@ -3,8 +3,8 @@
 import polars as pl
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR
 from kgweld.schema.ontology.selection import select
+from kgweld.schema.result import PAIR, untaken
 
 _SAME = pl.col("relation") == "="
 
@@ -12,7 +12,7 @@ _SAME = pl.col("relation") == "="
 def settle(job: Job, found: pl.DataFrame, threshold: float, given: pl.DataFrame) -> pl.DataFrame:
     """The strongest equivalent of each term that `given` leaves free, and the other relations."""
     taken = given.filter(_SAME)
-    free = pl.all_horizontal(~pl.col(side).is_in(taken[side].implode()) for side in PAIR)
+    free = untaken(taken)
     believed = found.filter(pl.col("confidence") >= threshold, free | ~_SAME, job.compatible)
     believed = believed.join(given, on=PAIR, how="anti")
     return _without_guesses(select(believed, threshold), believed)

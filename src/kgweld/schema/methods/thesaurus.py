@@ -3,11 +3,12 @@
 import polars as pl
 
 from kgweld.schema.methods.job import Job
-from kgweld.schema.methods.measure import PAIR, Measure, listed, scored
+from kgweld.schema.methods.measure import Measure, listed, scored
 from kgweld.schema.methods.names import same_names
 from kgweld.schema.methods.phrases import phrases
 from kgweld.schema.ontology.model import ancestors
 from kgweld.schema.ontology.wordnet import WordNet
+from kgweld.schema.result import PAIR
 
 _SENSES, _PER_SENSE = 5, 0.8
 _LEVELS, _PER_LEVEL = 3, 0.9

@@ -8,9 +8,10 @@ from kgweld.schema.ontology.lexical import best_of, bridged_names, equal_names, 
 from kgweld.schema.ontology.meaning import Meaning
 from kgweld.schema.ontology.overlap import Overlap
 from kgweld.schema.ontology.ranking import SETTLED, mutual_best
-from kgweld.schema.ontology.structure import PAIR, Structure
+from kgweld.schema.ontology.structure import Structure
 from kgweld.schema.ontology.variants import with_variants, without_obvious
 from kgweld.schema.ontology.wording import Wording
+from kgweld.schema.result import PAIR
 
 _MOST_SIBLING_PAIRS = 150
 _MAIN_NAME = 0.95

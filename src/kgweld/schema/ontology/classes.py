@@ -3,7 +3,8 @@
 import polars as pl
 
 from kgweld.schema.ontology.ranking import believed, rivalled
-from kgweld.schema.ontology.structure import PAIR, Structure, linked
+from kgweld.schema.ontology.structure import Structure, linked
+from kgweld.schema.result import PAIR
 
 _HOPELESS = 0.3
 _ROUNDS = 2

@@ -5,7 +5,8 @@ import polars as pl
 from kgweld.schema.ontology.axioms import turned
 from kgweld.schema.ontology.model import LINK, ancestors
 from kgweld.schema.ontology.ranking import believed
-from kgweld.schema.ontology.structure import PAIR, Structure, followed, linked
+from kgweld.schema.ontology.structure import Structure, followed, linked
+from kgweld.schema.result import PAIR
 
 # What a domain or a range adds, by how the two stand to each other.
 _FIT = {"same": 0.1, "nested": 0.04, "alike": 0.0, "<": -0.15, ">": -0.15, "akin": -0.15, "apart": -0.35}

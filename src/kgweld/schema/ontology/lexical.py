@@ -6,7 +6,7 @@ from rapidfuzz.process import cpdist
 
 from kgweld.graph.model import row_number
 from kgweld.schema.ontology.knowledge import Thesaurus, concepts_of
-from kgweld.schema.ontology.structure import PAIR
+from kgweld.schema.result import PAIR
 from kgweld.sparse.arrays import Sparse, matrix, unit_rows
 from kgweld.sparse.products import best_rows
 

@@ -9,8 +9,8 @@ from kgweld.schema.ontology.knowledge import Knowledge
 from kgweld.schema.ontology.model import Ontologies
 from kgweld.schema.ontology.properties import judge_properties
 from kgweld.schema.ontology.ranking import confidence
-from kgweld.schema.ontology.structure import PAIR, Structure
-from kgweld.schema.result import PROPOSALS, proposals
+from kgweld.schema.ontology.structure import Structure
+from kgweld.schema.result import PAIR, PROPOSALS, proposals
 
 _WORTH_KEEPING = 0.05
 # A match of properties rests on matches of classes, so it is the one to go if they clash.

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from kgweld.graph.model import row_number
 from kgweld.schema.ontology.knowledge import Encoder
-from kgweld.schema.ontology.structure import PAIR
+from kgweld.schema.result import PAIR
 from kgweld.schema.words import spaced
 from kgweld.sparse.arrays import Pairs
 from kgweld.sparse.products import dense_dots, dense_nearest

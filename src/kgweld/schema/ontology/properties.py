@@ -5,7 +5,8 @@ import polars as pl
 from kgweld.schema.elements import PROPERTY
 from kgweld.schema.ontology.ends import Ends
 from kgweld.schema.ontology.ranking import EVEN, SETTLED, believed, rivalled
-from kgweld.schema.ontology.structure import PAIR, Structure
+from kgweld.schema.ontology.structure import Structure
+from kgweld.schema.result import PAIR, untaken
 from kgweld.schema.words import spaced
 
 # Both ends are the same.
@@ -48,7 +49,7 @@ def judge_properties(
     straight = rivalled(best.filter(~inverse), known)
     same = pl.concat([known, believed(straight)[PAIR]])
     # Namesakes of which one is for more classes than the other are not the same, but one includes the other.
-    unmatched = pl.all_horizontal(~pl.col(side).is_in(same[side].implode()) for side in PAIR)
+    unmatched = untaken(same)
     includes = pl.col("equal") & unmatched & pl.col("inclusion").is_not_null()
     straight = straight.with_columns(
         relation=pl.when(includes).then("inclusion").otherwise(pl.lit("=")),

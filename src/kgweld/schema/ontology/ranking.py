@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kgweld.schema.ontology.structure import PAIR
+from kgweld.schema.result import PAIR, untaken
 
 # A score is the names' similarity plus what the structure adds or takes. At this score the odds are even.
 EVEN = 0.8
@@ -42,7 +42,7 @@ def rivalled(pairs: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     score, margin = pl.col("score"), pl.col("margin")
     pairs = pairs.with_columns(score.round(6), equal=pl.col("lexical") >= SETTLED).with_columns(alone=score)
     settled = pl.concat([known, believed(pairs.filter("equal"))[PAIR]])
-    is_free = pl.all_horizontal(~pl.col(side).is_in(settled[side].implode()) for side in PAIR)
+    is_free = untaken(settled)
     free, taken = pairs.filter(is_free), pairs.filter(~is_free)
     rivals = pl.max_horizontal(_best_rival(free, side) for side in PAIR)
     better = pl.max_horizontal(_best_among(taken, side) for side in PAIR) - score

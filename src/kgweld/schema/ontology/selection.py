@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kgweld.schema.result import BELIEVED
+from kgweld.schema.result import BELIEVED, untaken
 
 
 def strongest_first(mappings: pl.DataFrame) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def select(mappings: pl.DataFrame, threshold: float = BELIEVED) -> pl.DataFrame:
     while not rest.is_empty():
         best = rest.filter(pl.col("left").is_first_distinct(), pl.col("right").is_first_distinct())
         chosen.append(best)
-        rest = rest.filter(~pl.col(side).is_in(best[side].implode()) for side in ("left", "right"))
+        rest = rest.filter(untaken(best))
     same = pl.concat(chosen).sort("rank").drop("rank")
     both = pl.concat([same, believed.filter(pl.col("relation") != "=")])
     return both.unique(["left", "right"], keep="first", maintain_order=True)

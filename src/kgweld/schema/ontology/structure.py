@@ -6,9 +6,9 @@ import polars as pl
 
 from kgweld.schema.ontology.axioms import turned
 from kgweld.schema.ontology.model import LINK, Ontologies, ancestors
+from kgweld.schema.result import PAIR
 
 _LEVELS, _NEAR = 3, 2
-PAIR = ["left", "right"]
 
 
 class Structure:

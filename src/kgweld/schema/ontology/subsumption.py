@@ -7,8 +7,8 @@ import polars as pl
 from kgweld.schema.elements import CLASS
 from kgweld.schema.ontology.knowledge import Thesaurus, concepts_of
 from kgweld.schema.ontology.model import LINK, Ontologies, ancestors
-from kgweld.schema.ontology.structure import PAIR, followed
-from kgweld.schema.result import proposals
+from kgweld.schema.ontology.structure import followed
+from kgweld.schema.result import PAIR, proposals
 
 _COMPOUND, _BROADER = 0.6, 0.65
 _MAIN_NAME, _MAIN_SENSE = 0.95, 0.88
