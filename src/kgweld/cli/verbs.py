@@ -23,6 +23,7 @@ from kgweld.cli import (
 )
 from kgweld.cli.discretion import DiscreetGroup
 from kgweld.cli.shell import say
+from kgweld.cli.usage import Verb
 
 app = typer.Typer(
     cls=DiscreetGroup,
@@ -69,4 +70,4 @@ for verb in (
     diffing.diff,
     inspecting.methods,
 ):
-    app.command()(verb)
+    app.command(cls=Verb)(verb)
