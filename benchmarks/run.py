@@ -22,6 +22,7 @@ SUITES = (
     "peers",
     "scaling",
     "shapes",
+    "interfaces",
     "schema",
     "matchers",
     "conflicts",

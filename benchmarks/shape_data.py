@@ -59,7 +59,9 @@ def long_texts(folder: Path, scale: int) -> None:
             "entity": np.repeat(np.arange(world), length),
             "word": vocabulary.gather(power_law(random, len(vocabulary), world * length, 1.0)),
         }
-    ).with_columns(pl.col("word") + pl.Series(["", ",", "."]).gather(power_law(random, 3, world * length, 3)))
+    ).with_columns(
+        pl.col("word") + pl.Series(["", ",", "."]).gather(power_law(random, 3, world * length, 3.0))
+    )
     titles, tables = made_up_names(random, world), {}
     for source, seen in _seen(rows).items():
         kept = words.filter(pl.col("entity").is_between(seen[0], seen[-1]), random.random(len(words)) < 0.95)
