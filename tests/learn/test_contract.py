@@ -25,8 +25,6 @@ OWN: dict[str, dict[str, object]] = {
     "cke": {"epochs": 6, "batch": 256},
     **{name: {"epochs": 4, "batch": 256} for name in ("bigru", "dbm", "deep-fusion", "tensor")},
 }
-# Why a model is excused from a test, by the model and the test.
-EXCUSED: dict[tuple[str, str], str] = {}
 
 
 def quick(name, **changes):
@@ -40,13 +38,6 @@ def train(name, parts, side, output=None, start=None, **changes):
     return kgweld.train(
         parts, output, model=name, side=given, start=start, settings=quick(name, **changes), device=DEVICE
     )
-
-
-@pytest.fixture(autouse=True)
-def _excuse(request):
-    (name,) = request.node.callspec.params.values()
-    if reason := EXCUSED.get((name, request.node.originalname)):
-        pytest.skip(reason)
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from kgweld.formats.spreadsheet import write_spreadsheet
 from kgweld.learn.dataset import Scores
 from kgweld.learn.suggestions.names import Names
 from kgweld.report.wording import counted
-from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.output import PathLike, check_output, replacing_all
 
 _FORMATS = ".parquet", ".npy", ".npz"
 
@@ -54,7 +54,8 @@ def embeddings(model: ModelLike, output: PathLike | None = None, *, device: str 
     entities = pl.DataFrame({"id": ids, "name": Names(ids, trained.names, "entities").shown})
     result = Embeddings(entities, np.array(trained.predictor.embeddings(), np.float32, order="C"), files)
     if files:
-        _write(result, *files)
+        with replacing_all(files) as drafts:
+            _write(result, *drafts)
     return result
 
 
@@ -65,11 +66,10 @@ def _files(output: Path) -> tuple[Path, ...]:
 
 
 def _write(result: Embeddings, output: Path, index: Path | None = None) -> None:
-    with replacing(output) as path, path.open("wb") as file:
+    with output.open("wb") as file:
         if index:
             np.save(file, result.vectors)
-            with replacing(index) as listed:
-                write_spreadsheet([result.entities], listed)
+            write_spreadsheet([result.entities], index)
         elif output.suffix.lower() == ".npz":
             # Arrays of text, unlike arrays of objects, load without pickle.
             ids, names = (np.array(column.to_list(), str) for column in result.entities)

@@ -1,6 +1,5 @@
 """`export`: a finished run in another tool's format."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import ASSERTED, Finished, Stored
 from kgweld.run.export.neo4j import ARGUMENTS
 from kgweld.run.export.writers import FORMATS, Job, format_for
-from kgweld.run.folder import DECISIONS, MANIFEST, OUTPUTS, read_manifest
-from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.output import PathLike, check_output, replacing_all
 
 
 @dataclass(frozen=True)
@@ -65,12 +63,10 @@ def export(
     finished.require(graph)
     files = [written / file for file in form.files] or [written]
     _check(finished, files, is_folder=bool(form.files))
-    with step("Exporting"), ExitStack() as stack:
-        drafts = [stack.enter_context(replacing(file)) for file in files]
-        with finished.reading():
-            contents = form.write(
-                Job(finished, graph, table or ("entities" if graph == ASSERTED else "triples"), drafts)
-            )
+    with step("Exporting"), replacing_all(files) as drafts, finished.reading():
+        contents = form.write(
+            Job(finished, graph, table or ("entities" if graph == ASSERTED else "triples"), drafts)
+        )
     return Exported(written, name, contents)
 
 
@@ -85,9 +81,3 @@ def _check(run: Finished, files: list[Path], *, is_folder: bool) -> None:
     ]
     for file in files:
         check_output(file, sources, (run.manifest.get("job") or {}).get("sources"))
-        target = file.resolve()
-        for place in target, *target.parents:
-            if place.name.lower() in (*OUTPUTS, MANIFEST, DECISIONS) and read_manifest(place.parent):
-                raise InputError(
-                    "this name is that of a run's own file.", file=place, remedy="Choose another."
-                )

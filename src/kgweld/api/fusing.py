@@ -8,7 +8,7 @@ from kgweld.api.fused import Fused
 from kgweld.engines.choosing import EngineLike
 from kgweld.formats import SourceLike
 from kgweld.run.export.finished import Stored
-from kgweld.run.folder import check_folder, holding
+from kgweld.run.folder import check_folder, holding, read_manifest
 from kgweld.run.gates.checks import Gatekeeper
 from kgweld.run.job import Job, has_remote
 from kgweld.run.linking import Sources
@@ -116,7 +116,10 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
         if folder and dry_run:
             written, kept = write_config(run, folder)
         elif folder:
-            kept = write_run(renewal, folder, job)
+            with holding(folder, make=True):
+                if not run.lineage and read_manifest(folder):  # Another first run got there first.
+                    return perform(job, folder, full=full)
+                kept = write_run(renewal, folder, job)
             stored = Stored(folder) if renewal.made.by_update else None
     return _result(tables, written, dry_run, kept, renewal.made, stored)
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from kgweld.engines.parted import PartEngine
-from kgweld.engines.scratch import scratch_folder
 from kgweld.engines.sizes import bytes_of
 from kgweld.engines.spilling import SpillingEngine
 from kgweld.errors import UsageError
 from kgweld.extras import require
+from kgweld.scratch import scratch_folder
 
 # "local", "spark", a SparkSession, or an engine that is open.
 EngineLike: TypeAlias = Any

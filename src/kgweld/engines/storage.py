@@ -1,8 +1,12 @@
 """The files that an engine reads and writes: this machine's, or any that Spark can reach."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
+
+from kgweld.scratch import hidden_folder
 
 
 class Storage(Protocol):
@@ -29,6 +33,9 @@ class Storage(Protocol):
 
     def remove(self, path: str) -> None:
         """Remove a file or a whole folder, if it is there."""
+
+    def temporary(self, parent: str, mode: int = 0o777) -> AbstractContextManager[str]:
+        """A hidden folder that goes when the block ends or, if the job is killed, as soon as it can."""
 
 
 class LocalStorage(Storage):
@@ -61,6 +68,12 @@ class LocalStorage(Storage):
             shutil.rmtree(path)
         else:
             Path(path).unlink(missing_ok=True)
+
+    @contextmanager
+    def temporary(self, parent: str, mode: int = 0o777) -> Iterator[str]:
+        Path(parent).mkdir(parents=True, exist_ok=True)
+        with hidden_folder(Path(parent), mode) as folder:
+            yield str(folder)
 
 
 def part_file(folder: str, part: int, suffix: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 
@@ -97,7 +97,7 @@ def _whole_header(rows: Sequence[Row], start: int) -> tuple[int, int, list[str]]
         if last != line + 1 or len(upper) != len(lower) or not 1 < filled_count(upper) < len(upper):
             continue
         # A group's name stands over its first column only.
-        groups = accumulate((cell.strip() for cell in upper), lambda group, cell: cell or group)
+        groups: Iterable[str] = accumulate(map(str.strip, upper), lambda group, cell: cell or group)
         both = [" ".join(dict.fromkeys(pair)) for pair in zip(groups, map(str.strip, lower), strict=True)]
         named = [cell.strip() for cell in lower if cell.strip()]
         parts_namesakes = top < start and len(set(named)) < len(named) and len(set(both)) == len(both)

@@ -47,7 +47,7 @@ def find_totals(table: pl.DataFrame, file: File) -> pl.Series:
     is_all &= is_bare | (before[-1] > 1)
     is_blank = is_bare & numbers.select(pl.all_horizontal(pl.all().is_null())).to_series()
     is_last = (before == before[-1]) & file.is_last & (is_all | is_blank)
-    is_grand = is_sum & (is_last | ((before == 0) & (not file.offset) & is_all & (before[-1] > 1)))
+    is_grand: pl.Series = is_sum & (is_last | ((before == 0) & (not file.offset) & is_all & (before[-1] > 1)))
     return is_grand | _subtotals(numbers, is_sum, is_sum & is_labelled & ~is_grand, file)
 
 
@@ -56,7 +56,7 @@ def _subtotals(numbers: pl.DataFrame, is_sum: pl.Series, others: pl.Series, file
     found = others & (_adds_up(numbers, is_sum, pl.lit(run)) | ((run == 0) & bool(file.offset)))
     # A run of one row only repeats a number, as "Total Recall" may the year of the film before it.
     is_long = (found & (run == run.shift(2)).fill_null(False)).any()
-    return found & (is_long and found.sum() >= max(2, MIN_SUBTOTALS * others.sum()))
+    return found & (is_long and found.sum() >= max(2, MIN_SUBTOTALS * int(others.sum())))
 
 
 def _adds_up(numbers: pl.DataFrame, is_sum: pl.Series, run: pl.Expr, *, at_least: bool = False) -> pl.Series:

@@ -1,6 +1,8 @@
 """Excel workbooks. Text never becomes a formula or a link, and no row is lost to a sheet's limit."""
 
+import io
 import logging
+import traceback
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from kgweld.formats.spreadsheet import inert
+from kgweld.scratch import scratch_folder
 
 # Excel's limits. One row of a sheet is its header, and a cell's length is in UTF-16 units.
 SHEET_ROWS, CELL_LENGTH = 1_048_575, 32_767
@@ -28,8 +31,9 @@ def write_workbook(
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with path.open("wb") as file:
-        book = Workbook(file, {"constant_memory": True, "use_zip64": True, "nan_inf_to_errors": True})
+    with scratch_folder() as scratch:
+        options = {"constant_memory": True, "use_zip64": True, "nan_inf_to_errors": True}
+        book = Workbook(packed := io.BytesIO(), {**options, "tmpdir": str(scratch)})
         bold = book.add_format({"bold": True, "bottom": 1})
         for title, table in sheets.items():
             for number, start in enumerate(range(0, max(table.height, 1), SHEET_ROWS), 1):
@@ -39,7 +43,10 @@ def write_workbook(
         try:
             book.close()
         except FileCreateError as error:
+            # XlsxWriter leaves its archive open, which would complain when it is collected later.
+            traceback.clear_frames(error.args[0].__traceback__)
             raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _lay_out(sheet: Any, table: pl.DataFrame, bold: Any) -> None:

@@ -9,6 +9,8 @@ for a whole set. A swap that was cut short is undone, at once or by whoever open
 import hashlib
 import itertools
 import json
+import logging
+import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from kgweld.errors import InputError
 from kgweld.run.output import is_among, refuse_inside_source, reporting_os_errors, sync
@@ -24,7 +26,9 @@ from kgweld.run.output import is_among, refuse_inside_source, reporting_os_error
 WORKSHOP = ".kgweld"
 # In the workshop, for whatever is derived from the files. It goes when they do.
 CACHE = "cache"
-LOCK = "lock"
+LOCK, QUIET_SECONDS = "lock", 2
+# So many files with the names of its own are no coincidence.
+LEAST_OWN_FILES = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Layout:
         _recover(folder)
         manifest = self.read_manifest(folder)
         if manifest is None:
+            self._refuse_damaged(folder)
             raise InputError(
                 f"this is not a {self.noun} folder.",
                 file=folder,
@@ -79,10 +84,10 @@ class Layout:
                 self._refuse_foreign(folder)
 
     @contextmanager
-    def holding(self, folder: Path) -> Iterator[None]:
-        """Keep other writers out while new files are made from the old. A new folder is not made for this."""
+    def holding(self, folder: Path, *, make: bool = False) -> Iterator[None]:
+        """Keep other writers out while new files are made from the old. Only `make` makes a new folder."""
         with ExitStack() as stack:
-            if (folder / self.manifest).exists() or (folder / WORKSHOP).is_dir():
+            if make or (folder / self.manifest).exists() or (folder / WORKSHOP).is_dir():
                 with reporting_os_errors(folder):
                     stack.enter_context(_locked(folder))
             yield
@@ -109,6 +114,7 @@ class Layout:
         if manifest := self.read_manifest(folder):
             self._refuse_newer(folder, manifest)
             return
+        self._refuse_damaged(folder)
         foreign = sorted(f.name for f in folder.iterdir() if not any(map(f.match, (".*", *self.tolerated))))
         if foreign:
             raise InputError(
@@ -117,6 +123,19 @@ class Layout:
                 remedy="Choose a new or empty folder.",
             )
 
+    def _refuse_damaged(self, folder: Path) -> None:
+        """A folder without a manifest that can be read, which has the other files of one."""
+        if sum(os.path.exists(folder / name) for name in self.outputs) >= LEAST_OWN_FILES:  # noqa: PTH110
+            raise self._damaged(folder)
+
+    def _damaged(self, folder: Path) -> InputError:
+        return InputError(
+            f"this file of the {self.noun} is missing, damaged or may not be read.",
+            file=folder / self.manifest,
+            remedy=f"Restore it, or {self.command} into a new folder."
+            + "".join(f" Copy {name} there first." for name in self.tolerated if (folder / name).exists()),
+        )
+
     def _refuse_newer(self, folder: Path, manifest: Mapping[str, Any]) -> None:
         if (found := manifest.get("format_version")) != self.version:
             raise InputError(
@@ -124,6 +143,8 @@ class Layout:
                 file=folder,
                 remedy="Use the kgweld that wrote it, or another folder.",
             )
+        if not isinstance(manifest.get("files"), dict):
+            raise self._damaged(folder)
 
 
 class Draft:
@@ -142,6 +163,7 @@ class Draft:
         layout = self.layout
         files = {file.name: sha256(file, self.hashes) for file in sorted(self.path.iterdir())}
         whole = {"format": layout.format, "format_version": layout.version, **manifest, "files": files}
+        whole["sizes"] = {name: size_of(self.path / name) for name in files}
         text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
         (self.path / layout.manifest).write_text(text, "utf-8")
         for file in filter(Path.is_file, self.path.iterdir()):
@@ -193,7 +215,13 @@ def unused_name(file: Path) -> Path:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     (folder / WORKSHOP).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / WORKSHOP / LOCK, is_singleton=True):
+    lock = FileLock(folder / WORKSHOP / LOCK, is_singleton=True)
+    try:
+        held = lock.acquire(timeout=QUIET_SECONDS)
+    except Timeout:
+        logging.getLogger("kgweld").warning("waiting for another job that is writing into %s.", folder)
+        held = lock.acquire()
+    with held:
         _tidy(folder)
         yield
 
@@ -224,7 +252,8 @@ def _tidy(folder: Path) -> None:
             )
             if inside and destination.exists() and not origin.exists():
                 destination.rename(origin)
-    journal.unlink(missing_ok=True)
+    for file in journal, journal.with_suffix(".draft"):
+        file.unlink(missing_ok=True)
     for leftover in workshop / "draft", workshop / "previous":
         if leftover.exists():
             shutil.rmtree(leftover)
@@ -233,6 +262,11 @@ def _tidy(folder: Path) -> None:
 def files_under(folder: Path) -> list[Path]:
     """Without hidden ones, such as a file manager leaves wherever it has been."""
     return sorted(filter(Path.is_file, folder.rglob("[!.]*")))
+
+
+def size_of(path: Path) -> int:
+    """In bytes, of a file or of a folder's files; 0 if it is missing."""
+    return sum(file.stat().st_size for file in ([path] if path.is_file() else files_under(path)))
 
 
 def sha256(path: Path, known: Mapping[Path, str] | None = None) -> str:

@@ -1,15 +1,15 @@
 """Reading the files of a finished run, whether each is whole or in parts."""
 
-import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 import polars as pl
 
 from kgweld.errors import InputError
+from kgweld.run.drafts import size_of
 from kgweld.run.folder import FACTS, GRAPH, open_run
-from kgweld.run.output import reporting_os_errors
 from kgweld.run.partitions import files_about, files_of, join_files, scan_facts, scan_files
+from kgweld.scratch import reporting_no_room, scratch_for
 
 
 class RunFiles:
@@ -18,7 +18,8 @@ class RunFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = open_run(folder)
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._joined: Path | None = None
+        self._whole: set[str] = set()
 
     def parts_of(self, name: str) -> int | None:
         lines = self.manifest.get("graph_lines")
@@ -26,7 +27,16 @@ class RunFiles:
 
     def files(self, name: str) -> list[Path]:
         """The file that holds one of the run's tables or graphs, or the files of its parts."""
+        self._require_whole(name)
         return files_of(self.folder / name, self.parts_of(name))
+
+    def _require_whole(self, name: str) -> None:
+        """A copy that was cut short would give wrong answers. Its size shows that at no cost."""
+        path = self.folder / name
+        if name not in self._whole and size_of(path) < self.manifest.get("sizes", {}).get(name, 0):
+            missing = (file for file in files_of(path, self.parts_of(name)) if not file.exists())
+            raise damaged(next(missing, path))
+        self._whole.add(name)
 
     def graph_file(self) -> Path:
         """The fused graph as one file, since a blank node's label means nothing beyond its own.
@@ -34,19 +44,16 @@ class RunFiles:
         If it is in parts, that is a copy, which lasts as long as this object.
         """
         if not self.parts_of(GRAPH):
-            return self.folder / GRAPH
-        if self._scratch is None:
-            for file in self.files(GRAPH):
-                if not file.is_file():
-                    raise damaged(file)
-            scratch = tempfile.TemporaryDirectory(prefix="kgweld-")
-            with reporting_os_errors(Path(scratch.name)):
-                join_files(self.files(GRAPH), Path(scratch.name, GRAPH))
-            self._scratch = scratch
-        return Path(self._scratch.name, GRAPH)
+            return self.files(GRAPH)[0]
+        if self._joined is None:
+            with reporting_no_room():
+                join_files(self.files(GRAPH), joined := scratch_for(self) / GRAPH)
+            self._joined = joined
+        return self._joined
 
     def scan(self, name: str, about: Collection[str] | None = None) -> pl.LazyFrame:
         """One of the run's tables, or at least its rows `about` some entities. CSV cells are all text."""
+        self._require_whole(name)
         parts = self.parts_of(name)
         files = self.files(name) if about is None else files_about(self.folder / name, parts, about)
         if name != FACTS or not parts:

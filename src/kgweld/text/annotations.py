@@ -1,14 +1,12 @@
 """What was found in a corpus. It waits in temporary files, a batch in each, so that memory stays bounded."""
 
-import shutil
-import tempfile
-import weakref
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from kgweld.scratch import reporting_no_room, scratch_for
 from kgweld.text.facts.claims import FACT
 from kgweld.text.knowledge import Sort
 
@@ -20,13 +18,13 @@ class Shelf:
     """Frames by kind, in the order in which they were put."""
 
     def __init__(self) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="kgweld-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._folder = scratch_for(self)
         self.batches = 0
 
     def put(self, **frames: pl.DataFrame) -> None:
         for kind, frame in frames.items():
-            frame.write_parquet(self._path(kind, self.batches), compression_level=1)
+            with reporting_no_room():
+                frame.write_parquet(self._path(kind, self.batches), compression_level=1)
         self.batches += 1
 
     def get(self, kind: str, batch: int) -> pl.DataFrame:

@@ -1,13 +1,14 @@
 """Any file system that Spark can reach, through Hadoop's classes in the driver's JVM."""
 
 import io
+import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
 from kgweld.engines.storage import LocalStorage, Storage
@@ -100,6 +101,23 @@ class HadoopStorage(Storage):
             return _LOCAL.remove(str(local))
         with self._found(path) as (system, place):
             system.delete(place, True)
+
+    @contextmanager
+    def temporary(self, parent: str, mode: int = 0o777) -> Iterator[str]:
+        if local := self.local(parent):
+            with _LOCAL.temporary(str(local), mode) as folder:
+                yield f"file:{Path(folder).absolute()}"
+            return
+        folder = f"{parent.rstrip('/')}/.kgweld-{uuid.uuid4().hex}"
+        with self._found(folder) as (system, place):
+            system.mkdirs(place)
+            # The JVM ends in good order when it loses Python.
+            system.deleteOnExit(place)
+        try:
+            yield folder
+        finally:
+            with suppress(OSError, Py4JError):
+                self.remove(folder)
 
     @contextmanager
     def _found(self, path: str) -> Iterator[tuple[Any, Any]]:

@@ -2,10 +2,10 @@
 
 import os
 import sys
-import uuid
+import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from py4j.protocol import Py4JError
@@ -13,7 +13,6 @@ from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from kgweld.engines.scratch import scratch_folder
 from kgweld.engines.sizes import bytes_of, rows_for
 from kgweld.engines.spark.checks import check_java, check_master, is_local
 from kgweld.engines.spark.engine import SIGN, SparkEngine
@@ -75,32 +74,23 @@ def _scratch(session: Any, settings: dict[str, str], beside: str | None) -> Iter
     context, storage = session.sparkContext, HadoopStorage(session)
     place = settings.get("spark.kgweld.scratch") or context.getCheckpointDir()
     if not place and is_local(context.master):
-        with scratch_folder() as own:
-            yield from _folder_in(storage, f"file:{own}", is_private=False)
-        return
-    if not place and beside:
+        place = f"file:{tempfile.gettempdir()}"
+    elif not place and beside:
         place = storage.qualified(beside).rstrip("/").rpartition("/")[0]
     elif not place:
         raise UsageError("On a cluster, give an output, or set spark.kgweld.scratch to a shared folder.")
-    yield from _folder_in(storage, place, is_private=is_local(context.master))
-
-
-def _folder_in(storage: HadoopStorage, place: str, *, is_private: bool) -> Iterator[str]:
-    folder = f"{place.rstrip('/')}/.kgweld-{uuid.uuid4().hex}"
-    try:
-        storage.write(f"{folder}/{SIGN}", b"The tables of a kgweld job. Remove them if it has ended.\n")
-        if is_private and (own := storage.local(folder)):
-            own.chmod(0o700)
-    except OSError as error:
-        remedy = "Set spark.kgweld.scratch to a folder that the driver and every executor can write."
-        raise InputError(
-            f"cannot write here: {error.strerror or error}.", file=place, remedy=remedy
-        ) from None
-    try:
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(
+                storage.temporary(place, 0o700 if is_local(context.master) else 0o777)
+            )
+            storage.write(f"{folder}/{SIGN}", b"The tables of a kgweld job. Remove them if it has ended.\n")
+        except OSError as error:
+            remedy = "Set spark.kgweld.scratch to a folder that the driver and every executor can write."
+            raise InputError(
+                f"cannot write here: {error.strerror or error}.", file=place, remedy=remedy
+            ) from None
         yield folder
-    finally:
-        with suppress(OSError, Py4JError):
-            storage.remove(folder)
 
 
 @contextmanager

@@ -112,7 +112,10 @@ class DecisionLog:
             (self.folder / WORKSHOP).mkdir(exist_ok=True)
             with FileLock(self.folder / WORKSHOP / "decisions.lock"):
                 self._draft.unlink(missing_ok=True)
-                yield self.read()
+                try:
+                    yield self.read()
+                finally:
+                    self._draft.unlink(missing_ok=True)
 
     @property
     def _draft(self) -> Path:

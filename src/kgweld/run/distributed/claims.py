@@ -1,6 +1,5 @@
 """A table of claims of any size, read into an engine."""
 
-import tempfile
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +15,7 @@ from kgweld.run.distributed.listing import Listed, list_sources
 from kgweld.run.distributed.reading import why_whole
 from kgweld.run.distributed.rows import PLACE, UnsplittableError, named, read_rows_in_parts
 from kgweld.run.distributed.wholes import check_fits, on_copy
+from kgweld.scratch import scratch_folder
 
 _NAME = "claims"
 _ALL = pl.Schema(
@@ -25,10 +25,10 @@ _ALL = pl.Schema(
 
 def read_held_claims(engine: PartEngine, claims: SourceLike, options: ReadOptions | None) -> Table:
     """As `read_claims`, with `file` and DRAWS. A folder of CSV or Parquet files is one table."""
-    with tempfile.TemporaryDirectory() as copies, step("Reading"):
+    with scratch_folder() as copies, step("Reading"):
         given = {_NAME: options or ReadOptions()}
         (source,) = list_sources(
-            engine, {_NAME: claims}, given, Path(copies), base_iri=DEFAULT_BASE, skip_bad_rows=False
+            engine, {_NAME: claims}, given, copies, base_iri=DEFAULT_BASE, skip_bad_rows=False
         )
         why = why_whole(engine, source)
         if {file.options.format for file in source.files} in ({"csv"}, {"parquet"}) and (

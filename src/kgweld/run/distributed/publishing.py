@@ -3,9 +3,8 @@
 import os
 import re
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -95,22 +94,19 @@ def published(engine: PartEngine, output: PathLike) -> Iterator[str]:
     storage, path = engine.storage, os.fspath(output).rstrip("/")
     path = path if (local := storage.local(path)) is None else str(local.resolve())
     parent, slash, name = path.rpartition("/")
-    draft, old = (f"{parent}{slash}.{uuid.uuid4().hex[:8]}-{name}" for _ in range(2))
-    with reporting_os_errors(Path(output)):
+    old = f"{parent}{slash}.{name}.previous"
+
+    def settle() -> None:
+        """The last output gets its name back unless a new one has it, also after a job that was killed."""
+        if storage.exists(old):
+            storage.remove(old) if storage.exists(path) else storage.move(old, path)
+
+    with reporting_os_errors(Path(output)), storage.temporary(parent or slash or ".") as draft:
+        settle()
+        yield draft
         try:
-            # An output without rows is still a folder.
-            storage.write(f"{draft}/empty", b"")
-            storage.remove(f"{draft}/empty")
-            yield draft
-            if replaces := storage.exists(path):
+            if storage.exists(path):
                 storage.move(path, old)
-            try:
-                storage.move(draft, path)
-            except BaseException:
-                if replaces:
-                    storage.move(old, path)
-                raise
-            storage.remove(old)
+            storage.move(draft, path)
         finally:
-            with suppress(OSError):
-                storage.remove(draft)
+            settle()

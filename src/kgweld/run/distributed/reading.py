@@ -2,11 +2,9 @@
 
 import pickle
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
@@ -27,6 +25,7 @@ from kgweld.run.distributed.rows import UnsplittableError, head_of
 from kgweld.run.distributed.stretches import ACCOUNTS, account, cut, gather
 from kgweld.run.distributed.tables import read_table_in_parts
 from kgweld.run.distributed.wholes import Whole, check_fits, read_wholes
+from kgweld.scratch import scratch_folder
 
 _TURTLE = re.compile(rb"^\s*(?:@?prefix|@?base)\s|^[^#\n]*;\s*$", re.IGNORECASE | re.MULTILINE)
 # The compressions that Hadoop undoes without a native library.
@@ -43,9 +42,9 @@ def read_held(
 ) -> HeldGraph:
     """N-Triples, N-Quads, and one table as CSV or Parquet, are cut into parts. Any other source is one."""
     check_base(base_iri)
-    with tempfile.TemporaryDirectory() as copies, step("Reading"):
+    with scratch_folder() as copies, step("Reading"):
         listed = list_sources(
-            engine, sources, options or {}, Path(copies), base_iri=base_iri, skip_bad_rows=skip_bad_rows
+            engine, sources, options or {}, copies, base_iri=base_iri, skip_bad_rows=skip_bad_rows
         )
         for source in listed:
             if why := why_whole(engine, source):

@@ -1,7 +1,6 @@
 """The sources that are not cut: each is read by the local reader, in one task."""
 
 import pickle
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from kgweld.run.distributed.blocks import unpacked_size
 from kgweld.run.distributed.dictionary import OWN_STATEMENTS, OWN_TERMS, own_tables
 from kgweld.run.distributed.listing import Listed
 from kgweld.run.distributed.stretches import ACCOUNTS
+from kgweld.scratch import scratch_folder
 
 # Reading takes about this many times a file's size in memory.
 READING_GROWTH = 6
@@ -109,7 +109,7 @@ def on_copy(
     paths = [path for path, size in engine.storage.files(url).items() if size]
 
     def run(_: int, files: pl.DataFrame) -> Sequence[pl.DataFrame]:
-        with tempfile.TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             for number, data in files["file", "data"].iter_rows():
                 LocalStorage().write(f"{folder}/{name}{paths[number].removeprefix(url)}", data)
             return task(Path(folder, name))

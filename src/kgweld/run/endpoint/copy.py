@@ -1,11 +1,9 @@
 """The copy of a run's graphs that queries are answered from. It is kept until the run is replaced."""
 
 import hashlib
-import shutil
-import tempfile
 import threading
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from kgweld.run.folder import CACHE, EXTRACTED, INFERRED, WORKSHOP
 from kgweld.run.lookup import RunFolder
 from kgweld.run.output import reporting_os_errors
 from kgweld.run.store import write_store
+from kgweld.scratch import hidden_folder, scratch_folder
 
 _NAMED = {INFERRED: "inferred", EXTRACTED: "extracted"}
 
@@ -34,7 +33,7 @@ class Copy:
         self._run, self._lock = run, threading.Lock()
         self._made: Future[Path] | None = None
         self._loader: Child | None = None
-        self._elsewhere: tempfile.TemporaryDirectory[str] | None = None
+        self._elsewhere = ExitStack()
 
     def folder(self) -> "Future[Path]":
         """Starts again if the last attempt failed, or the copy was deleted."""
@@ -48,8 +47,7 @@ class Copy:
         if self._loader and self._made:
             self._loader.stop("the run was closed")
             wait([self._made])
-        if self._elsewhere:
-            self._elsewhere.cleanup()
+        self._elsewhere.close()
 
     def _make(self) -> Path:
         version = hashlib.sha256(repr((self._run.manifest["files"], ox.__version__)).encode()).hexdigest()
@@ -60,22 +58,21 @@ class Copy:
             raise StoppedError(f"The graph could not be loaded for queries: {error}.") from None
 
     def _load(self, place: Path) -> Path:
-        try:
-            place.parent.mkdir(parents=True, exist_ok=True)
-            draft = Path(tempfile.mkdtemp(dir=place.parent))
-        except OSError:  # The run folder is read-only.
-            self._elsewhere = self._elsewhere or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-            return self._load(Path(self._elsewhere.name) / place.name)
-        named = {self._run.folder / file: graph for file, graph in named_graphs(self._run).items()}
-        self._loader = Child()
-        try:
-            self._loader.call(partial(_write, draft, {self._run.graph_file(): None, **named}))
-            self._loader.close()
+        named = {self._run.files(file)[0]: graph for file, graph in named_graphs(self._run).items()}
+        with ExitStack() as stack:
+            try:
+                place.parent.mkdir(parents=True, exist_ok=True)
+                draft = stack.enter_context(hidden_folder(place.parent, 0o700))
+            except OSError:  # The run folder is read-only.
+                place = self._elsewhere.enter_context(scratch_folder()) / place.name
+                draft = stack.enter_context(hidden_folder(place.parent))
+            self._loader = Child()
+            try:
+                self._loader.call(partial(_write, draft, {self._run.graph_file(): None, **named}))
+            finally:
+                self._loader.close()
             with suppress(OSError):  # Another server was first.
                 draft.rename(place)
-        finally:
-            self._loader.close()
-            shutil.rmtree(draft, ignore_errors=True)
         return place
 
 

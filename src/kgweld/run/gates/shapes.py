@@ -6,7 +6,6 @@ It is handed graphs that are parsed already, so it fetches no file, context or i
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -17,6 +16,7 @@ from kgweld.formats import read_sources
 from kgweld.formats.ntriples_writer import term, write_ntriples
 from kgweld.graph.model import row_number
 from kgweld.report.wording import counted, shortened
+from kgweld.scratch import scratch_folder
 
 SH = "http://www.w3.org/ns/shacl#"
 MOST_SHOWN, LONGEST_TEXT = 5, 200
@@ -119,6 +119,6 @@ def _parsed(write: Callable[[Path], object]) -> Any:
     """The rdflib graph of the N-Triples that `write` puts into a file."""
     import rdflib
 
-    with TemporaryDirectory() as folder:
-        write(file := Path(folder, "graph.nt"))
+    with scratch_folder() as folder:
+        write(file := folder / "graph.nt")
         return rdflib.Graph().parse(file, format="nt")

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.conflicts.reasons import KINDS
+from kgweld.engines.storage import LocalStorage
 from kgweld.run import folder as names
 from kgweld.run.drafts import LOCK, Draft
 from kgweld.run.export.tables import write_parquet
@@ -41,12 +42,12 @@ def drafting(folder: Path) -> Iterator[Draft]:
 
 
 def finish_parts(draft: Path, *, has_redirects: bool) -> None:
-    """Leave only what belongs to the run. A task that died may have left a hidden file."""
+    """Leave only what belongs to the run. A task that died may have left a hidden draft."""
     shutil.rmtree(draft / SCRATCH)
     if not has_redirects:
         shutil.rmtree(draft / names.REDIRECTS, ignore_errors=True)
     for leftover in list(draft.rglob(".*")):
-        leftover.unlink()
+        LocalStorage().remove(str(leftover))
     (draft / names.STATE / NOTES).write_text(json.dumps({OBSTACLE: "the last run worked in parts"}))
 
 

@@ -1,6 +1,5 @@
 """Reading a job's sources on an engine, as the settings say."""
 
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from kgweld.run.distributed.reading import read_held
 from kgweld.run.job import has_remote
 from kgweld.run.linking import Sources, read_as_set, source_places
 from kgweld.run.settings import Settings
+from kgweld.scratch import scratch_folder
 
 
 def read_in_parts(
@@ -22,8 +22,8 @@ def read_in_parts(
 
 
 def _remote_places(engine: PartEngine, sources: Sources, settings: Settings) -> dict[str, Path]:
-    with tempfile.TemporaryDirectory() as copies:
+    with scratch_folder() as copies:
         listed = list_sources(
-            engine, sources, settings.reading, Path(copies), base_iri=settings.base_iri, skip_bad_rows=True
+            engine, sources, settings.reading, copies, base_iri=settings.base_iri, skip_bad_rows=True
         )
     return {source.reader.source.name: Path(source.place) for source in listed}

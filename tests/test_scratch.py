@@ -2,11 +2,11 @@ import subprocess
 import sys
 import tempfile
 
-from kgweld.engines.scratch import scratch_folder
+from kgweld.scratch import scratch_folder
 
 DIES = """
 import os
-from kgweld.engines.scratch import scratch_folder
+from kgweld.scratch import scratch_folder
 with scratch_folder() as folder:
     (folder / "table").touch()
     os._exit(0)
