@@ -9,12 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.optimize import nnls
 
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.bans import Bans
 from kgweld.alignment.clustering import join_duplicates
+from kgweld.sparse import compiling
 from kgweld.sparse.arrays import Pairs, binary, ranks
-from kgweld.sparse.products import best_rows, dots, slot_dots
+from kgweld.sparse.logistic import least_nonnegative
+from kgweld.sparse.products import dots, slot_dots
+from kgweld.sparse.searching import best_rows
 
 SEEDS = st.integers(0, 2**31)
 
@@ -63,6 +67,23 @@ def test_search_finds_the_largest_products_and_skips_common_features():
     assert found.right.tolist() == expected.ravel().tolist()
     everywhere = sparse.csr_matrix(np.ones((50, 1), np.float32))
     assert not len(best_rows(everywhere, everywhere, 3, 49))
+
+
+def test_search_is_the_same_interpreted_and_compiled(monkeypatch):
+    vectors = sparse.random(60, 40, 0.2, "csr", np.float32, 0)
+    found = []
+    for steps in np.inf, 0:
+        monkeypatch.setattr(compiling, "WORTH_COMPILING", steps)
+        found.append(best_rows(vectors, vectors, 3, 40).codes.tolist())
+    assert found[0] == found[1] != best_rows(vectors, vectors, 3, 10_000).codes.tolist()
+
+
+@given(SEEDS)
+def test_nonnegative_solution_is_scipys_from_any_guess(seed):
+    random = np.random.default_rng(seed)
+    x, y = random.normal(size=(14, 12)) + random.normal(size=(14, 1)), random.normal(size=14)
+    found = least_nonnegative(x.T @ x, x.T @ y, random.random(12) < 0.5)
+    assert np.allclose(found, nnls(x, y)[0], atol=1e-6)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-9, 9)), min_size=1))

@@ -7,7 +7,7 @@ import numpy as np
 from kgweld.alignment.assignment import assign
 from kgweld.alignment.evidence.base import CONFIDENT, Evidence, Feature, Matches
 from kgweld.sparse.arrays import Floats, Mask, Pairs, ranks
-from kgweld.sparse.products import Search
+from kgweld.sparse.searching import Search
 from kgweld.sparse.threads import in_parallel
 
 # A node with a partner this likely neither searches nor is offered.

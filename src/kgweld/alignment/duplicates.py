@@ -15,7 +15,7 @@ from kgweld.alignment.scored import Scored, explained
 from kgweld.alignment.sides import Side
 from kgweld.alignment.weights import Model
 from kgweld.sparse.arrays import Floats, Ints, Pairs
-from kgweld.sparse.products import best_rows
+from kgweld.sparse.searching import best_rows
 
 SAMPLE = 4000
 CANDIDATES = 8

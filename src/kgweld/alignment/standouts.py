@@ -11,7 +11,8 @@ from kgweld.alignment.anchors import unrivalled
 from kgweld.alignment.evidence.likeness import BUDGET, Likeness
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, Sparse
-from kgweld.sparse.products import best_rows, dots
+from kgweld.sparse.products import dots
+from kgweld.sparse.searching import best_rows
 from kgweld.sparse.threads import in_parallel
 
 # A node itself, its nearest neighbour and the rivals.

@@ -70,6 +70,14 @@ def with_data(pattern: Sparse, data: Floats) -> Sparse:
     return sparse.csr_matrix((values, pattern.indices, pattern.indptr), shape=pattern.shape)
 
 
+def unsigned_parts(values: Sparse) -> tuple[Any, Any, Floats]:
+    """Row starts, columns and data for a kernel, which is spared a test for negative indices at each step."""
+    starts, columns = (
+        x.astype(np.int32, copy=False).view(np.uint32) for x in (values.indptr, values.indices)
+    )
+    return starts, columns, values.data.astype(np.float32, copy=False)
+
+
 def binary(values: Sparse) -> Sparse:
     return with_data(values, np.ones(values.nnz, np.float32))
 

@@ -4,6 +4,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+# Up to this many steps in all, the interpreter is done before the compiler has loaded.
+WORTH_COMPILING = 300_000
+_interpreted = 0
+
 
 @cache
 def compiled(kernel: Callable[..., Any], *, fastmath: bool = False) -> Callable[..., Any]:
@@ -12,3 +16,10 @@ def compiled(kernel: Callable[..., Any], *, fastmath: bool = False) -> Callable[
 
     fast: Callable[..., Any] = numba.njit(cache=True, nogil=True, fastmath=fastmath)(kernel)
     return fast
+
+
+def quickest(kernel: Callable[..., Any], steps: int) -> Callable[..., Any]:
+    """The kernel as it is while the process has had little work for kernels, and compiled after that."""
+    global _interpreted
+    _interpreted += steps
+    return kernel if _interpreted < WORTH_COMPILING else compiled(kernel)

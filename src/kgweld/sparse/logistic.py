@@ -1,12 +1,12 @@
 """A logistic regression held near its priors, with no negative weight."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import expit
 
-from kgweld.sparse.arrays import Floats
+from kgweld.sparse.arrays import Floats, Mask
 
 STEPS = 12
+BLOCK_PIVOTS = 10
 # The intercept is the one weight that may be negative: it is fitted as its distance from this.
 LOWEST_INTERCEPT = -1000.0
 
@@ -29,8 +29,6 @@ def fit_linear(
     start: Floats,
 ) -> Floats:
     """The same for the log-odds `offsets + x @ weights`. The last column of `x` is the intercept's."""
-    from scipy.optimize import nnls
-
     precision = 1 / spread**2
     floor = np.append(np.zeros(x.shape[1] - 1), LOWEST_INTERCEPT)
 
@@ -48,9 +46,10 @@ def fit_linear(
         scaled = x[bent] * np.sqrt(curvature[bent], dtype=np.float32)[:, None]
         hessian = (scaled.T @ scaled).astype(np.float64)
         hessian += np.diag(precision + 1e-5 * hessian.diagonal())
-        root = np.linalg.cholesky(hessian)
-        target = solve_triangular(root, hessian @ (weights - floor) - gradient, lower=True)
-        step = nnls(root.T, target, maxiter=20 * len(weights))[0] + floor - weights
+        height = weights - floor
+        step = (
+            least_nonnegative(hessian, hessian @ height - gradient, (height > 1e-9) | (gradient < 0)) - height
+        )
         for length in 0.5 ** np.arange(12):
             if (reached := loss(weights + length * step)) < current:
                 break
@@ -60,3 +59,19 @@ def fit_linear(
         if gain < 0.002 * current:
             break
     return weights
+
+
+def least_nonnegative(hessian: Floats, target: Floats, free: Mask) -> Floats:
+    """The x >= 0 with the least x'Hx / 2 - target'x, by pivoting from a guess of which are `free` of zero.
+
+    SciPy's `nnls` takes no guess, and needs a step for each weight where this needs a few in all.
+    """
+    for turn in range(BLOCK_PIVOTS + 20 * len(target)):
+        x = np.zeros(len(target))
+        x[free] = np.linalg.solve(hessian[np.ix_(free, free)], target[free])
+        wrong = np.where(free, x, hessian @ x - target) < -1e-9
+        if not wrong.any():
+            break
+        # Changing them all can go round in circles. Changing only the first cannot.
+        free = free ^ (wrong if turn < BLOCK_PIVOTS else wrong & (np.cumsum(wrong) == 1))
+    return x.clip(0)

@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# With this many items for each thread all stay busy, and threads inside them would only be in the way.
+PLENTY = 4
 _most = ContextVar("most_threads", default=THREADS)
 
 
@@ -26,11 +28,11 @@ def at_most(threads: int) -> Iterator[None]:
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results in the order of `items`, so that nothing depends on which thread is first."""
-    items = list(items)
-    if len(items) < 2:
+    items, most = list(items), _most.get()
+    if min(most, len(items)) < 2:
         return [work(item) for item in items]
-    most = _most.get()
-    pool = ThreadPoolExecutor(min(most, len(items)), initializer=_most.set, initargs=(most,))
+    inner = 1 if len(items) >= PLENTY * most else most
+    pool = ThreadPoolExecutor(min(most, len(items)), initializer=_most.set, initargs=(inner,))
     try:
         return list(pool.map(work, items))
     finally:

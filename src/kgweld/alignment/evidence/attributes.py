@@ -11,7 +11,8 @@ from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts
-from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.products import dots
+from kgweld.sparse.searching import Search, nearest
 
 SAMPLE = 2000
 MOST_ATTRIBUTES = 16
@@ -54,9 +55,13 @@ class _Columns:
     def held(self, nodes: Ints) -> pl.DataFrame:
         """The facts of these nodes, each with its node's place as `pair`."""
         facts = pl.DataFrame({"node": nodes.astype(np.int32)}).with_row_index("pair")
-        facts = facts.join(self._side.facts, on="node")
-        facts = facts.sort(pl.len().over("column"), "column", descending=True)
-        return facts.filter(pl.int_range(pl.len()).over("pair", "key") < MOST_REPEATS)
+        facts = facts.join(self._side.facts, on="node").select("pair", "column", "key")
+        if len(self.fullest) <= MOST_REPEATS:
+            return facts
+        facts = facts.with_columns(filled=pl.len().over("column"), repeats=pl.len().over("pair", "key"))
+        many = facts.filter(pl.col("repeats") > MOST_REPEATS).sort("filled", "column", descending=True)
+        many = many.filter(pl.int_range(pl.len()).over("pair", "key") < MOST_REPEATS)
+        return pl.concat([facts.filter(pl.col("repeats") <= MOST_REPEATS), many]).drop("filled", "repeats")
 
 
 class Attributes(Evidence):
@@ -123,12 +128,13 @@ class Attributes(Evidence):
                     yield self._agreement(left, right)
 
     def _equal(self, sample: Pairs) -> Iterator[Agreement]:
-        def agreeing(pairs: Pairs) -> pl.DataFrame:
-            shared = left.join(self._columns[1].held(pairs.right), on=["pair", "key"])
+        def agreeing(pair: pl.Expr) -> pl.DataFrame:
+            shared = left.join(right.with_columns(pair), on=["pair", "key"])
             return shared.group_by(on).agg(count=pl.col("pair").n_unique().cast(pl.Int32))
 
-        left, on = self._columns[0].held(sample.left), ["column", "column_right"]
-        counts = agreeing(sample).join(agreeing(sample.shuffled()), on=on, how="left")
+        left, right = self._columns[0].held(sample.left), self._columns[1].held(sample.right)
+        on, stranger = ["column", "column_right"], (pl.col("pair") + len(sample) // 2) % len(sample)
+        counts = agreeing(pl.col("pair")).join(agreeing(stranger), on=on, how="left")
         gains = counts.select(*on, gain=pl.col("count") - pl.col("count_right").fill_null(0))
         gains = gains.filter(pl.col("gain") > 1).sort("gain", *on, descending=True)
         gains = gains.filter(pl.col("column").is_first_distinct()).head(2 * MOST_ATTRIBUTES)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kgweld.sparse.arrays import Floats, Pairs
-from kgweld.sparse.products import Search
+from kgweld.sparse.searching import Search
 
 CONFIDENT = 0.5
 

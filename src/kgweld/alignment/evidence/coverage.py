@@ -34,7 +34,7 @@ class Coverage(Evidence):
         amounts = rarity[self._tokens.indices], self._slots, self._tokens.indptr
         totals = sparse.csr_matrix(amounts, (side.size, self._width)).toarray()
         self._used = np.flatnonzero((totals > 0).mean(axis=0) > LEAST_FILLED)
-        self._totals = totals[:, self._used]
+        self._totals = totals.take(self._used, axis=1)
         self.features = [
             Feature(f"text of {names[slot // families]}", f"{flipped} {slot} {part}", 0, SPREAD)
             for part in PARTS
@@ -46,10 +46,10 @@ class Coverage(Evidence):
 
     def measure(self, pairs: Pairs) -> Floats:
         pairs = pairs.flipped() if self._flipped else pairs
-        found = slot_dots(self._tokens, self._slots, self._width, self._other, pairs, self._rarity)[
-            :, self._used
-        ]
+        found = slot_dots(self._tokens, self._slots, self._width, self._other, pairs, self._rarity)
+        found = found.take(self._used, axis=1)
         total = self._totals[pairs.left]
         missing = np.maximum(total - found, 0)
         total += 1e-6
-        return np.hstack([found / total, -missing / total, np.log1p(found) / 2, -np.log1p(missing) / 2])
+        # NumPy's `log` is vectorised on more processors than its `log1p`.
+        return np.hstack([found / total, -missing / total, np.log(1 + found) / 2, np.log(1 + missing) / -2])

@@ -6,7 +6,8 @@ from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.hashing import buckets, meetings
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, ranks, scaled, unit_rows, with_data
-from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.products import dots
+from kgweld.sparse.searching import Search, nearest
 from kgweld.sparse.threads import in_parallel
 
 # A text has several grams for each word, so the other families are raised.

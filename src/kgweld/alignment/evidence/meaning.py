@@ -9,7 +9,8 @@ from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs
-from kgweld.sparse.products import Search, dense_dots, dense_nearest
+from kgweld.sparse.products import dense_dots, dense_nearest
+from kgweld.sparse.searching import Search
 
 # Texts to unit vectors.
 Encoder = Callable[[Sequence[str]], Floats]

@@ -7,7 +7,8 @@ from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.evidence.relations import relate
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Floats, Mask, Pairs, column_counts, matrix, row_sums, scaled
-from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.products import dots
+from kgweld.sparse.searching import Search, nearest
 
 # Candidates for each node, and the look-ups it may spend on them: fewer on large graphs.
 SEARCH, LARGE_SEARCH, LARGE = (12, 1000), (5, 200), 50_000

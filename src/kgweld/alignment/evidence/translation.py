@@ -10,6 +10,7 @@ from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import (
     Floats,
     Ints,
+    Mask,
     Pairs,
     Sparse,
     binary,
@@ -21,7 +22,8 @@ from kgweld.sparse.arrays import (
     unit_rows,
     with_data,
 )
-from kgweld.sparse.products import Search, dots, nearest
+from kgweld.sparse.products import dots
+from kgweld.sparse.searching import Search, nearest
 from kgweld.sparse.threads import in_parallel
 
 FOLDS = 4
@@ -37,15 +39,19 @@ CANDIDATES = 3
 BUDGET = 600
 
 
-def _dictionaries(x: Sparse, y: Sparse, folds: Ints) -> Iterator[Sparse]:
-    """For each fold, how strongly each word of `x` predicts each token of `y`, by the matches outside it."""
-    together, seen = (x.T @ y).tocsr(), column_counts(x)
-    usual = column_counts(y) / max(len(folds), 1)
-    together = kept(together, together.data >= LEAST_RATE / 2 * seen[entry_rows(together)])
+def _dictionaries(x: Sparse, y: Sparse, folds: Ints, asked: Mask) -> Iterator[Sparse]:
+    """For each fold, how strongly each word of `x` predicts each token of `y`, by the matches outside it.
+
+    Only the words that are `asked` for in a fold are looked at: most are in one name, which is in one fold.
+    """
+    holders, usual = x.T.tocsr(), column_counts(y) / max(len(folds), 1)
     for fold in range(FOLDS):
-        inside = folds == fold
-        counts = together - (x[inside].T @ y[inside]).tocsr()
-        rate = counts.data / (seen - column_counts(x[inside]) + 1)[entry_rows(counts)] - usual[counts.indices]
+        outside = kept(holders, (folds[holders.indices] != fold) & asked[fold][entry_rows(holders)])
+        counts = outside @ y
+        rate = (
+            counts.data / np.repeat(np.diff(outside.indptr) + 1, np.diff(counts.indptr))
+            - usual[counts.indices]
+        )
         table = kept(with_data(counts, rate), rate > LEAST_RATE)
         yield with_data(table, table.data**1.5)
 
@@ -71,12 +77,13 @@ class Translation(Evidence):
         """
         words, spelling = self._words[side], self._written[side]
         x, y = words[matches.left], binary(self._written[1 - side][matches.right])
-        dictionaries, parts = sparse.vstack(list(_dictionaries(x, y, matches.left % FOLDS)), format="csr"), []
         # Each fold has its own copy of the words, so that one product serves them all.
         places = words.indices + entry_rows(words) % FOLDS * words.shape[1]
         words = sparse.csr_matrix(
             (words.data, places, words.indptr), (words.shape[0], FOLDS * words.shape[1])
         )
+        asked, parts = column_counts(words).reshape(FOLDS, -1) > 0, []
+        dictionaries = sparse.vstack(list(_dictionaries(x, y, matches.left % FOLDS, asked)), format="csr")
         for start in range(0, words.shape[0], BLOCK):
             guess = words[start : start + BLOCK] @ dictionaries
             guess = kept(with_data(guess, np.minimum(guess.data, 1)), guess.data > LEAST_GUESS)

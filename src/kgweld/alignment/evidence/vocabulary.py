@@ -7,7 +7,7 @@ from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.sides import Side
 from kgweld.alignment.tokens import WORDS
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, entry_rows, kept, row_sums, with_data
-from kgweld.sparse.products import dots
+from kgweld.sparse.products import dots, entries
 
 SAMPLE = 20_000
 # A word's own rate counts as much as its column's once it has been seen this often.
@@ -28,8 +28,7 @@ class _Words:
     def learn(self, matches: Pairs) -> None:
         partner = self.cells.partners(matches)[self.cell]
         tried, found = partner >= 0, np.zeros(len(partner))
-        if tried.any():
-            found[tried] = np.ravel(self.other.whole[partner[tried], self.words.indices[tried]])
+        found[tried] = entries(self.other.whole, partner[tried], self.words.indices[tried])
         usual = (np.bincount(self.column, found) + 1) / (np.bincount(self.column, tried) + 2)
         # Each node is left out of its own rates, so that no match vouches for itself.
         hits, tries = (np.bincount(self.kind, own)[self.kind] - own for own in (found, tried))

@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.alignment.sides import Side
 from kgweld.sparse.arrays import Pairs, Sparse, binary, column_counts, kept, matrix, scaled, unit_rows
-from kgweld.sparse.products import Search, nearest
+from kgweld.sparse.searching import Search, nearest
 
 # The steps that one node's search may take, over its rarest tokens.
 BUDGET = 2000

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kgweld.sparse.arrays import Floats, Ints, Pairs
-from kgweld.sparse.compiling import compiled
-from kgweld.sparse.products import WORTH_COMPILING
+from kgweld.sparse.compiling import WORTH_COMPILING, compiled
 
 # A block's rows and products stay in the processor's cache.
 BLOCK = 512
@@ -58,7 +57,7 @@ def both_ways(
 
     A pair's value is its inner product, or minus its `l1` distance, plus the offsets of its two rows.
     """
-    small = len(left) * len(right) * (left.shape[1] if l1 else count) < WORTH_COMPILING
+    small = len(left) * len(right) * (left.shape[1] if l1 else count) < WORTH_COMPILING / 10
     keep_best: Callable[..., None] = _keep_best if small else compiled(_keep_best)
     minus_l1 = _minus_l1 if small else compiled(_minus_l1, fastmath=True)
     shapes = (len(left), min(count, len(right))), (len(right), min(count, len(left)))

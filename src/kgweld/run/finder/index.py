@@ -19,7 +19,7 @@ from kgweld.sparse.arrays import (
     with_data,
 )
 from kgweld.sparse.keys import spread
-from kgweld.sparse.products import Postings
+from kgweld.sparse.searching import Postings
 from kgweld.values.text import fold
 
 # A token's family is in its lowest bits. A role is a relation together with the entity that it leads to.

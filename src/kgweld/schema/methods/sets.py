@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.schema.matrices import matrix, row_products
 from kgweld.sparse.arrays import Floats, unit_rows
-from kgweld.sparse.products import Search, nearest
+from kgweld.sparse.searching import Search, nearest
 
 PAIRS = pl.Schema({"left": pl.Int32, "right": pl.Int32})
 

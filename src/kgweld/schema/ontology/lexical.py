@@ -8,7 +8,7 @@ from kgweld.graph.model import row_number
 from kgweld.schema.ontology.knowledge import Thesaurus, concepts_of
 from kgweld.schema.result import PAIR
 from kgweld.sparse.arrays import Sparse, matrix, unit_rows
-from kgweld.sparse.products import best_rows
+from kgweld.sparse.searching import best_rows
 
 # Too little to doubt a match, and enough to choose `InBook` for `inbook` over `Book`.
 _NORMALISED, _REORDERED = 0.995, 0.99
