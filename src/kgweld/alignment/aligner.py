@@ -61,9 +61,8 @@ def align_records(
     evidence = evidence.join(stated, on=["left", "right"], how="anti", maintain_order="left")
     clusters = belonging(pairs, job.groups, certain)
     ranks = pl.concat([NO_RANKS, *(part.ranks for part in job.scored if part.ranks is not None)])
-    return Alignment(
-        clusters, pairs, evidence, *estimates(clusters, pairs), tuple(job.notes), ranks if ranked else None
-    )
+    found = clusters, pairs, evidence, *estimates(clusters, pairs)
+    return Alignment(*found, tuple(job.notes), ranks if ranked else None, job.alias_properties)
 
 
 def _with_rules(pairs: pl.DataFrame, job: Job) -> pl.DataFrame:

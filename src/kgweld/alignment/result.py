@@ -18,6 +18,7 @@ class Alignment:
     precision, recall: the run's own estimates over pairs of records; None when nothing was joined.
     notes: lines for the user about what a published method learned.
     ranks: if asked for, `record`, `candidate`, `score` and `rank` (within the candidate's source).
+    alias_properties: those whose values were joined as the names of one thing, and so are no rivals.
     """
 
     clusters: pl.DataFrame
@@ -27,3 +28,4 @@ class Alignment:
     recall: float | None
     notes: tuple[str, ...] = ()
     ranks: pl.DataFrame | None = None
+    alias_properties: tuple[int, ...] = ()

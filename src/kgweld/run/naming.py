@@ -33,7 +33,13 @@ def known_as(
         is_said=attributes["name"].str.contains(SAYS_NAME).gather(wordy["attribute"]),
         foreign=is_foreign(graph.terms["language"].gather(terms)),
     )
-    chosen = candidates.drop_nulls("rank").sort("rank", "foreign", "cell").unique("entity", keep="first")
+    order = ["rank", "foreign", "cell"]
+    if entities.alias_properties:  # Of a thing's names, the fullest.
+        candidates = candidates.with_columns(
+            short=-cells["claimed"].str.len_chars().cast(int).gather(wordy["cell"])
+        )
+        order.insert(2, "short")
+    chosen = candidates.drop_nulls("rank").sort(order).unique("entity", keep="first")
     names = pl.repeat(None, entities.table.height, dtype=pl.String, eager=True)
     names = names.scatter(chosen["entity"], cells["claimed"].gather(chosen["cell"]))
     bare = _bare_names(graph, entities).join(chosen.filter("is_said"), on="entity", how="anti")

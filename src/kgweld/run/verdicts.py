@@ -76,7 +76,9 @@ def resolve_conflicts(
     declared = {
         merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
     }
-    policies = policies_by_name(merged, settings, declared)
+    aliased = merged.uses.filter(pl.col("predicate").is_in(merged.entities.alias_properties))["attribute"]
+    names_of_things = dict.fromkeys(merged.attributes["name"].gather(aliased), True)
+    policies = policies_by_name(merged, settings, names_of_things | declared)
     dates = _record_dates(merged, settings, is_whole=learned is None) if settings.as_of else None
     claims = _claims(merged, merged.facts.filter(weighed), dates)
     truths, known_rows = _known(known, merged, weighed, settings, dates)

@@ -24,12 +24,13 @@ RIVALS, RIVALS_REASON = 2, "other names of the graph fit as well"
 
 
 class Aliases:
-    """`sources` are the graphs that show aliases."""
+    """`sources` are the graphs that show aliases, and `properties` hold their names."""
 
     def __init__(self, graph: Graph, hide: Collection[int] = ()) -> None:
         self._things = things = Things(graph, hide)
         self._source = source = graph.records["source"]
         self.sources: list[int] = []
+        self.properties: tuple[int, ...] = ()
         if things.names.is_empty():
             return
         names = spelled_names(things.names, things.kinds)
@@ -39,6 +40,7 @@ class Aliases:
         )
         self.sources = _aliased(names, pl.concat([same, short], how="diagonal"), source)
         things.keep(self.sources)
+        self.properties = things.name_properties
         kept = pl.all_horizontal(pl.col(ENDS).is_in(things.names["record"].implode()))
         self._same, self._short = same.filter(kept), short.filter(kept).join(same, on=ENDS, how="anti")
 

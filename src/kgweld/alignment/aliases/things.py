@@ -42,11 +42,16 @@ class Things:
         spelled = pl.Series(map(local_name, graph.terms["text"].gather(predicates)), dtype=pl.String)
         properties = pl.DataFrame({"predicate": predicates, "property": text_key(spelled)})
         said = graph.with_records(said, "object", "neighbour").join(properties, on="predicate")
-        self._said = said.select("record", "property", "object", "neighbour")
+        self._said = said.select("record", "predicate", "property", "object", "neighbour")
         self.names = self._identifying(self._names(said["source"].unique()))
 
     def keep(self, sources: list[int]) -> None:
         self.names = self.names.filter(pl.col("source").is_in(sources))
+
+    @property
+    def name_properties(self) -> tuple[int, ...]:
+        naming = self._said.filter(pl.col("property").str.contains(_NAME)).join(self.names, on="record")
+        return tuple(naming["predicate"].unique().sort())
 
     @cached_property
     def links(self) -> pl.DataFrame:
