@@ -12,7 +12,7 @@ from xml.sax.saxutils import quoteattr
 
 import pyoxigraph
 
-from kgweld.formats.mappings import read_mappings
+from kgweld.formats.mappings.files import read_mappings
 from kgweld.graph.vocabulary import DEFAULT_BASE, LABEL, RDF, TYPE
 
 LANGUAGES = ("cn", "de", "fr")

@@ -76,7 +76,7 @@ def _cuts(data: Path, generated: Path) -> Iterator[Figure]:
     import pymetis
 
     from kgweld.formats import read_sources
-    from kgweld.run.parts.nodes import node_graph
+    from kgweld.run.distributed.linking.nodes import node_graph
     from kgweld.sparse.partitioning import edge_cut, message_cluster_parts
 
     def metis(graph, parts):

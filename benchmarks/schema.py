@@ -15,7 +15,7 @@ from harness import Figure, kgweld, score
 from ontologies import write_pair
 
 from kgweld import fuse, match
-from kgweld.formats.mappings import read_mappings
+from kgweld.formats.mappings.files import read_mappings
 from kgweld.text import load_encoder
 
 WORDNET = Path(os.environ.get("KGWELD_WORDNET", "/usr/share/wordnet"))

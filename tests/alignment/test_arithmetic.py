@@ -11,9 +11,9 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import nnls
 
-from kgweld.alignment.assignment import assign
-from kgweld.alignment.bans import Bans
-from kgweld.alignment.clustering import join_duplicates
+from kgweld.alignment.constraints.bans import Bans
+from kgweld.alignment.scoring.assignment import assign
+from kgweld.alignment.scoring.clustering import join_duplicates
 from kgweld.sparse import compiling
 from kgweld.sparse.arrays import Pairs, binary, ranks
 from kgweld.sparse.logistic import least_nonnegative

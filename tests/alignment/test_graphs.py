@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 import kgweld
-from kgweld.alignment import align_records, content
+from kgweld.alignment import align_records
+from kgweld.alignment.records import content
 from kgweld.formats import read_sources
 from kgweld.values import type_values
 

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from kgweld.alignment.parts.judging import Judge
-from kgweld.alignment.parts.sizing import Plan
+from kgweld.alignment.distributed.judging import Judge
+from kgweld.alignment.distributed.sizing import Plan
 
 
 @pytest.mark.parametrize(("parts", "joined"), [(2, [0, 1, 2, 3]), (4, [0, 2, 3]), (1000, [0, 3])])

@@ -7,12 +7,12 @@ import pytest
 from typer.testing import CliRunner
 
 import kgweld
-from kgweld.alignment.certain import components as whole_components
-from kgweld.alignment.parts import cutting, overlap, partners, sizing
-from kgweld.alignment.parts.components import components
+from kgweld.alignment.constraints.certain import components as whole_components
+from kgweld.alignment.distributed import cutting, overlap, partners, sizing
+from kgweld.alignment.distributed.components import components
 from kgweld.cli.verbs import app
 from kgweld.engines.spilling import SpillingEngine
-from kgweld.run.parts.linking import link_in_parts
+from kgweld.run.distributed.linking.linking import link_in_parts
 from kgweld.sparse import threads
 
 SIZE = 900
@@ -131,7 +131,7 @@ def test_a_hub_and_a_common_value_swell_no_task(world, tmp_path, cramped, monkey
         cramped.most_given = 0  # Reading takes its blocks by bytes.
         return link_in_parts(*arguments)
 
-    monkeypatch.setattr("kgweld.run.parts.clusters.link_in_parts", linked)
+    monkeypatch.setattr("kgweld.run.distributed.linking.clusters.link_in_parts", linked)
     result = kgweld.align(sources, tmp_path / "clusters.csv", engine=cramped, parts=16)
     pairs = result.clusters.group_by("entity", pl.col("id").str.extract(r"(\d+)$")).len().filter(len=2)
     assert len(pairs) > 0.99 * size and "0" in pairs["id"]
@@ -139,7 +139,7 @@ def test_a_hub_and_a_common_value_swell_no_task(world, tmp_path, cramped, monkey
 
 
 def test_only_samples_are_collected(tables, tmp_path, cramped, monkeypatch):
-    monkeypatch.setattr("kgweld.run.parts.columns.MOST_OF_COLUMN", 20)
+    monkeypatch.setattr("kgweld.run.distributed.linking.columns.MOST_OF_COLUMN", 20)
     kgweld.align(tables, tmp_path / "clusters.csv", engine=cramped, parts=4)
     assert 0 < cramped.most_collected < 500
 

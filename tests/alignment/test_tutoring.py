@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import Evidence, Feature
+from kgweld.alignment.matching.comparison import Comparison
+from kgweld.alignment.scoring.weights import Model
 from kgweld.alignment.tutoring import Answers, learn_from
-from kgweld.alignment.weights import Model
 from kgweld.sparse.arrays import Pairs
 
 SIZE = 400

@@ -8,7 +8,7 @@ import pytest
 
 import kgweld
 from kgweld.errors import InputError, UsageError
-from kgweld.formats.mappings import read_mappings
+from kgweld.formats.mappings.files import read_mappings
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from kgweld.conflicts import resolve_claims
 from kgweld.conflicts.catalogue import METHODS
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 
 
 def by_length(_, candidates):

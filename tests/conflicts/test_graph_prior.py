@@ -5,7 +5,7 @@ import pytest
 
 import kgweld
 from kgweld.conflicts import resolve_claims
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 from kgweld.errors import UsageError
 
 TOWNS = ["Arles", "Bonn", "Cork", "Delft", "Evora", "Faro", "Graz", "Hull"]

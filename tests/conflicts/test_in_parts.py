@@ -60,7 +60,7 @@ def test_each_method_gives_the_same_files(engine, task, tmp_path, method):
 
 
 def test_the_parts_offer_the_sample_of_the_whole(engine, task, tmp_path, monkeypatch):
-    monkeypatch.setattr("kgweld.conflicts.sampling._MOST_VOTES", 700)
+    monkeypatch.setattr("kgweld.conflicts.ballots.sampling._MOST_VOTES", 700)
     known = pl.DataFrame({"entity": task.truth.keys(), "attribute": "a", "value": task.truth.values()})
     assert_same_files(tmp_path, task.claims, engine, known=known.head(30))
 

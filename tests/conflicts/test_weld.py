@@ -136,7 +136,7 @@ def test_known_truths_expose_loose_mirrors(planted):
 
 
 def test_attributes_that_the_sample_misses_are_still_weighed(monkeypatch):
-    monkeypatch.setattr("kgweld.conflicts.sampling._MOST_VOTES", 1200)
+    monkeypatch.setattr("kgweld.conflicts.ballots.sampling._MOST_VOTES", 1200)
     rows = [(s, "e", f"a{n}", "yes" if s != "c" else "no") for n in range(600) for s in "abc"]
     claims = resolve(
         pl.DataFrame(rows, schema=["source", "entity", "attribute", "value"], orient="row")

@@ -12,10 +12,10 @@ import kgweld
 from kgweld.conflicts import Policy
 from kgweld.formats import ReadOptions
 from kgweld.learn.catalogue import MODELS, model_class
-from kgweld.run.aligners import ALIGNERS, Aligning
-from kgweld.run.folder import DECISIONS, MANIFEST, OUTPUTS
+from kgweld.run.config.aligners import ALIGNERS, Aligning
+from kgweld.run.config.settings import ARRAYS, SECTIONS
+from kgweld.run.folder.layout import DECISIONS, MANIFEST, OUTPUTS
 from kgweld.run.learning.layout import MODEL
-from kgweld.run.settings import ARRAYS, SECTIONS
 from kgweld.schema import Member
 from kgweld.schema.methods.catalogue import CATALOGUE
 from kgweld.values import ValueOptions

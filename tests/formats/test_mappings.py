@@ -6,7 +6,7 @@ import rdflib
 import yaml
 
 from kgweld.errors import InputError, UsageError
-from kgweld.formats.mappings import is_mapping_file, read_mappings, write_mappings
+from kgweld.formats.mappings.files import is_mapping_file, read_mappings, write_mappings
 
 MAPPINGS = pl.DataFrame(
     {

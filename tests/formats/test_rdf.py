@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from kgweld.errors import InputError
-from kgweld.formats import ReadOptions, ntriples, read_sources
+from kgweld.formats import ReadOptions, read_sources
 from kgweld.formats.files import File
+from kgweld.formats.rdf import ntriples
 from kgweld.graph import Kind
 
 PREFIXES = """@prefix : <http://e/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .

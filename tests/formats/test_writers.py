@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgweld.formats.ntriples_writer import iri, literal, write_ntriples
-from kgweld.formats.spreadsheet import write_spreadsheet
+from kgweld.formats.writers.ntriples import iri, literal, write_ntriples
+from kgweld.formats.writers.spreadsheet import write_spreadsheet
 
 
 @given(st.lists(st.text(), min_size=1))

@@ -5,7 +5,7 @@ import pytest
 
 from kgweld import Reasoner
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
-from kgweld.reasoning import retraction
+from kgweld.reasoning.materialisation import retraction
 
 E = "http://e/"
 SPACES = {"": E, "rdf": RDF, "rdfs": RDFS, "owl": OWL}

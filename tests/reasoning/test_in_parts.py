@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 import kgweld
 from kgweld.engines.spilling import SpillingEngine
-from kgweld.reasoning.held import closure
+from kgweld.reasoning.distributed import closure
 
 SEEDS = range(int(os.environ.get("KGWELD_SEEDS", "2")))
 RULES = ":near(?x, ?y) :- ?x :p0 ?v, ?y :p0 ?v, ?x != ?y . ?x a :C0 :- ?x :p1 ?n, ?n > 1 ."

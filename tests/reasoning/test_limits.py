@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from kgweld import InputError
-from kgweld.reasoning.fixpoint import Fixpoint
-from kgweld.reasoning.reach import fewest_pairs
+from kgweld.reasoning.materialisation.fixpoint import Fixpoint
+from kgweld.reasoning.materialisation.reach import fewest_pairs
 
 
 def frame(edges):

@@ -11,7 +11,8 @@ import rdflib
 
 from kgweld import InputError, Reasoner, UsageError
 from kgweld.engines import Engine
-from kgweld.reasoning import joining, store
+from kgweld.reasoning.facts import store
+from kgweld.reasoning.materialisation import joining
 
 SEEDS = range(int(os.environ.get("KGWELD_SEEDS", "4")))
 RULES = ":near(?x, ?y) :- ?x :p0 ?v, ?y :p0 ?v, ?x != ?y . ?x a :C0 :- ?x :p1 ?n, ?n > 1 ."

@@ -5,7 +5,7 @@ import xlsxwriter
 import kgweld
 from kgweld import InputError
 from kgweld.run import pipeline
-from kgweld.run.config_reader import read_config
+from kgweld.run.config.reading import read_config
 
 RESULTS = ("graph.nt", "entities.csv", "clusters.csv", "conflicts.csv", "schema.sssom.tsv")
 SURVEY_RANGE = '  { source = "survey", term = "Range" },\n'

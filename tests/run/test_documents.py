@@ -10,9 +10,9 @@ import pyoxigraph
 import pytest
 
 import kgweld
+from kgweld.run.config.job import Job
+from kgweld.run.config.settings import Settings
 from kgweld.run.documents.sources import set_texts_aside
-from kgweld.run.job import Job
-from kgweld.run.settings import Settings
 
 BASE = "https://example.org/kgweld"
 PEAKS = ["Arvola", "Brennik", "Corvatsch", "Dornkogel", "Eskarra", "Fjellhorn"]

@@ -10,15 +10,15 @@ import pytest
 
 import kgweld
 from kgweld import InputError
-from kgweld.run.folder import check_folder, drafting, open_run
-from kgweld.run.output import replacing
+from kgweld.run.folder.layout import check_folder, drafting, open_run
+from kgweld.run.folder.output import replacing
 
 NAMES = ("graph.nt", "entities.csv", "kgweld.toml")
 # Publishes a run, and dies without any clean-up just before its n-th renaming.
 KILLED = """
 import os, sys
 from pathlib import Path
-from kgweld.run.folder import drafting
+from kgweld.run.folder.layout import drafting
 rename, left = Path.rename, [int(sys.argv[2])]
 def dying(self, target):
     left[0] -= 1

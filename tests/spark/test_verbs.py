@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import kgweld
-from kgweld.conflicts.held import resolution
+from kgweld.conflicts.distributed import resolution
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, XSD
 
 SPACES = {"": "http://e/", "rdf": RDF, "rdfs": RDFS, "owl": OWL}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 
 FORMATS = ["%Y-%m-%d", "%d.%m.%Y", "%B %d, %Y", "%d %b %Y", "%a %d-%b-%Y", "%Y/%m/%d", "%Y-%m-%dT00:00:00"]
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 from kgweld.errors import InputError
 from kgweld.values import ValueOptions
 from kgweld.values.units import UNITS

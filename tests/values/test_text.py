@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 from kgweld.formats import read_sources
 from kgweld.values import ValueKind, ValueOptions, type_values
 from kgweld.values.text import fold, text_key

@@ -6,17 +6,17 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from kgweld.alignment.bans import Bans
-from kgweld.alignment.certain import RULE_DIFFERS
-from kgweld.alignment.confidence import belonging, estimates
-from kgweld.alignment.content import gather_content
+from kgweld.alignment.constraints.bans import Bans
+from kgweld.alignment.constraints.certain import RULE_DIFFERS
+from kgweld.alignment.constraints.told import Told, stated_links
 from kgweld.alignment.evidence.meaning import Encoder
 from kgweld.alignment.job import Job
 from kgweld.alignment.methods.method import Method
 from kgweld.alignment.methods.running import align_by
-from kgweld.alignment.ranking import NO_RANKS
+from kgweld.alignment.records.content import gather_content
 from kgweld.alignment.result import Alignment
-from kgweld.alignment.told import Told, stated_links
+from kgweld.alignment.scoring.confidence import belonging, estimates
+from kgweld.alignment.scoring.ranking import NO_RANKS
 from kgweld.graph import Graph
 from kgweld.progress import step
 from kgweld.values import Values

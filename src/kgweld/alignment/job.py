@@ -7,20 +7,20 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from kgweld.alignment import duplicates
 from kgweld.alignment.aliases.search import Aliases
-from kgweld.alignment.bans import Bans
-from kgweld.alignment.candidates import Forbidden
-from kgweld.alignment.certain import DECIDED_SAME, components
-from kgweld.alignment.clustering import join_duplicates, join_sides
-from kgweld.alignment.content import Content
+from kgweld.alignment.constraints.bans import Bans
+from kgweld.alignment.constraints.certain import DECIDED_SAME, components
+from kgweld.alignment.constraints.respelled import respelled_ids
+from kgweld.alignment.constraints.told import Stated, inside
 from kgweld.alignment.evidence.meaning import Encoder
-from kgweld.alignment.loop import match_sides
-from kgweld.alignment.ranking import candidate_ranks
-from kgweld.alignment.respelled import respelled_ids
-from kgweld.alignment.scored import Scored, explained
-from kgweld.alignment.sides import Side, make_side
-from kgweld.alignment.told import Stated, inside
+from kgweld.alignment.matching import duplicates
+from kgweld.alignment.matching.candidates import Forbidden
+from kgweld.alignment.matching.loop import match_sides
+from kgweld.alignment.records.content import Content
+from kgweld.alignment.records.sides import Side, make_side
+from kgweld.alignment.scoring.clustering import join_duplicates, join_sides
+from kgweld.alignment.scoring.ranking import candidate_ranks
+from kgweld.alignment.scoring.scored import Scored, explained
 from kgweld.alignment.tutoring import Answers
 from kgweld.graph import Graph
 from kgweld.progress import step

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from kgweld.alignment.candidates import SURE, Candidates
-from kgweld.alignment.clustering import LEAST_PROBABILITY
-from kgweld.alignment.comparison import Comparison
 from kgweld.alignment.evidence.base import CONFIDENT
+from kgweld.alignment.matching.candidates import SURE, Candidates
+from kgweld.alignment.matching.comparison import Comparison
+from kgweld.alignment.scoring.clustering import LEAST_PROBABILITY
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, matrix
 
 # What the model's own belief about a pair counts for, beside an answer. It holds the rest in place.

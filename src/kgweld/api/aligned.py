@@ -10,16 +10,16 @@ import polars as pl
 from kgweld.alignment import Alignment
 from kgweld.errors import UsageError
 from kgweld.evaluation import Evaluation
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.graph import Graph
 from kgweld.report.wording import counted, estimate
-from kgweld.run.entities import (
+from kgweld.run.results.ranks import ranks_table
+from kgweld.run.stages.entities import (
     Entities,
     clusters_table,
     evidence_table,
     pairs_table,
 )
-from kgweld.run.ranks import ranks_table
 
 
 @dataclass(frozen=True)

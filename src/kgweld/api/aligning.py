@@ -7,15 +7,15 @@ from kgweld.api.aligned import Aligned
 from kgweld.engines.choosing import EngineLike, in_parts
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.run.config_reader import gather_settings
-from kgweld.run.entities import (
+from kgweld.run.config.reading import gather_settings
+from kgweld.run.folder.output import PathLike, check_output, replacing
+from kgweld.run.pipeline import Clock
+from kgweld.run.results.ranks import write_ranks
+from kgweld.run.stages.entities import (
     identify,
     write_clusters,
 )
-from kgweld.run.linking import Sources, link, read_graph, read_values
-from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.pipeline import Clock
-from kgweld.run.ranks import write_ranks
+from kgweld.run.stages.linking import Sources, link, read_graph, read_values
 
 
 def align(

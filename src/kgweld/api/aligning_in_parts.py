@@ -11,17 +11,17 @@ from kgweld.api.aligned import Aligned
 from kgweld.engines.choosing import EngineLike
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import MOST_ROWS
+from kgweld.formats.writers.notebook import MOST_ROWS
 from kgweld.report.wording import counted
-from kgweld.run.entities import Entities
-from kgweld.run.linking import Sources
-from kgweld.run.output import PathLike
-from kgweld.run.partitions import scan_files
-from kgweld.run.parts.clusters import Clustered, cluster_in_parts
-from kgweld.run.parts.linking import refuse_in_parts
-from kgweld.run.parts.planning import part_engine
-from kgweld.run.settings import Settings
-from kgweld.run.spread.pieces import records_only
+from kgweld.run.config.settings import Settings
+from kgweld.run.distributed.fusion.pieces import records_only
+from kgweld.run.distributed.linking.clusters import Clustered, cluster_in_parts
+from kgweld.run.distributed.linking.linking import refuse_in_parts
+from kgweld.run.distributed.linking.planning import part_engine
+from kgweld.run.folder.output import PathLike
+from kgweld.run.folder.partitions import scan_files
+from kgweld.run.stages.entities import Entities
+from kgweld.run.stages.linking import Sources
 
 _NOT_KEPT = "A job in parts keeps only its clusters. `fuse` writes the pairs and their evidence too."
 

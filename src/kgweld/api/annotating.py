@@ -8,13 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
-from kgweld.run.config_reader import gather_settings
-from kgweld.run.dataset import Dataset
+from kgweld.formats.writers.notebook import Shown
+from kgweld.run.config.reading import gather_settings
 from kgweld.run.documents.reading import corpus_of, reading_of, told
 from kgweld.run.documents.sources import without_sources
-from kgweld.run.linking import read_graph
-from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.folder.output import PathLike, check_output, replacing
+from kgweld.run.query.dataset import Dataset
+from kgweld.run.stages.linking import read_graph
 from kgweld.text.annotations import Annotations
 from kgweld.text.annotator import annotate_corpus
 from kgweld.text.facts.given import Extractor

@@ -35,7 +35,7 @@ def methods() -> Methods:
     from kgweld.conflicts.catalogue import METHODS as RESOLVERS
     from kgweld.evaluation.classes import CLASSIFIERS, DEFAULT_CLASSIFIER
     from kgweld.learn.catalogue import DEFAULT_MODEL, MODELS
-    from kgweld.run.aligners import ALIGNERS
+    from kgweld.run.config.aligners import ALIGNERS
     from kgweld.schema.methods import METHODS as MATCHERS
 
     aligners = {name: entry.description for name, entry in ALIGNERS.items()}

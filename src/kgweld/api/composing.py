@@ -12,8 +12,8 @@ from kgweld.errors import InputError, UsageError
 from kgweld.formats.files import File
 from kgweld.formats.sources import require
 from kgweld.graph import Graph
-from kgweld.run.output import PathLike
-from kgweld.run.settings import Settings
+from kgweld.run.config.settings import Settings
+from kgweld.run.folder.output import PathLike
 from kgweld.schema.methods import DEFAULT
 from kgweld.schema.methods.catalogue import CATALOGUE
 from kgweld.schema.methods.plan_table import read_plan

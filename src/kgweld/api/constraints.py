@@ -10,16 +10,16 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
-from kgweld.formats.ntriples_writer import write_ntriples
-from kgweld.formats.spreadsheet import write_spreadsheet
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.ntriples import write_ntriples
+from kgweld.formats.writers.spreadsheet import write_spreadsheet
 from kgweld.progress import step
 from kgweld.reasoning.qualitative import CALCULI, read_constraints, solve
 from kgweld.reasoning.qualitative.findings import INFERRED, NARROWED, Findings
 from kgweld.reasoning.qualitative.triples import as_triples
 from kgweld.report.wording import counted
-from kgweld.run.linking import Sources
-from kgweld.run.output import PathLike, beside, check_output, replacing
+from kgweld.run.folder.output import PathLike, beside, check_output, replacing
+from kgweld.run.stages.linking import Sources
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _CONTRADICTIONS = ".contradictions.csv"

@@ -12,14 +12,14 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.report.wording import counted
 from kgweld.run.decisions import Decision
 from kgweld.run.decisions.deciding import APPLIED, Decider
 from kgweld.run.decisions.model import DIFFERENT, SAME
 from kgweld.run.decisions.naming import Given
-from kgweld.run.lookup import RunFolder
-from kgweld.run.output import PathLike
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.output import PathLike
 from kgweld.run.review.answers import Answered, read_answers
 
 MOST_LISTED = 20

@@ -7,17 +7,17 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.formats.notebook import Shown
-from kgweld.formats.spreadsheet import as_written, write_spreadsheet
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.spreadsheet import as_written, write_spreadsheet
 from kgweld.report.wording import counted, shortened
-from kgweld.run.folder import CHANGES, ENTITIES, FACTS
-from kgweld.run.golden import SEPARATOR
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import CHANGES, ENTITIES, FACTS
+from kgweld.run.folder.output import PathLike, check_output, replacing
+from kgweld.run.folder.previous import Previous
 from kgweld.run.identity import changes
 from kgweld.run.identity.succession import overlaps
 from kgweld.run.identity.tracing import trace_between
-from kgweld.run.lookup import RunFolder
-from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.previous import Previous
+from kgweld.run.results.golden import SEPARATOR
 
 MOST_OF_A_KIND, MOST_PROPERTIES, LONGEST_TEXT = 5, 4, 60
 

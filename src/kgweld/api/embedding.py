@@ -8,12 +8,12 @@ import polars as pl
 
 from kgweld.api.training import ModelLike, open_model
 from kgweld.errors import UsageError
-from kgweld.formats.notebook import Shown
-from kgweld.formats.spreadsheet import write_spreadsheet
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.spreadsheet import write_spreadsheet
 from kgweld.learn.dataset import Scores
 from kgweld.learn.suggestions.names import Names
 from kgweld.report.wording import counted
-from kgweld.run.output import PathLike, check_output, replacing_all
+from kgweld.run.folder.output import PathLike, check_output, replacing_all
 
 _FORMATS = ".parquet", ".npy", ".npz"
 

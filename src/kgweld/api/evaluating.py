@@ -7,11 +7,11 @@ import polars as pl
 from kgweld.errors import InputError, UsageError
 from kgweld.evaluation import Evaluation, pairs_within, score_clusters, score_mappings, score_truths
 from kgweld.formats import LINE, SourceLike, read_links, read_table
-from kgweld.formats.mappings import is_mapping_file, read_mappings
+from kgweld.formats.mappings.files import is_mapping_file, read_mappings
 from kgweld.formats.sources import is_path
 from kgweld.graph.model import NAMED_PAIR
-from kgweld.run.files import RunFiles
-from kgweld.run.folder import CLUSTERS, MAPPINGS, PAIRS
+from kgweld.run.folder.files import RunFiles
+from kgweld.run.folder.layout import CLUSTERS, MAPPINGS, PAIRS
 from kgweld.run.learning.layout import MODEL
 
 _CLUSTERS = ["entity", "source", "id"]

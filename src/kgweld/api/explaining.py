@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, overload
 import polars as pl
 
 from kgweld.errors import InputError, UsageError
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.run.documents.lookup import facts_of_new_entity
 from kgweld.run.documents.telling import from_text
-from kgweld.run.explanation import Inquiry
-from kgweld.run.lookup import RunFolder
-from kgweld.run.output import PathLike
+from kgweld.run.explain.explanation import Inquiry
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.output import PathLike
 
 if TYPE_CHECKING:
     from kgweld.formats import SourceLike
     from kgweld.reasoning import Proof
-    from kgweld.run.linking import Sources
+    from kgweld.run.stages.linking import Sources
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def explain(
         rules, profile: what the proof may use, as in `reason`.
     """
     if fact is not None and id is None:
-        from kgweld.run.dataset import Dataset
-        from kgweld.run.proving import prove
+        from kgweld.run.explain.proving import prove
+        from kgweld.run.query.dataset import Dataset
 
         return Proved(*prove(Dataset(run), fact, rules, profile))
     if id is None or fact is not None or rules is not None:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from kgweld.errors import InputError, UsageError
 from kgweld.formats.databases.address import refuse_url
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.progress import step
 from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import ASSERTED, Finished, Stored
 from kgweld.run.export.neo4j import ARGUMENTS
 from kgweld.run.export.writers import FORMATS, Job, format_for
-from kgweld.run.output import PathLike, check_output, replacing_all
+from kgweld.run.folder.output import PathLike, check_output, replacing_all
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import polars as pl
 
 from kgweld.api.aligned import Aligned
 from kgweld.report.wording import counted
-from kgweld.run.config_writer import config_text
+from kgweld.run.config.writing import config_text
 from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import Finished, InMemory, Stored
-from kgweld.run.folder import GRAPH, REPORT, SKIPPED
+from kgweld.run.folder.layout import GRAPH, REPORT, SKIPPED
 from kgweld.run.identity.changes import tell_counts
 from kgweld.run.renewal import Made
-from kgweld.run.tables import Tables
+from kgweld.run.results.tables import Tables
 
 
 @dataclass(frozen=True)

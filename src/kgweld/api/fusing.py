@@ -7,17 +7,17 @@ from pathlib import Path
 from kgweld.api.fused import Fused
 from kgweld.engines.choosing import EngineLike
 from kgweld.formats import SourceLike
+from kgweld.run.config.job import Job, has_remote
+from kgweld.run.config.settings import Settings
 from kgweld.run.export.finished import Stored
-from kgweld.run.folder import check_folder, holding, read_manifest
+from kgweld.run.folder.layout import check_folder, holding, read_manifest
+from kgweld.run.folder.output import PathLike, input_paths
 from kgweld.run.gates.checks import Gatekeeper
-from kgweld.run.job import Job, has_remote
-from kgweld.run.linking import Sources
-from kgweld.run.output import PathLike, input_paths
 from kgweld.run.pipeline import can_sample, read_inputs
 from kgweld.run.renewal import Made, renew
-from kgweld.run.settings import Settings
-from kgweld.run.tables import Tables
-from kgweld.run.writing import write_config, write_run
+from kgweld.run.results.tables import Tables
+from kgweld.run.results.writing import write_config, write_run
+from kgweld.run.stages.linking import Sources
 
 
 def fuse(
@@ -125,9 +125,9 @@ def perform(job: Job, folder: Path | None, *, full: bool = False, dry_run: bool 
 
 
 def _in_parts(job: Job, settings: Settings, folder: Path | None, dry_run: bool) -> Fused:
-    from kgweld.run.parts.planning import part_engine
-    from kgweld.run.spread.fusing import MADE, fuse_in_parts
-    from kgweld.run.spread.limits import refuse_whole_graph_work
+    from kgweld.run.distributed.fusion.fusing import MADE, fuse_in_parts
+    from kgweld.run.distributed.fusion.limits import refuse_whole_graph_work
+    from kgweld.run.distributed.linking.planning import part_engine
 
     folder = refuse_whole_graph_work(job, settings, folder, dry_run=dry_run)
     with part_engine(**job.running, beside=folder) as engine:

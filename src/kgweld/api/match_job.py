@@ -11,8 +11,8 @@ from kgweld.formats import SourceLike, read_sources
 from kgweld.formats.sources import name_sources
 from kgweld.graph import Graph
 from kgweld.progress import step
-from kgweld.run.linking import read_graph, read_values
-from kgweld.run.settings import Settings
+from kgweld.run.config.settings import Settings
+from kgweld.run.stages.linking import read_graph, read_values
 from kgweld.schema.cells import shared_records, with_value_kinds
 from kgweld.schema.deciding import decide, observe
 from kgweld.schema.elements import declared_terms, list_elements, with_sides

@@ -6,7 +6,7 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.formats import SourceLike, locate_links, read_links
-from kgweld.formats.mappings import is_mapping_file, read_mappings
+from kgweld.formats.mappings.files import is_mapping_file, read_mappings
 from kgweld.formats.sources import is_path
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import local_name

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 
 if TYPE_CHECKING:
     import polars as pl
 
     from kgweld.formats import SourceLike
-    from kgweld.run.output import PathLike
+    from kgweld.run.folder.output import PathLike
     from kgweld.schema.methods.plans import Plan
 
 _OTHER_RELATIONS = {"subsumptions": ["<", ">"], "disjoint pairs": ["%"]}
@@ -76,9 +76,9 @@ def match(
     """
     from kgweld.api.composing import choose_method, refuse_unread, run_method
     from kgweld.api.match_job import MatchJob
-    from kgweld.formats.mappings import mapping_format, write_mappings
-    from kgweld.run.config_reader import gather_settings
-    from kgweld.run.output import check_output, replacing
+    from kgweld.formats.mappings.files import mapping_format, write_mappings
+    from kgweld.run.config.reading import gather_settings
+    from kgweld.run.folder.output import check_output, replacing
 
     settings = gather_settings(config, text_model=text_model)
     plan = choose_method(method, settings, threshold)

@@ -10,11 +10,11 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.report.wording import counted
+from kgweld.run.explain.lookup import RunFolder
 from kgweld.run.export.convertible import Convertible
 from kgweld.run.export.finished import Finished, Stored
-from kgweld.run.folder import CHANGES
-from kgweld.run.lookup import RunFolder
-from kgweld.run.output import PathLike
+from kgweld.run.folder.layout import CHANGES
+from kgweld.run.folder.output import PathLike
 
 if TYPE_CHECKING:
     from kgweld.api.diffing import Diff
@@ -100,7 +100,7 @@ class OpenedRun(Convertible):
     def rerun(self, *, full: bool = False) -> "Fused":
         """Fuse the same sources with the same options into this folder, which must then be opened again."""
         from kgweld.api.fusing import perform
-        from kgweld.run.job import Job
+        from kgweld.run.config.job import Job
 
         return perform(Job.of_run(self.manifest, self.folder), self.folder, full=full)
 

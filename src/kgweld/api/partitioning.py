@@ -10,13 +10,13 @@ import polars as pl
 
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.report.wording import counted
-from kgweld.run.config_reader import gather_settings
-from kgweld.run.entities import named_records, write_clusters
-from kgweld.run.linking import Sources, read_graph
-from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.parts.nodes import node_graph
+from kgweld.run.config.reading import gather_settings
+from kgweld.run.distributed.linking.nodes import node_graph
+from kgweld.run.folder.output import PathLike, check_output, replacing
+from kgweld.run.stages.entities import named_records, write_clusters
+from kgweld.run.stages.linking import Sources, read_graph
 from kgweld.sparse.partitioning import edge_cut, message_cluster_parts
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from kgweld.api.training import ModelLike, open_model
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
-from kgweld.formats.spreadsheet import as_written, inert
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.spreadsheet import as_written, inert
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
 from kgweld.learn.suggestions.adviser import Adviser
 from kgweld.learn.suggestions.names import IDS
@@ -19,8 +19,8 @@ from kgweld.learn.suggestions.paths import USUAL_PATHS, in_words
 from kgweld.learn.suggestions.search import Found
 from kgweld.learn.walking.routes import Walker
 from kgweld.report.wording import counted, percent
+from kgweld.run.folder.output import PathLike, check_output, replacing
 from kgweld.run.learning.split_files import read_triples
-from kgweld.run.output import PathLike, check_output, replacing
 
 TOP, MOST_TOP, MOST_PATHS = 10, 1_000_000, 1_000
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}

@@ -14,17 +14,17 @@ from kgweld.api.catalogue import QUERIERS
 from kgweld.errors import UsageError, require_among
 from kgweld.formats import SourceLike
 from kgweld.formats.files import File
-from kgweld.formats.notebook import Shown
 from kgweld.formats.sources import require
-from kgweld.reasoning.terms import Terms
+from kgweld.formats.writers.notebook import Shown
+from kgweld.reasoning.facts.terms import Terms
 from kgweld.report.wording import counted
-from kgweld.run.answers import GRAPH_FORMATS, TABLE_FORMATS, Answer, as_frame, serialised
-from kgweld.run.dataset import Dataset
-from kgweld.run.linking import Sources
-from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.patterns import PatternStore, parse_pattern
-from kgweld.run.sparql import Query, on_deep_stack
-from kgweld.run.store import Store
+from kgweld.run.folder.output import PathLike, check_output, replacing
+from kgweld.run.query.answers import GRAPH_FORMATS, TABLE_FORMATS, Answer, as_frame, serialised
+from kgweld.run.query.dataset import Dataset
+from kgweld.run.query.patterns import PatternStore, parse_pattern
+from kgweld.run.query.sparql import Query, on_deep_stack
+from kgweld.run.query.store import Store
+from kgweld.run.stages.linking import Sources
 from kgweld.subgraphs.devices import Device
 
 

@@ -11,19 +11,19 @@ import polars as pl
 from kgweld.errors import InputError, UsageError
 from kgweld.formats import read_sources
 from kgweld.formats.files import COMPRESSIONS
-from kgweld.formats.notebook import Shown
-from kgweld.formats.ntriples_writer import write_ntriples
 from kgweld.formats.remarks import warn_of_reading
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.ntriples import write_ntriples
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.progress import step
 from kgweld.reasoning import Closure, Proof, read_rules
-from kgweld.reasoning.intake import Intake, TermLike, Triples
-from kgweld.reasoning.mistaken import mistaken_properties
-from kgweld.reasoning.showing import POSITIONS, spelled_batches
-from kgweld.reasoning.window import Time, Width, Window
+from kgweld.reasoning.datalog.mistaken import mistaken_properties
+from kgweld.reasoning.facts.intake import Intake, TermLike, Triples
+from kgweld.reasoning.facts.showing import POSITIONS, spelled_batches
+from kgweld.reasoning.facts.window import Time, Width, Window
 from kgweld.report.wording import counted
-from kgweld.run.output import PathLike, beside, check_output, input_paths, replacing
+from kgweld.run.folder.output import PathLike, beside, check_output, input_paths, replacing
 
 PROOFS = ".contradictions.txt"
 _OTHER_FORMATS = (".rdf", ".owl", ".xml", ".jsonld", ".json", ".csv", ".tsv", ".parquet", *COMPRESSIONS)

@@ -9,9 +9,9 @@ from kgweld.engines.choosing import EngineLike, in_parts
 from kgweld.errors import UsageError, require_among
 from kgweld.graph.vocabulary import DEFAULT_BASE
 from kgweld.reasoning import PROFILES, Proof
-from kgweld.reasoning.intake import Triples
+from kgweld.reasoning.facts.intake import Triples
 from kgweld.report.wording import counted
-from kgweld.run.output import PathLike
+from kgweld.run.folder.output import PathLike
 
 if TYPE_CHECKING:
     from kgweld.api.constraints import Constrained

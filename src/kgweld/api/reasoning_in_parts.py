@@ -16,20 +16,20 @@ from kgweld.engines import PartEngine
 from kgweld.engines.choosing import EngineLike, opened
 from kgweld.engines.held import RECORDS, HeldGraph
 from kgweld.errors import UsageError
-from kgweld.formats.notebook import Shown
-from kgweld.formats.ntriples_writer import write_triples
 from kgweld.formats.remarks import warn_of_reading
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.ntriples import write_triples
 from kgweld.graph import Graph
 from kgweld.progress import step
 from kgweld.reasoning import Proof, read_rules
-from kgweld.reasoning.held.closure import MOST_PROVED, HeldClosure
-from kgweld.reasoning.intake import Triples, blank_scopes, numbered_text, sorted_out
-from kgweld.reasoning.mistaken import mistaken_properties
-from kgweld.reasoning.showing import POSITIONS
-from kgweld.reasoning.terms import Terms
+from kgweld.reasoning.datalog.mistaken import mistaken_properties
+from kgweld.reasoning.distributed.closure import MOST_PROVED, HeldClosure
+from kgweld.reasoning.facts.intake import Triples, blank_scopes, numbered_text, sorted_out
+from kgweld.reasoning.facts.showing import POSITIONS
+from kgweld.reasoning.facts.terms import Terms
 from kgweld.run.distributed.publishing import check_target, write_lines
 from kgweld.run.distributed.reading import read_held
-from kgweld.run.output import PathLike, check_output, replacing, reporting_os_errors
+from kgweld.run.folder.output import PathLike, check_output, replacing, reporting_os_errors
 
 _FACTS = {**dict.fromkeys(POSITIONS, pl.String), "inferred": pl.Boolean}
 

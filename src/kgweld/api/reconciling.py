@@ -15,7 +15,7 @@ from kgweld.graph.model import CLASS, LINK
 from kgweld.graph.vocabulary import OWL, local_name
 from kgweld.run.browsing.cards import Card, cards
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.vocabulary import suggest
+from kgweld.run.config.vocabulary import suggest
 from kgweld.values import ValueKind
 
 THING = OWL + "Thing"

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, overload
 import polars as pl
 
 from kgweld.conflicts import Policy, Resolution, resolve_claims
-from kgweld.conflicts.claims import type_claims, with_times
+from kgweld.conflicts.claims.tally import KNOWN
+from kgweld.conflicts.claims.typed import type_claims, with_times
 from kgweld.conflicts.resolution import find_method
-from kgweld.conflicts.tally import KNOWN
 from kgweld.engines.choosing import EngineLike, in_parts
 from kgweld.formats import ReadOptions, SourceLike
-from kgweld.formats.spreadsheet import write_spreadsheet
+from kgweld.formats.writers.spreadsheet import write_spreadsheet
 from kgweld.run.claims import (
     CLAIM,
     ClaimSettings,
@@ -29,8 +29,8 @@ from kgweld.run.claims import (
     rounded,
     write_truths,
 )
-from kgweld.run.output import PathLike, check_output, replacing
-from kgweld.run.weighing import graph_prior
+from kgweld.run.config.weighing import graph_prior
+from kgweld.run.folder.output import PathLike, check_output, replacing
 from kgweld.values import ValueOptions
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def resolve(  # type: ignore[misc]
     find_method(method)
     if config is not None:
         # Imported here because it loads SciPy, which takes a tenth of a small job's time.
-        from kgweld.run.config_reader import read_claims_config
+        from kgweld.run.config.reading import read_claims_config
 
         settings = read_claims_config(Path(config))
         policies, dates = {**settings.policies, **(policies or {})}, {**settings.dates, **(dates or {})}

@@ -11,17 +11,17 @@ from typing import IO
 import polars as pl
 
 from kgweld.conflicts.catalogue import GRAPH_PRIOR
-from kgweld.conflicts.held.cutting import cut_claims
-from kgweld.conflicts.held.reading import type_in_parts
-from kgweld.conflicts.held.resolution import CONFLICT_ORDER, TRUTH_ORDER, HeldResolution, resolve_held
+from kgweld.conflicts.distributed.cutting import cut_claims
+from kgweld.conflicts.distributed.reading import type_in_parts
+from kgweld.conflicts.distributed.resolution import CONFLICT_ORDER, TRUTH_ORDER, HeldResolution, resolve_held
 from kgweld.conflicts.resolution import find_method
 from kgweld.conflicts.result import summarised
 from kgweld.engines import PartEngine, Table, union
 from kgweld.engines.choosing import EngineLike, opened
 from kgweld.errors import UsageError
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
-from kgweld.formats.spreadsheet import write_sheet
+from kgweld.formats.writers.notebook import Shown
+from kgweld.formats.writers.spreadsheet import write_sheet
 from kgweld.progress import step
 from kgweld.run.claims import (
     ClaimSettings,
@@ -37,8 +37,8 @@ from kgweld.run.claims import (
 )
 from kgweld.run.distributed.claims import load_claims, read_held_claims
 from kgweld.run.distributed.publishing import check_target, write_lines, written_files
-from kgweld.run.output import PathLike
-from kgweld.run.partitions import scan_files
+from kgweld.run.folder.output import PathLike
+from kgweld.run.folder.partitions import scan_files
 
 _TEXT = ("entity", "attribute", "value", "status", "language")
 _ITEM = ["entity", "attribute"]

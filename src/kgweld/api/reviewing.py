@@ -7,11 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.errors import InputError, UsageError
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.report.wording import counted, shortened
 from kgweld.run.decisions.deciding import Decider
-from kgweld.run.lookup import RunFolder
-from kgweld.run.output import PathLike, check_output, replacing
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.output import PathLike, check_output, replacing
 from kgweld.run.review import read_queue
 from kgweld.run.review.answers import read_answers
 from kgweld.run.review.sheet import review_sheet, write_sheet

@@ -14,7 +14,7 @@ from kgweld.api.informing import kinds_read, pooled, with_features
 from kgweld.errors import UsageError
 from kgweld.extras import require
 from kgweld.formats import SourceLike
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 from kgweld.learn.catalogue import DEFAULT_MODEL, model_class, restated
 from kgweld.learn.dataset import Dataset
 from kgweld.learn.job import Job
@@ -26,14 +26,14 @@ from kgweld.learn.suggestions.calibration import calibrate
 from kgweld.learn.trained import Trained
 from kgweld.progress import step
 from kgweld.report.wording import counted
-from kgweld.run.folder import MANIFEST
+from kgweld.run.folder.layout import MANIFEST
+from kgweld.run.folder.output import PathLike, input_paths
 from kgweld.run.learning.facts import read_names
 from kgweld.run.learning.folder import counts, read_model, write_model
 from kgweld.run.learning.layout import MODEL
 from kgweld.run.learning.material import read_material
 from kgweld.run.learning.resuming import Checkpoints, Plan
 from kgweld.run.learning.split_files import split_files
-from kgweld.run.output import PathLike, input_paths
 
 # Of a time limit, this share and these seconds are kept for calibrating and saving, and for starting Python.
 CLOSING_SHARE, CLOSING_SECONDS = 0.02, 2.0

@@ -22,8 +22,8 @@ from kgweld.run.browsing.marks import Marks
 from kgweld.run.browsing.search import Search
 from kgweld.run.decisions import DecisionLog
 from kgweld.run.decisions.deciding import Decider
-from kgweld.run.endpoint.pool import Endpoint, Limits
-from kgweld.run.folder import MANIFEST
+from kgweld.run.folder.layout import MANIFEST
+from kgweld.run.query.endpoint.pool import Endpoint, Limits
 from kgweld.run.review import read_queue
 
 _log = logging.getLogger("kgweld")

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from kgweld.conflicts.claims.tally import KNOWN, Tally, shared, starts
 from kgweld.conflicts.result import Status
-from kgweld.conflicts.tally import KNOWN, Tally, shared, starts
-from kgweld.conflicts.trust import with_accuracy
+from kgweld.conflicts.sources.trust import with_accuracy
 from kgweld.conflicts.verdicts import both_ways
 from kgweld.graph.model import LINK
 

@@ -7,19 +7,19 @@ from functools import partial
 
 import polars as pl
 
-from kgweld.conflicts.ballot import Ballot, Estimate, Method, Prior
-from kgweld.conflicts.balloting import draw_ballot, list_values
-from kgweld.conflicts.cardinality import count_habits, describe_attributes
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate, Method, Prior
+from kgweld.conflicts.ballots.balloting import draw_ballot, list_values
 from kgweld.conflicts.catalogue import GRAPH_PRIOR, METHODS
-from kgweld.conflicts.learned import Learned, Lessons, by_name, by_number
+from kgweld.conflicts.claims.cardinality import count_habits, describe_attributes
+from kgweld.conflicts.claims.spelling import choose_spellings
+from kgweld.conflicts.claims.tally import KNOWN, Tally, starts, tally
+from kgweld.conflicts.claims.variants import relate_values
+from kgweld.conflicts.estimation.learned import Learned, Lessons, by_name, by_number
 from kgweld.conflicts.policy import Policy
 from kgweld.conflicts.reasons import list_conflicts
 from kgweld.conflicts.result import Resolution, Status
 from kgweld.conflicts.rules import check_policies, favoured_values
-from kgweld.conflicts.spelling import choose_spellings
-from kgweld.conflicts.tally import KNOWN, Tally, starts, tally
-from kgweld.conflicts.trust import keep_record, measure_trust, name_copying, name_trust
-from kgweld.conflicts.variants import relate_values
+from kgweld.conflicts.sources.trust import keep_record, measure_trust, name_copying, name_trust
 from kgweld.conflicts.verdicts import decide, with_agreement
 from kgweld.engines import Engine, LocalEngine
 from kgweld.errors import UsageError, require_among

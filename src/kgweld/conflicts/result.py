@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 
 
 class Status(StrEnum):

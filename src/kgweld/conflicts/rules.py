@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from kgweld.conflicts.claims.tally import Tally
 from kgweld.conflicts.policy import Policy
-from kgweld.conflicts.tally import Tally
 from kgweld.errors import InputError
 
 _NAMES_SHOWN = 20

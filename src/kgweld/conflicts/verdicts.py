@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from kgweld.conflicts.ballot import Estimate
-from kgweld.conflicts.cardinality import MEASURED
+from kgweld.conflicts.ballots.ballot import Estimate
+from kgweld.conflicts.claims.cardinality import MEASURED
+from kgweld.conflicts.claims.tally import Tally, run_id, shared, starts
 from kgweld.conflicts.result import STATUS, Status
-from kgweld.conflicts.tally import Tally, run_id, shared, starts
-from kgweld.conflicts.trust import DIGITS, with_accuracy
+from kgweld.conflicts.sources.trust import DIGITS, with_accuracy
 
 
 def with_agreement(values: pl.DataFrame, found: Estimate, relations: pl.DataFrame) -> pl.DataFrame:

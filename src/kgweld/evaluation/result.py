@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.formats.notebook import Shown
+from kgweld.formats.writers.notebook import Shown
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kgweld.conflicts.claims import type_claims
+from kgweld.conflicts.claims.typed import type_claims
 from kgweld.errors import InputError
 from kgweld.evaluation.result import Evaluation, share
 from kgweld.graph.model import row_number

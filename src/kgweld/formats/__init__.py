@@ -5,8 +5,8 @@ from kgweld.formats.links import locate_links, read_links
 from kgweld.formats.options import ReadOptions
 from kgweld.formats.reading import read_sources
 from kgweld.formats.sources import SourceLike
-from kgweld.formats.table_files import read_table
-from kgweld.formats.tables import LINE
+from kgweld.formats.tables.reading import read_table
+from kgweld.formats.tables.shapes import LINE
 
 __all__ = [
     "FORMATS",

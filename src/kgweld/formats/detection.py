@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgweld.errors import InputError
 from kgweld.formats.files import File
-from kgweld.formats.xml_text import root_tag
+from kgweld.formats.nested.xml_text import root_tag
 from kgweld.graph.vocabulary import RDF
 
 FORMATS = (

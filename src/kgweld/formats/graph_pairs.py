@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.formats.files import File
-from kgweld.formats.minting import Mint
-from kgweld.formats.triple_tables import triple_part
+from kgweld.formats.lifting.minting import Mint
+from kgweld.formats.lifting.triple_tables import triple_part
 from kgweld.graph.parts import Part
 
 # What each file holds, by its name. The group is the side.

@@ -5,17 +5,17 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.formats import frames
 from kgweld.formats.databases.address import as_address
 from kgweld.formats.detection import detect_format
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import find_sides, read_numbering
-from kgweld.formats.mappings import is_mapping_file, read_mappings
-from kgweld.formats.rdf import RDF_FORMATS
+from kgweld.formats.mappings.files import is_mapping_file, read_mappings
+from kgweld.formats.rdf.parsing import RDF_FORMATS
 from kgweld.formats.reading import read_sources
 from kgweld.formats.sources import SourceLike, is_path, require
-from kgweld.formats.table_files import read_table
-from kgweld.formats.tables import LINE
+from kgweld.formats.tables import frames
+from kgweld.formats.tables.reading import read_table
+from kgweld.formats.tables.shapes import LINE
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import SAME_AS, SKOS

@@ -11,21 +11,21 @@ from typing import Any
 import polars as pl
 
 from kgweld.errors import EmptySourceError, InputError, UsageError
-from kgweld.formats import frames
 from kgweld.formats.databases.address import Address
 from kgweld.formats.databases.reading import keep_databases_apart
 from kgweld.formats.detection import detect_format, is_data_file
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
-from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples import PLAIN_IRI, read_blocks
+from kgweld.formats.lifting.minting import Mint
+from kgweld.formats.lifting.property_graphs import with_header_files
+from kgweld.formats.lifting.tabular import header_part, table_parts
 from kgweld.formats.options import ReadOptions
-from kgweld.formats.property_graphs import with_header_files
-from kgweld.formats.rdf import RDF_FORMATS, read_rdf
+from kgweld.formats.rdf.ntriples import PLAIN_IRI, read_blocks
+from kgweld.formats.rdf.parsing import RDF_FORMATS, read_rdf
 from kgweld.formats.sources import Named, SourceLike, files_in, name_sources
-from kgweld.formats.table_files import address_tables, frame_tables, read_tables
-from kgweld.formats.tables import Cells
-from kgweld.formats.tabular import header_part, table_parts
+from kgweld.formats.tables import frames
+from kgweld.formats.tables.reading import address_tables, frame_tables, read_tables
+from kgweld.formats.tables.shapes import Cells
 from kgweld.graph import Graph, Source
 from kgweld.graph.building import assemble
 from kgweld.graph.parts import Part

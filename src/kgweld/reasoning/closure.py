@@ -9,21 +9,21 @@ from kgweld.engines import Engine, LocalEngine
 from kgweld.errors import UsageError
 from kgweld.graph import Graph
 from kgweld.progress import step
-from kgweld.reasoning.compiling import compile_rules
-from kgweld.reasoning.contradictions import Contradictions
-from kgweld.reasoning.derivations import Derivations
-from kgweld.reasoning.equality import ROOT, TERM
-from kgweld.reasoning.fixpoint import Fixpoint
-from kgweld.reasoning.literals import Literals
-from kgweld.reasoning.places import Places
+from kgweld.reasoning.datalog.compiling import compile_rules
+from kgweld.reasoning.datalog.rules import TRIPLE, Rule, Stratum
+from kgweld.reasoning.explanation.contradictions import Contradictions
+from kgweld.reasoning.explanation.derivations import Derivations
+from kgweld.reasoning.explanation.proofs import Proof, proofs_of
+from kgweld.reasoning.facts.literals import Literals
+from kgweld.reasoning.facts.places import Places
+from kgweld.reasoning.facts.showing import POSITIONS, Vocabulary, shown
+from kgweld.reasoning.facts.store import Chunk, chunk_of, columns
+from kgweld.reasoning.facts.terms import Terms
+from kgweld.reasoning.materialisation.equality import ROOT, TERM
+from kgweld.reasoning.materialisation.fixpoint import Fixpoint
+from kgweld.reasoning.materialisation.retraction import restart, retract
+from kgweld.reasoning.materialisation.saturation import saturate
 from kgweld.reasoning.profiles import profile_rules
-from kgweld.reasoning.proofs import Proof, proofs_of
-from kgweld.reasoning.retraction import restart, retract
-from kgweld.reasoning.rules import TRIPLE, Rule, Stratum
-from kgweld.reasoning.saturation import saturate
-from kgweld.reasoning.showing import POSITIONS, Vocabulary, shown
-from kgweld.reasoning.store import Chunk, chunk_of, columns
-from kgweld.reasoning.terms import Terms
 
 
 class Closure:

@@ -11,12 +11,12 @@ from typing import IO
 import polars as pl
 
 from kgweld.conflicts import Policy
-from kgweld.conflicts.claims import check_dates
-from kgweld.conflicts.tally import KNOWN
+from kgweld.conflicts.claims.tally import KNOWN
+from kgweld.conflicts.claims.typed import check_dates
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
 from kgweld.formats.databases.address import as_address
-from kgweld.run.output import PathLike
+from kgweld.run.folder.output import PathLike
 from kgweld.values import ValueOptions
 from kgweld.values.text import tidy
 

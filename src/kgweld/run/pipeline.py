@@ -16,20 +16,20 @@ from kgweld.formats import SourceLike
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.progress import step
+from kgweld.run.config.settings import Settings
+from kgweld.run.config.target import read_target, warn_of_misfits
 from kgweld.run.documents.sources import set_texts_aside
-from kgweld.run.entities import identify
-from kgweld.run.linking import Sources, link, read_graph, read_values, source_places
-from kgweld.run.mapping import map_schema
-from kgweld.run.merge import Merged, merge
 from kgweld.run.ontology import binds
-from kgweld.run.settings import Settings
-from kgweld.run.target import read_target, warn_of_misfits
-from kgweld.run.verdicts import Verdicts, resolve_conflicts
+from kgweld.run.stages.entities import identify
+from kgweld.run.stages.linking import Sources, link, read_graph, read_values, source_places
+from kgweld.run.stages.mapping import map_schema
+from kgweld.run.stages.merge import Merged, merge
+from kgweld.run.stages.verdicts import Verdicts, resolve_conflicts
 from kgweld.schema import Schema
 from kgweld.values import Values
 
 if TYPE_CHECKING:
-    from kgweld.reasoning.rules import Rule
+    from kgweld.reasoning.datalog.rules import Rule
     from kgweld.run.documents.extraction import Extracted
     from kgweld.run.identity.tracing import Lineage
     from kgweld.text.prose.corpus import Corpus

@@ -12,14 +12,14 @@ from kgweld.graph import Graph
 from kgweld.graph.model import row_number
 from kgweld.report.wording import counted
 from kgweld.run.decisions.applying import read_decisions
-from kgweld.run.entities import named_records
-from kgweld.run.folder import FACTS
+from kgweld.run.folder.layout import FACTS
+from kgweld.run.folder.previous import Previous
+from kgweld.run.folder.state import State
 from kgweld.run.identity.absence import ABSENT, ABSENT_SCHEMA, Absence
 from kgweld.run.identity.tracing import Lineage, new_values, trace
 from kgweld.run.pipeline import Inputs, fuse_inputs
-from kgweld.run.previous import Previous
-from kgweld.run.state import State
-from kgweld.run.tables import Tables
+from kgweld.run.results.tables import Tables
+from kgweld.run.stages.entities import named_records
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.memory import remember
 from kgweld.run.update.updating import update

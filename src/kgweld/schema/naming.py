@@ -8,7 +8,7 @@ from urllib.parse import quote
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.formats.minting import Mint
+from kgweld.formats.lifting.minting import Mint
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS, vocabulary_name
 from kgweld.schema.fixed import Given

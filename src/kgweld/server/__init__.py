@@ -40,7 +40,7 @@ def serve(
     """
     require("serve", "The workbench")
     from kgweld.api.workbench import Workbench
-    from kgweld.run.endpoint.pool import Limits
+    from kgweld.run.query.endpoint.pool import Limits
     from kgweld.server.guards import Access
     from kgweld.server.running import Server, listen
 

@@ -14,9 +14,9 @@ from kgweld.extras import installed
 from kgweld.run.browsing.cards import cards
 from kgweld.run.browsing.entity import describe
 from kgweld.run.browsing.pairs import compare, sides_of
-from kgweld.run.endpoint.worker import as_excerpt
-from kgweld.run.folder import REPORT
-from kgweld.run.sparql import Query
+from kgweld.run.folder.layout import REPORT
+from kgweld.run.query.endpoint.worker import as_excerpt
+from kgweld.run.query.sparql import Query
 from kgweld.server import deciding, reading, sparql
 from kgweld.server.asking import PAGE, Bench, Offset, Seen, Words, wants_page
 from kgweld.server.guards import STYLE

@@ -10,7 +10,7 @@ from jinja2 import Environment
 
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.page import templates
-from kgweld.run.explanation import CERTAIN
+from kgweld.run.explain.explanation import CERTAIN
 from kgweld.server.asking import PAGE
 from kgweld.server.showing import contrasted, neighbours, prefixed
 

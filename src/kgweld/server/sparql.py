@@ -12,10 +12,10 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import RedirectResponse, Response
 
 from kgweld.api.workbench import Workbench
-from kgweld.run.answers import Answer
-from kgweld.run.endpoint.pool import WORKERS
-from kgweld.run.endpoint.worker import as_document
-from kgweld.run.sparql import Query
+from kgweld.run.query.answers import Answer
+from kgweld.run.query.endpoint.pool import WORKERS
+from kgweld.run.query.endpoint.worker import as_document
+from kgweld.run.query.sparql import Query
 from kgweld.server.asking import FORM, body_text, media_type, parameters, wants_page
 
 T = TypeVar("T")

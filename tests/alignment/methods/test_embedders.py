@@ -11,7 +11,7 @@ import kgweld
 from kgweld.errors import InputError, UsageError
 from kgweld.learn.aligners.joint import Joint
 from kgweld.learn.aligners.rsn4ea import RSN4EA, BiasedWalks
-from kgweld.run.aligners import ALIGNERS
+from kgweld.run.config.aligners import ALIGNERS
 from kgweld.sparse.arrays import Pairs
 
 NEURAL = [name for name, entry in ALIGNERS.items() if entry.neural]

@@ -13,7 +13,7 @@ from kgweld.alignment.methods import search
 from kgweld.alignment.methods.method import Task, descriptions
 from kgweld.alignment.methods.similarity import Vectors
 from kgweld.alignment.methods.weighing import weigh
-from kgweld.run.aligners import ALIGNERS, Aligning
+from kgweld.run.config.aligners import ALIGNERS, Aligning
 from kgweld.sparse.arrays import Pairs
 
 ORACLES = {

@@ -12,8 +12,9 @@ import pytest
 import yaml
 
 import kgweld
-from kgweld.formats import read_links, workbook
-from kgweld.formats.sssom import as_sssom
+from kgweld.formats import read_links
+from kgweld.formats.mappings.sssom import as_sssom
+from kgweld.formats.writers import workbook
 from kgweld.graph.vocabulary import DEFAULT_BASE, XSD
 from kgweld.run.export.links import record_links
 from kgweld.run.export.tables import TABLES

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import kgweld
 from kgweld import InputError
+from kgweld.run.folder.previous import REDIRECT_SCHEMA
 from kgweld.run.identity.succession import overlaps, redirects_after
-from kgweld.run.previous import REDIRECT_SCHEMA
 
 SAME = "<http://x.example/{}> <http://www.w3.org/2002/07/owl#sameAs> <http://x.example/{}> .\n"
 NAMES = {"a": "Otter", "b": "Heron", "c": "Newt", "d": "Badger"}

@@ -6,11 +6,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import kgweld
+from kgweld.run.config.settings import Settings
 from kgweld.run.decisions import DecisionLog, Decisions
+from kgweld.run.folder.previous import Previous
 from kgweld.run.identity.tracing import trace
 from kgweld.run.pipeline import read_inputs
-from kgweld.run.previous import Previous
-from kgweld.run.settings import Settings
 from kgweld.run.update import FullRunNeeded, limits
 from kgweld.run.update.updating import update
 

@@ -8,7 +8,7 @@ import pytest
 
 import kgweld
 from kgweld import InputError, KgweldError, Matcher, Parallel, Sequential, UsageError
-from kgweld.formats.mappings import read_mappings
+from kgweld.formats.mappings.files import read_mappings
 from kgweld.schema.methods import METHODS
 from kgweld.schema.methods.catalogue import CATALOGUE
 

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 import kgweld
-from kgweld.formats.mappings import read_mappings
+from kgweld.formats.mappings.files import read_mappings
 
 BOOKS = "Book. Person."
 

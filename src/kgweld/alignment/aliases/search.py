@@ -10,8 +10,8 @@ from kgweld.alignment.aliases.context import ENDS, Context
 from kgweld.alignment.aliases.shortenings import short_names
 from kgweld.alignment.aliases.spellings import SPELLED, same_names, spelled_names
 from kgweld.alignment.aliases.things import Things
-from kgweld.alignment.clustering import LEAST_PROBABILITY
-from kgweld.alignment.scored import Scored
+from kgweld.alignment.scoring.clustering import LEAST_PROBABILITY
+from kgweld.alignment.scoring.scored import Scored
 from kgweld.graph import Graph
 from kgweld.sparse.arrays import Ints
 

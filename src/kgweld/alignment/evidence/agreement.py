@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.cells import NAME_TOKENS
 from kgweld.alignment.evidence.spelling import Spelling, Spellings
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.cells import NAME_TOKENS
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import (
     Floats,
     Ints,

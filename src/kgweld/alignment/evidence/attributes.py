@@ -9,7 +9,7 @@ import polars as pl
 
 from kgweld.alignment.evidence.agreement import Agreement, Column
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Ints, Mask, Pairs, Sparse, column_counts
 from kgweld.sparse.products import dots
 from kgweld.sparse.searching import Search, nearest

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.cells import entropies
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.cells import entropies
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, entry_rows, matrix
 from kgweld.sparse.products import slot_dots
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
-from kgweld.alignment.sides import Side
-from kgweld.alignment.tokens import FAMILIES
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.records.tokens import FAMILIES
 from kgweld.sparse.arrays import Floats, Pairs
 from kgweld.sparse.products import slot_dots
 

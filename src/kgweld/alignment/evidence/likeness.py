@@ -3,8 +3,8 @@
 import numpy as np
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
-from kgweld.alignment.hashing import buckets, meetings
-from kgweld.alignment.sides import Side
+from kgweld.alignment.matching.hashing import buckets, meetings
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, ranks, scaled, unit_rows, with_data
 from kgweld.sparse.products import dots
 from kgweld.sparse.searching import Search, nearest

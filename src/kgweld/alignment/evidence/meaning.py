@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs
 from kgweld.sparse.products import dense_dots, dense_nearest
 from kgweld.sparse.searching import Search

@@ -5,7 +5,7 @@ import polars as pl
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
 from kgweld.alignment.evidence.relations import relate
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Mask, Pairs, column_counts, matrix, row_sums, scaled
 from kgweld.sparse.products import dots
 from kgweld.sparse.searching import Search, nearest

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgweld.alignment.cells import Cells
+from kgweld.alignment.records.cells import Cells
 from kgweld.sparse.arrays import Floats, Ints, Pairs, Sparse, column_counts, scaled, unit_rows
 from kgweld.sparse.products import dots
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.neighbours import LARGE, SPREAD
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Floats, Pairs, matrix, row_sums, scaled
 from kgweld.sparse.products import dense_dots
 from kgweld.sparse.threads import in_parallel

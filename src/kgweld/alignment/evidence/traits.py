@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import (
     Floats,
     Pairs,

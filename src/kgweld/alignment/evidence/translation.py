@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import (
     Floats,
     Ints,

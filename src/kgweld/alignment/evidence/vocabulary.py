@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kgweld.alignment.cells import Cells
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches, columns
-from kgweld.alignment.sides import Side
-from kgweld.alignment.tokens import WORDS
+from kgweld.alignment.records.cells import Cells
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.records.tokens import WORDS
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, entry_rows, kept, row_sums, with_data
 from kgweld.sparse.products import dots, entries
 

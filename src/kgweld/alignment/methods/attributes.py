@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.certain import components
+from kgweld.alignment.constraints.certain import components
 from kgweld.alignment.methods.bags import by_rarity, tokens_of
-from kgweld.alignment.sides import Side
-from kgweld.alignment.tokens import CODES, GRAMS, WORDS
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.records.tokens import CODES, GRAMS, WORDS
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, matrix, with_data
 from kgweld.sparse.products import dots
 

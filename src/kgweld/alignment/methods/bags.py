@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Pairs, Sparse, binary, column_counts, kept, matrix, scaled, unit_rows
 from kgweld.sparse.searching import Search, nearest
 

@@ -7,14 +7,14 @@ second counts as far as nodes seem to have no partner, which seeds alone could n
 
 import numpy as np
 
-from kgweld.alignment.assignment import assign
-from kgweld.alignment.candidates import Candidates
-from kgweld.alignment.comparison import LEAST_UNMATCHED, UNMATCHED_PRIOR
 from kgweld.alignment.evidence.base import Evidence, Feature, Matches
+from kgweld.alignment.matching.candidates import Candidates
+from kgweld.alignment.matching.comparison import LEAST_UNMATCHED, UNMATCHED_PRIOR
 from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Task
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.alignment.methods.unseeded import mutually_best, standing_out
-from kgweld.alignment.weights import Model
+from kgweld.alignment.scoring.assignment import assign
+from kgweld.alignment.scoring.weights import Model
 from kgweld.sparse.arrays import Floats, Ints, Pairs, ranks
 
 LEAD = "how far they stand out from their other candidates"

@@ -17,7 +17,7 @@ from kgweld.alignment.methods.cotraining import grown
 from kgweld.alignment.methods.labels import equal_labels
 from kgweld.alignment.methods.method import Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed
-from kgweld.alignment.tokens import CODES, GRAMS, WORDS
+from kgweld.alignment.records.tokens import CODES, GRAMS, WORDS
 from kgweld.errors import check
 from kgweld.sparse.arrays import Floats, Pairs, Sparse, row_sums, unit_rows
 from kgweld.sparse.products import dots

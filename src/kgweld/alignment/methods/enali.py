@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kgweld.alignment.assignment import assign
-from kgweld.alignment.comparison import match_price
-from kgweld.alignment.hashing import buckets, meetings
+from kgweld.alignment.matching.comparison import match_price
+from kgweld.alignment.matching.hashing import buckets, meetings
 from kgweld.alignment.methods.attributes import Attribute, shared_attributes
 from kgweld.alignment.methods.method import FEWEST_HELD_OUT, Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
 from kgweld.alignment.methods.unseeded import standing_out
+from kgweld.alignment.scoring.assignment import assign
 from kgweld.errors import check, check_choice
 from kgweld.sparse.arrays import Floats, Pairs, ranks
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.certain import components
+from kgweld.alignment.constraints.certain import components
 from kgweld.sparse.arrays import Pairs
 
 # The values that the rules of one length may read. The most frequent sets are tried first.

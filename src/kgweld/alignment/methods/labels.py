@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Pairs
 
 EQUAL_LABELS = "their labels are equal, and no other record has that label"

@@ -8,7 +8,7 @@ from enum import Enum
 import polars as pl
 
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.sparse.arrays import Pairs
 
 # A column holds descriptions when its values have this many words on average.

@@ -19,7 +19,7 @@ from kgweld.alignment.methods.frequent import mined_rules
 from kgweld.alignment.methods.labels import EQUAL_LABELS, EQUAL_LABELS_ODDS, equal_labels, namesakes
 from kgweld.alignment.methods.method import Method, Need, Task
 from kgweld.alignment.methods.similarity import Listed, Similarity
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.errors import check
 from kgweld.sparse.arrays import Ints, Pairs, matrix
 

@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from kgweld.alignment.constraints.respelled import respelled_ids
 from kgweld.alignment.job import Job
 from kgweld.alignment.methods.method import FEWEST_HELD_OUT, HELD_OUT_OF, Method, Need, Task
 from kgweld.alignment.methods.similarity import Similarity
 from kgweld.alignment.methods.weighing import open_nodes, weigh
-from kgweld.alignment.ranking import MOST_RANKED, ranked
-from kgweld.alignment.respelled import respelled_ids
-from kgweld.alignment.scored import Scored, explained
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.scoring.ranking import MOST_RANKED, ranked
+from kgweld.alignment.scoring.scored import Scored, explained
 from kgweld.alignment.tutoring import obey
 from kgweld.errors import InputError, UsageError
 from kgweld.progress import step

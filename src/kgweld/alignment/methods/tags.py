@@ -14,8 +14,8 @@ from scipy import sparse
 from kgweld.alignment.methods.bags import by_rarity, closest, tokens_of
 from kgweld.alignment.methods.method import Method, Need, Task, descriptions
 from kgweld.alignment.methods.similarity import Listed
-from kgweld.alignment.sides import Side
-from kgweld.alignment.tokens import CODES, GRAMS, WORDS
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.records.tokens import CODES, GRAMS, WORDS
 from kgweld.errors import check, check_positive
 from kgweld.sparse.arrays import Sparse, entry_rows, kept, matrix, ranks, unit_rows
 from kgweld.sparse.products import dots

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kgweld.alignment.candidates import Forbidden
-from kgweld.alignment.comparison import Comparison
+from kgweld.alignment.matching.candidates import Forbidden
+from kgweld.alignment.matching.comparison import Comparison
 from kgweld.alignment.methods.calibration import Resemblance, calibrated
 from kgweld.alignment.methods.method import Task
 from kgweld.alignment.methods.similarity import Similarity

@@ -7,9 +7,9 @@ it is true of other entities, and n is the usual number of values on a disputed 
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.scoring import accuracies, softmax, with_known
 from kgweld.conflicts.methods.vote import vote_shares
-from kgweld.conflicts.scoring import accuracies, softmax, with_known
 from kgweld.engines import Engine, Table
 
 _ROUNDS = 10

@@ -8,9 +8,9 @@ the claimed values and one more.
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.scoring import accuracies, with_known
 from kgweld.conflicts.methods.vote import vote_shares
-from kgweld.conflicts.scoring import accuracies, with_known
 from kgweld.engines import Engine, Table
 
 _ROUNDS = 8

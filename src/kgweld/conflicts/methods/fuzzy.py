@@ -10,9 +10,9 @@ from functools import reduce
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.scoring import accuracies, similarities, softmax, with_known
 from kgweld.conflicts.methods.vote import vote_shares
-from kgweld.conflicts.scoring import accuracies, similarities, softmax, with_known
 from kgweld.engines import Engine, Table
 
 _PEAKS = {"low": 0.0, "medium": 0.5, "high": 1.0}

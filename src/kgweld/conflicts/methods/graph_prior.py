@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kgweld.conflicts.ballot import Estimate, Prior
+from kgweld.conflicts.ballots.ballot import Estimate, Prior
+from kgweld.conflicts.claims.tally import Tally, shared
 from kgweld.conflicts.methods.weld import estimate
-from kgweld.conflicts.tally import Tally, shared
 
 __all__ = ["estimate", "with_prior"]
 

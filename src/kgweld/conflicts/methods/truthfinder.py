@@ -8,8 +8,8 @@ of its confidences.
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import Ballot, Estimate
-from kgweld.conflicts.scoring import similarities, softmax, with_known
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.scoring import similarities, softmax, with_known
 from kgweld.engines import Engine, Table
 
 _FIRST_TRUST, _GAMMA, _RHO, _BASE_SIMILARITY = 0.9, 0.3, 0.5, 0.5

@@ -2,7 +2,7 @@
 
 import narwhals as nw
 
-from kgweld.conflicts.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
 from kgweld.engines import Engine, Table
 
 _ANY_LEAD = 1 + 1e-6

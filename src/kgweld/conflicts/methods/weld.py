@@ -10,12 +10,13 @@ Steps 1 and 2 use a sample of the items.
 import narwhals as nw
 import polars as pl
 
-from kgweld.conflicts import calibration, camps, confusion, copying, known, reliability
-from kgweld.conflicts.ballot import Ballot, Estimate
-from kgweld.conflicts.census import Census, take_census
-from kgweld.conflicts.learned import Learned
-from kgweld.conflicts.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
-from kgweld.conflicts.sampling import sample, witnesses
+from kgweld.conflicts.ballots.ballot import Ballot, Estimate
+from kgweld.conflicts.ballots.census import Census, take_census
+from kgweld.conflicts.ballots.poll import Poll, believe, credited, find_nearness, open_poll, shares, supported
+from kgweld.conflicts.ballots.sampling import sample, witnesses
+from kgweld.conflicts.estimation import calibration, known
+from kgweld.conflicts.estimation.learned import Learned
+from kgweld.conflicts.sources import camps, confusion, copying, reliability
 from kgweld.engines import Engine, Table
 
 _ROUNDS_BEFORE_COPIES, _ROUNDS_AFTER_COPIES = 7, 2

@@ -10,14 +10,14 @@ import polars as pl
 
 from kgweld.errors import EmptySourceError
 from kgweld.extras import require
-from kgweld.formats import frames
 from kgweld.formats.databases import sqlite
 from kgweld.formats.databases.address import Address
 from kgweld.formats.databases.catalogue import Fetch, ForeignKey, Table
 from kgweld.formats.files import File
-from kgweld.formats.headers import distinct_names
 from kgweld.formats.options import ReadOptions
-from kgweld.formats.tables import JOINER, LINE, Cells, Declared, Reference, to_cells
+from kgweld.formats.tables import frames
+from kgweld.formats.tables.headers import distinct_names
+from kgweld.formats.tables.shapes import JOINER, LINE, Cells, Declared, Reference, to_cells
 from kgweld.graph.model import row_number
 
 

@@ -6,7 +6,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from kgweld.alignment.tokens import GRAMS, Tokens
+from kgweld.alignment.records.tokens import GRAMS, Tokens
 from kgweld.learn.dataset import Ids
 from kgweld.learn.layers.lookups import spread
 from kgweld.learn.training.tables import Table

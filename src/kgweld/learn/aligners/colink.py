@@ -7,7 +7,7 @@ import polars as pl
 from kgweld.alignment.methods import colink
 from kgweld.alignment.methods.labels import labels
 from kgweld.alignment.methods.method import Task
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.extras import require
 from kgweld.learn.job import Job
 from kgweld.sparse.arrays import Floats, Pairs, Sparse

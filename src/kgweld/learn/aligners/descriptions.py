@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from kgweld.alignment.methods.method import Task, descriptions
-from kgweld.alignment.tokens import tokenise
+from kgweld.alignment.records.tokens import tokenise
 from kgweld.learn.aligners.characters import weighted_grams
 from kgweld.learn.aligners.embedder import Taught
 from kgweld.learn.aligners.losses import pairing_loss

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity, Vectors
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.errors import check, check_positive
 from kgweld.learn.aligners.attributes import attributes_held
 from kgweld.learn.aligners.embedder import Embedder, Learner, Space

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from kgweld.alignment.evidence.relations import relate
 from kgweld.alignment.methods.method import Task
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.learn.dataset import Dataset, Ids, Triples
 from kgweld.sparse.arrays import Pairs, ranks
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from kgweld.alignment.evidence.relations import relate
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.alignment.sides import Side
+from kgweld.alignment.records.sides import Side
 from kgweld.learn.aligners.embedder import Predicting, Space
 from kgweld.learn.aligners.joint import Joint, join
 from kgweld.learn.aligners.losses import SideNegatives

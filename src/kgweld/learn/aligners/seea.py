@@ -7,8 +7,8 @@ import polars as pl
 
 from kgweld.alignment.methods.method import Need, Task
 from kgweld.alignment.methods.similarity import Similarity
-from kgweld.alignment.sides import Side
-from kgweld.alignment.tokens import CODES, WORDS
+from kgweld.alignment.records.sides import Side
+from kgweld.alignment.records.tokens import CODES, WORDS
 from kgweld.learn.aligners.iterating import Iterating
 from kgweld.learn.aligners.joint import Joint, attribute_triples, join
 from kgweld.learn.aligners.translations import Tied

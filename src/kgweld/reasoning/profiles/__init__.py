@@ -9,9 +9,9 @@ import polars as pl
 from kgweld.errors import UsageError, require_among
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SAME_AS, TYPE
-from kgweld.reasoning.datatypes import DATATYPES
-from kgweld.reasoning.parsing import parse_rules
-from kgweld.reasoning.rules import TRIPLE, Atom, Rule, is_variable
+from kgweld.reasoning.datalog.parsing import parse_rules
+from kgweld.reasoning.datalog.rules import TRIPLE, Atom, Rule, is_variable
+from kgweld.reasoning.facts.datatypes import DATATYPES
 
 PROFILES = ("owl-rl", "rdfs", "none")
 # What the rules look for, but which implies nothing about the data unless an axiom comes with it.

@@ -11,9 +11,9 @@ from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_sources, read_table
 from kgweld.formats.detection import LOOSE_SUFFIXES, SUFFIXES, detect_format, suffix_of
 from kgweld.formats.files import File
-from kgweld.formats.frames import library_of
-from kgweld.formats.rdf import RDF_FORMATS
+from kgweld.formats.rdf.parsing import RDF_FORMATS
 from kgweld.formats.sources import files_in, name_sources
+from kgweld.formats.tables.frames import library_of
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import SAME_AS, local_name
 from kgweld.reasoning.qualitative.calculi import Calculus

@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 import polars as pl
 
-from kgweld.formats.ntriples import PLAIN_IRI
+from kgweld.formats.rdf.ntriples import PLAIN_IRI
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import DEFAULT_BASE
+from kgweld.reasoning.facts.terms import Terms
 from kgweld.reasoning.qualitative.findings import Findings
 from kgweld.reasoning.qualitative.reading import Constraints
-from kgweld.reasoning.terms import Terms
 
 NODES = f"{DEFAULT_BASE}/node/"
 _PLACES = ["subject", "predicate", "object"]

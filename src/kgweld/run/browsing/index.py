@@ -6,14 +6,14 @@ from pathlib import Path
 import polars as pl
 from polars import selectors
 
-from kgweld.formats.spreadsheet import as_written
+from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.graph.model import CLASS, LINK
 from kgweld.graph.vocabulary import local_name
-from kgweld.run import folder as files
 from kgweld.run.browsing.shelf import Shelf, decoded
-from kgweld.run.lookup import RunFolder
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.explain.references import Typed
+from kgweld.run.folder import layout
 from kgweld.run.ontology import CONTRADICTIONS
-from kgweld.run.references import Typed
 
 SAMPLE = 200
 
@@ -24,20 +24,20 @@ class RunIndex:
     def __init__(self, folder: Path) -> None:
         self.run = RunFolder(folder)
         self.text = pl.Categorical(pl.Categories.random())
-        named = self._read(files.ENTITIES, "entity", as_written(pl.col("known_as")).alias("name"))
+        named = self._read(layout.ENTITIES, "entity", as_written(pl.col("known_as")).alias("name"))
         self.entities = Shelf(named, "entity")
         clusters = self._numbered(self.run.clusters.lazy()).collect().rechunk()
         self.members, self.records = Shelf(clusters, "entity"), Shelf(clusters, "id")
-        facts = self._read(files.FACTS, pl.exclude("item", "graph_line", "graph"))
+        facts = self._read(layout.FACTS, pl.exclude("item", "graph_line", "graph"))
         self.facts = Shelf(facts, "entity")
         self.pointing = Shelf(facts, pl.when(pl.col("kind").is_in([LINK, CLASS])).then("value"))
-        pairs = self._read(files.PAIRS, pl.all())
+        pairs = self._read(layout.PAIRS, pl.all())
         self.pairs = Shelf(pairs, "left_id"), Shelf(pairs, "right_id")
-        self.evidence = Shelf(self._read(files.EVIDENCE, pl.all()), "left_id")
-        self.conflicts = Shelf(self._read(files.CONFLICTS, *_sheet(probability=pl.Float64)), "entity")
+        self.evidence = Shelf(self._read(layout.EVIDENCE, pl.all()), "left_id")
+        self.conflicts = Shelf(self._read(layout.CONFLICTS, *_sheet(probability=pl.Float64)), "entity")
         self.contradictions = (
-            decoded(self._read(files.CONTRADICTIONS, *_sheet(contradiction=pl.UInt32, line=pl.Int32)))
-            if files.CONTRADICTIONS in self.run.manifest["files"]
+            decoded(self._read(layout.CONTRADICTIONS, *_sheet(contradiction=pl.UInt32, line=pl.Int32)))
+            if layout.CONTRADICTIONS in self.run.manifest["files"]
             else CONTRADICTIONS.to_frame()
         )
         self.properties = _properties(facts.filter(self.is_entity(facts["entity"])))

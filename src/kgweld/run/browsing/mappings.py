@@ -5,14 +5,14 @@ from urllib.parse import quote
 
 import polars as pl
 
-from kgweld.formats.mappings import read_mappings
-from kgweld.formats.minting import Mint
-from kgweld.formats.spreadsheet import as_written
+from kgweld.formats.lifting.minting import Mint
+from kgweld.formats.mappings.files import read_mappings
+from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.graph.model import CLASS, LINK, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.folder import MAPPINGS
+from kgweld.run.folder.layout import MAPPINGS
 
 EXAMPLES = 3
 MOST_LINKS = 60

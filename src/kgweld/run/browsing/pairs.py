@@ -10,7 +10,7 @@ from kgweld.graph.model import CLASS, LINK, NAMED_PAIR, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.run.browsing.index import RunIndex
 from kgweld.run.browsing.shelf import decoded
-from kgweld.run.explanation import LEAST_WEIGHT
+from kgweld.run.explain.explanation import LEAST_WEIGHT
 from kgweld.values import ValueKind
 
 MOST_ROWS = 150

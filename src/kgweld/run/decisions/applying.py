@@ -25,11 +25,11 @@ from kgweld.run.decisions.model import (
 )
 from kgweld.run.decisions.moves import refuse_renumbered, renamed_sources, with_new_ids
 from kgweld.run.decisions.naming import with_entities
-from kgweld.run.entities import named_records
-from kgweld.run.folder import FACTS, read_manifest
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import FACTS, read_manifest
 from kgweld.run.identity.tracing import Lineage
-from kgweld.run.lookup import RunFolder
 from kgweld.run.pipeline import Run
+from kgweld.run.stages.entities import named_records
 
 MOST_LISTED = 10
 _log = logging.getLogger("kgweld")

@@ -7,13 +7,13 @@ from itertools import combinations, pairwise, product
 
 import polars as pl
 
-from kgweld.alignment.certain import SAME_IRI
+from kgweld.alignment.constraints.certain import SAME_IRI
 from kgweld.errors import InputError
 from kgweld.run.decisions.consistency import ContradictionError, Groups
 from kgweld.run.decisions.log import DecisionLog
 from kgweld.run.decisions.model import DIFFERENT, SAME, VALUE, WRONG_MAPPING, Decision, Name, names_frame
 from kgweld.run.decisions.naming import Given, Names, stated_value, with_entities
-from kgweld.run.lookup import RunFolder
+from kgweld.run.explain.lookup import RunFolder
 
 PENDING, APPLIED, DORMANT, UNDONE = "pending", "applied", "dormant", "undone"
 _TEXTS = "time by decision left_source left_id right_source right_id property value note state text"

@@ -5,11 +5,11 @@ import polars as pl
 from kgweld.conflicts import Status
 from kgweld.graph.model import PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
+from kgweld.run.config.vocabulary import Vocabulary
 from kgweld.run.decisions.model import VALUE, Decisions, erased, is_erased
 from kgweld.run.decisions.telling import numbered
-from kgweld.run.merge import Merged
-from kgweld.run.rulings import RULINGS
-from kgweld.run.vocabulary import Vocabulary
+from kgweld.run.stages.merge import Merged
+from kgweld.run.stages.rulings import RULINGS
 
 
 def decided_facts(merged: Merged, decisions: Decisions) -> dict[int, int]:

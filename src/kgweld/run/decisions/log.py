@@ -15,8 +15,8 @@ from kgweld.errors import InputError
 from kgweld.run.decisions.consistency import Groups
 from kgweld.run.decisions.entries import HEADER, Contents, Entry, as_entry, as_line, parse
 from kgweld.run.decisions.model import Decision
-from kgweld.run.folder import DECISIONS, WORKSHOP
-from kgweld.run.output import reporting_os_errors, sync
+from kgweld.run.folder.layout import DECISIONS, WORKSHOP
+from kgweld.run.folder.output import reporting_os_errors, sync
 
 # Given the decisions that stand and the new ones, it raises if they may not be added.
 Check = Callable[[Sequence[Decision], Sequence[Decision]], None]

@@ -8,8 +8,8 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.graph import Graph
 from kgweld.run.decisions.model import Decision, Name, names_frame
-from kgweld.run.entities import named_records
 from kgweld.run.identity.tracing import Lineage
+from kgweld.run.stages.entities import named_records
 
 
 def renamed_sources(decisions: Collection[Decision], lineage: Lineage | None, graph: Graph) -> dict[str, str]:

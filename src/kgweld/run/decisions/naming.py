@@ -7,15 +7,15 @@ from urllib.parse import unquote
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.formats.mappings import read_mappings
-from kgweld.formats.minting import Mint
+from kgweld.formats.lifting.minting import Mint
+from kgweld.formats.mappings.files import read_mappings
 from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER
 from kgweld.graph.vocabulary import local_name
 from kgweld.report.wording import shortened
+from kgweld.run.config.vocabulary import suggest
 from kgweld.run.decisions.model import Name, erased, is_erased, names_frame
-from kgweld.run.folder import FACTS, MAPPINGS
-from kgweld.run.lookup import RunFolder
-from kgweld.run.vocabulary import suggest
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import FACTS, MAPPINGS
 from kgweld.values.text import tidy
 
 # A source with an id or a term, or text such as `SOURCE:ID`.

@@ -8,16 +8,16 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from kgweld.alignment.told import Told
+from kgweld.alignment.constraints.told import Told
 from kgweld.errors import InputError
 from kgweld.evaluation.hidden import find_columns, record_keys
 from kgweld.graph import Graph
 from kgweld.graph.model import row_number
+from kgweld.run.config.settings import Settings
 from kgweld.run.decisions.consistency import Groups
 from kgweld.run.decisions.model import DIFFERENT, SAME, Decisions, Name, names_frame
 from kgweld.run.decisions.rules import AlwaysMerge
-from kgweld.run.entities import named_records
-from kgweld.run.settings import Settings
+from kgweld.run.stages.entities import named_records
 from kgweld.values import Values
 from kgweld.values.text import code_key
 

@@ -1,1 +1,1 @@
-"""Reading, reasoning and resolving on an engine that works in parts."""
+"""Jobs on an engine that works in parts: Spark, or one process within a limit on memory."""

@@ -10,7 +10,7 @@ import polars as pl
 from kgweld.engines import PartEngine, Table
 from kgweld.engines.parted import BLOCKS
 from kgweld.formats.files import BLOCK_BYTES, COMPRESSIONS, MAX_LINE_BYTES, File
-from kgweld.formats.frames import parquet_errors
+from kgweld.formats.tables.frames import parquet_errors
 from kgweld.run.distributed.listing import Listed
 
 # A row of a part stands for this many bytes of a file, and a part is made of this many blocks.

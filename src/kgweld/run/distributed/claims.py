@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.conflicts.held.cutting import DRAWS, with_draws
+from kgweld.conflicts.distributed.cutting import DRAWS, with_draws
 from kgweld.engines import PartEngine, Table
 from kgweld.engines.parted import Types, fitted, types_of
 from kgweld.formats import ReadOptions, SourceLike, read_table

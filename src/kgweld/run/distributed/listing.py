@@ -12,7 +12,7 @@ from kgweld.formats import ReadOptions, SourceLike
 from kgweld.formats.databases.address import as_address
 from kgweld.formats.detection import detect_format
 from kgweld.formats.files import COMPRESSIONS, File
-from kgweld.formats.minting import Mint
+from kgweld.formats.lifting.minting import Mint
 from kgweld.formats.reading import SourceReader
 from kgweld.formats.sources import is_path, name_sources
 

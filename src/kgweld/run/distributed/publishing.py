@@ -11,7 +11,7 @@ import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table
 from kgweld.errors import InputError
-from kgweld.run.output import (
+from kgweld.run.folder.output import (
     PathLike,
     check_output,
     input_paths,
@@ -20,7 +20,7 @@ from kgweld.run.output import (
     replacing,
     reporting_os_errors,
 )
-from kgweld.run.partitions import join_files
+from kgweld.run.folder.partitions import join_files
 
 _OURS = re.compile(r"part-\d{5,}\.\w+|\.part-.*\.crc")
 

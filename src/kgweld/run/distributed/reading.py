@@ -10,8 +10,9 @@ import polars as pl
 
 from kgweld.engines import PartEngine, Table, union
 from kgweld.engines.held import HeldGraph
-from kgweld.formats import ReadOptions, SourceLike, ntriples
-from kgweld.formats.rdf import LINE_FORMATS
+from kgweld.formats import ReadOptions, SourceLike
+from kgweld.formats.rdf import ntriples
+from kgweld.formats.rdf.parsing import LINE_FORMATS
 from kgweld.formats.reading import check_base, refuse_empty
 from kgweld.graph import Source
 from kgweld.graph.building import blank_homes

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table
-from kgweld.formats import LINE, frames
-from kgweld.formats.delimited import END_OF_FILE, find_shape, read_rows
-from kgweld.formats.dialects import Dialect
+from kgweld.formats import LINE
 from kgweld.formats.files import File, unix_lines
-from kgweld.formats.grids import field_names
-from kgweld.formats.headers import Layout
+from kgweld.formats.tables import frames
+from kgweld.formats.tables.delimited import END_OF_FILE, find_shape, read_rows
+from kgweld.formats.tables.dialects import Dialect
+from kgweld.formats.tables.grids import field_names
+from kgweld.formats.tables.headers import Layout
 from kgweld.run.distributed.listing import HEAD_BYTES, Listed
 from kgweld.run.distributed.stretches import ACCOUNTS, account, cut, gather
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from kgweld.engines import PART, PartEngine, Table
 from kgweld.engines.parted import Types
-from kgweld.formats import frames
-from kgweld.formats.dialects import Dialect
 from kgweld.formats.encodings import detect_encoding, is_utf8
 from kgweld.formats.files import File
+from kgweld.formats.tables import frames
+from kgweld.formats.tables.dialects import Dialect
 from kgweld.run.distributed.blocks import BYTES_PER_ROW, anywhere, read_blocks
 from kgweld.run.distributed.listing import Listed
 

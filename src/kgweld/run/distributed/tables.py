@@ -14,13 +14,13 @@ from kgweld.engines import PART, PartEngine, Table, union
 from kgweld.engines.parted import Types
 from kgweld.formats import LINE
 from kgweld.formats.files import File
-from kgweld.formats.id_spaces import Keyed, Space
-from kgweld.formats.keys import keys_and_hashes, named_key, note_ids, told_apart, unique_columns
-from kgweld.formats.property_graphs import split_edges
-from kgweld.formats.references import find_links
-from kgweld.formats.tables import JOINER, Cells, to_cells
-from kgweld.formats.tabular import report_choices, row_part
-from kgweld.formats.triple_tables import is_triple_table
+from kgweld.formats.lifting.id_spaces import Keyed, Space
+from kgweld.formats.lifting.keys import keys_and_hashes, named_key, note_ids, told_apart, unique_columns
+from kgweld.formats.lifting.property_graphs import split_edges
+from kgweld.formats.lifting.references import find_links
+from kgweld.formats.lifting.tabular import report_choices, row_part
+from kgweld.formats.lifting.triple_tables import is_triple_table
+from kgweld.formats.tables.shapes import JOINER, Cells, to_cells
 from kgweld.run.distributed.blocks import anywhere
 from kgweld.run.distributed.dictionary import OWN_STATEMENTS, OWN_TERMS, own_tables
 from kgweld.run.distributed.listing import Listed

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.formats.ntriples import describe
-from kgweld.formats.ntriples_writer import iri, literal, write_ntriples
+from kgweld.formats.rdf.ntriples import describe
+from kgweld.formats.writers.ntriples import iri, literal, write_ntriples
 from kgweld.graph import Graph, Source
 from kgweld.graph.building import assemble
 from kgweld.graph.parts import POSITIONS, batch_of, part_of
 from kgweld.graph.vocabulary import LABEL, XSD
+from kgweld.run.config.settings import Settings
 from kgweld.run.documents.reading import reading_of, told
-from kgweld.run.folder import EXTRACTED, EXTRACTED_FACTS, MENTIONS
-from kgweld.run.merge import Merged
-from kgweld.run.settings import Settings
-from kgweld.run.triples import fused_triples
+from kgweld.run.folder.layout import EXTRACTED, EXTRACTED_FACTS, MENTIONS
+from kgweld.run.results.triples import fused_triples
+from kgweld.run.stages.merge import Merged
 from kgweld.text.annotations import Annotations
 from kgweld.text.annotator import annotate_corpus
 from kgweld.text.facts.verification import ACCEPTED, Check

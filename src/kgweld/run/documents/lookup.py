@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from kgweld.run.folder import EXTRACTED_FACTS
-from kgweld.run.lookup import RunFolder
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import EXTRACTED_FACTS
 
 FACTS = pl.Schema(
     {

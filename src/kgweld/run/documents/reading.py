@@ -6,7 +6,7 @@ import polars as pl
 
 from kgweld.formats import SourceLike
 from kgweld.report.wording import counted
-from kgweld.run.settings import Settings
+from kgweld.run.config.settings import Settings
 from kgweld.text import load_encoder
 from kgweld.text.annotator import Reading
 from kgweld.text.facts.given import Extractor, read_triples

@@ -13,8 +13,8 @@ from kgweld.formats import ReadOptions
 from kgweld.formats.detection import detect_format, is_data_file, is_documentation, suffix_of
 from kgweld.formats.files import OPENING_BYTES, File
 from kgweld.formats.sources import Named, files_in, name_sources
-from kgweld.run.linking import Sources
-from kgweld.run.settings import Settings
+from kgweld.run.config.settings import Settings
+from kgweld.run.stages.linking import Sources
 
 if TYPE_CHECKING:
     from kgweld.text.prose.corpus import Corpus

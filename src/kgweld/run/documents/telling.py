@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from kgweld.report.wording import LONGEST_VALUE, inline, percent
-from kgweld.run.folder import EXTRACTED_FACTS
+from kgweld.run.folder.layout import EXTRACTED_FACTS
 
 MOST_FACTS = 30
 MOST_SENTENCES = 3

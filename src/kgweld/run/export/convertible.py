@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.formats.notebook import MOST_ROWS, Shown
+from kgweld.formats.writers.notebook import MOST_ROWS, Shown
 from kgweld.run.export.finished import ASSERTED, Finished
 
 

@@ -11,15 +11,15 @@ import polars as pl
 
 from kgweld.errors import InputError, require_among
 from kgweld.formats.files import File
-from kgweld.formats.ntriples import split_canonical
-from kgweld.formats.spreadsheet import as_written
+from kgweld.formats.rdf.ntriples import split_canonical
+from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.graph.vocabulary import SAME_AS
-from kgweld.run import folder as names
-from kgweld.run.drafts import sha256
-from kgweld.run.files import RunFiles, damaged
+from kgweld.run.folder import layout
+from kgweld.run.folder.drafts import sha256
+from kgweld.run.folder.files import RunFiles, damaged
 
 if TYPE_CHECKING:
-    from kgweld.run.tables import Tables
+    from kgweld.run.results.tables import Tables
 
 ASSERTED = "asserted"
 # Each kind of fact but the asserted is in the file KIND.nt, if the run has any.
@@ -29,14 +29,14 @@ TRIPLES = pl.Schema(dict.fromkeys("spo", pl.String))
 IS_IDENTITY = pl.col("p") == f"<{SAME_AS}>"
 
 _FILES = {
-    "entities": names.ENTITIES,
-    "clusters": names.CLUSTERS,
-    "facts": names.FACTS,
-    "conflicts": names.CONFLICTS,
-    "contradictions": names.CONTRADICTIONS,
-    "pairs": names.PAIRS,
+    "entities": layout.ENTITIES,
+    "clusters": layout.CLUSTERS,
+    "facts": layout.FACTS,
+    "conflicts": layout.CONFLICTS,
+    "contradictions": layout.CONTRADICTIONS,
+    "pairs": layout.PAIRS,
 }
-_STORED = _FILES | {"evidence": names.EVIDENCE, "changes": names.CHANGES, "redirects": names.REDIRECTS}
+_STORED = _FILES | {"evidence": layout.EVIDENCE, "changes": layout.CHANGES, "redirects": layout.REDIRECTS}
 
 
 class Finished(ABC):
@@ -142,7 +142,7 @@ class Stored(Finished):
             self._refuse_replaced()
 
     def _refuse_replaced(self) -> None:
-        if names.read_manifest(self.folder) != self.manifest:
+        if layout.read_manifest(self.folder) != self.manifest:
             raise InputError(
                 "another run has taken this one's place.", file=self.folder, remedy="Open the folder again."
             )
@@ -160,7 +160,7 @@ class InMemory(Finished):
     """A run that need not have been written."""
 
     def __init__(self, tables: "Tables") -> None:
-        from kgweld.run.triples import entity_namespace
+        from kgweld.run.results.triples import entity_namespace
 
         self._tables, self._run = tables, tables.run
         self._made: dict[str, pl.DataFrame] = {}
@@ -193,7 +193,7 @@ class InMemory(Finished):
         return [ASSERTED, *(graph for graph in GRAPHS if getattr(self._run, graph, None) is not None)]
 
     def triples(self, graph: str = ASSERTED) -> Iterator[pl.DataFrame]:
-        from kgweld.run.triples import fused_triples
+        from kgweld.run.results.triples import fused_triples
 
         if graph == ASSERTED:
             batches = fused_triples(self._tables.merged, self._run.settings.base_iri)
@@ -204,4 +204,4 @@ class InMemory(Finished):
 
 
 def _file_of(graph: str) -> str:
-    return names.GRAPH if graph == ASSERTED else f"{graph}.nt"
+    return layout.GRAPH if graph == ASSERTED else f"{graph}.nt"

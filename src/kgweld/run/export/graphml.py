@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from kgweld.formats.headers import distinct_names
-from kgweld.formats.ntriples_writer import LITERAL_ESCAPES
-from kgweld.formats.pieces import ends, joined, piece, starts, write_pieces
+from kgweld.formats.tables.headers import distinct_names
+from kgweld.formats.writers.ntriples import LITERAL_ESCAPES
+from kgweld.formats.writers.pieces import ends, joined, piece, starts, write_pieces
 from kgweld.run.export.elements import DATE, STRING, Elements
 from kgweld.run.export.property_graph import PropertyGraph
 

@@ -4,8 +4,8 @@ import logging
 
 import polars as pl
 
-from kgweld.formats.minting import Mint
-from kgweld.formats.ntriples_writer import iri
+from kgweld.formats.lifting.minting import Mint
+from kgweld.formats.writers.ntriples import iri
 from kgweld.report.wording import counted
 from kgweld.run.export.finished import Finished
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.formats.headers import distinct_names
-from kgweld.formats.pieces import ends, piece, starts, write_pieces
+from kgweld.formats.tables.headers import distinct_names
+from kgweld.formats.writers.pieces import ends, piece, starts, write_pieces
 from kgweld.run.export.elements import DELIMITERS, Elements
 from kgweld.run.export.property_graph import PropertyGraph
 

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import polars as pl
 
-from kgweld.formats.ntriples_writer import blank, iri, literal
-from kgweld.formats.pieces import unbroken
+from kgweld.formats.writers.ntriples import blank, iri, literal
+from kgweld.formats.writers.pieces import unbroken
 from kgweld.graph.model import AS_IS, CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import LABEL, RDF, SAME_AS, TYPE, XSD
 from kgweld.run.export.facts import SAYING, with_lines

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from kgweld.formats.ntriples import PLAIN_IRI
-from kgweld.formats.pieces import starts, unbroken
-from kgweld.formats.sssom import NAMESPACE, free_prefix
+from kgweld.formats.mappings.sssom import NAMESPACE, free_prefix
+from kgweld.formats.rdf.ntriples import PLAIN_IRI
+from kgweld.formats.writers.pieces import starts, unbroken
 from kgweld.graph.vocabulary import OWL, RDF, RDFS, SKOS, XSD
 from kgweld.run.export.finished import IS_IDENTITY, Finished
 

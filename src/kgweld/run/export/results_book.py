@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.formats.workbook import write_workbook
+from kgweld.formats.writers.workbook import write_workbook
 from kgweld.graph.vocabulary import XSD
 from kgweld.run.export.finished import ASSERTED, Finished
 from kgweld.run.export.tables import table_batches

@@ -8,7 +8,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from kgweld.errors import UsageError, require_among
-from kgweld.formats.ntriples import describe
+from kgweld.formats.rdf.ntriples import describe
 from kgweld.graph import Kind
 from kgweld.graph.vocabulary import RDF, XSD
 from kgweld.run.export.elements import Column, Elements

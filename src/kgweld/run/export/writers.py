@@ -8,9 +8,9 @@ from typing import BinaryIO
 import polars as pl
 
 from kgweld.errors import UsageError
-from kgweld.formats.ntriples_writer import write_ntriples
-from kgweld.formats.rdf_writers import write_json_ld, write_turtle
-from kgweld.formats.sssom import as_sssom
+from kgweld.formats.mappings.sssom import as_sssom
+from kgweld.formats.writers.ntriples import write_ntriples
+from kgweld.formats.writers.rdf import write_json_ld, write_turtle
 from kgweld.report.wording import counted
 from kgweld.run.export import neo4j
 from kgweld.run.export.finished import ASSERTED, Finished

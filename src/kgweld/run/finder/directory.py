@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.formats.spreadsheet import as_written
+from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.graph.model import CLASS, LINK, PLACEHOLDER, row_number
 from kgweld.graph.vocabulary import local_name
+from kgweld.run.config.vocabulary import suggest
+from kgweld.run.explain.lookup import RunFolder
 from kgweld.run.finder.candidates import CANDIDATES, Grouping, find_candidates
 from kgweld.run.finder.features import SAME_SOURCE, main_attributes
 from kgweld.run.finder.index import Described, Index
 from kgweld.run.finder.learning import fit, probabilities, take_out
-from kgweld.run.folder import ENTITIES, FACTS
-from kgweld.run.lookup import RunFolder
-from kgweld.run.vocabulary import suggest
+from kgweld.run.folder.layout import ENTITIES, FACTS
 from kgweld.sparse.arrays import Pairs
 from kgweld.values import ValueKind
 

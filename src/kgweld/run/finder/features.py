@@ -7,7 +7,7 @@ import polars as pl
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
-from kgweld.alignment.scored import BASELINE
+from kgweld.alignment.scoring.scored import BASELINE
 from kgweld.run.finder.index import FAMILIES, Described, Index
 from kgweld.sparse.arrays import Floats, Ints, Mask, Sparse, entry_rows
 

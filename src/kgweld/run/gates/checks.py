@@ -8,7 +8,7 @@ from kgweld.errors import GateError
 from kgweld.report.wording import counted, percent
 from kgweld.run.gates.limits import Gates
 from kgweld.run.identity.changes import tell_counts
-from kgweld.run.tables import Tables
+from kgweld.run.results.tables import Tables
 
 if TYPE_CHECKING:
     from kgweld.run.gates.shapes import Shapes

@@ -13,7 +13,7 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.extras import require
 from kgweld.formats import read_sources
-from kgweld.formats.ntriples_writer import term, write_ntriples
+from kgweld.formats.writers.ntriples import term, write_ntriples
 from kgweld.graph.model import row_number
 from kgweld.report.wording import counted, shortened
 from kgweld.scratch import scratch_folder

@@ -7,7 +7,7 @@ import polars as pl
 
 from kgweld.graph.model import LINK
 from kgweld.report.wording import counted
-from kgweld.run.golden import SEPARATOR
+from kgweld.run.results.golden import SEPARATOR
 from kgweld.values import ValueKind
 
 KINDS = ADDED, REMOVED, MERGED, SPLIT, CHANGED = "added", "removed", "merged", "split", "changed"

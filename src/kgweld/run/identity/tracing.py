@@ -6,14 +6,14 @@ from functools import cache, cached_property, partial
 
 import polars as pl
 
-from kgweld.formats.rdf import RDF_FORMATS
+from kgweld.formats.rdf.parsing import RDF_FORMATS
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
-from kgweld.run.entities import ROW_HASH, named_records
-from kgweld.run.facts import terms_as_written
-from kgweld.run.folder import FACTS
-from kgweld.run.lookup import RunFolder
-from kgweld.run.previous import Previous
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import FACTS
+from kgweld.run.folder.previous import Previous
+from kgweld.run.results.facts import terms_as_written
+from kgweld.run.stages.entities import ROW_HASH, named_records
 from kgweld.values import ValueKind
 
 # Two sources, or two rows, are one under another name when they share this much of what they say.

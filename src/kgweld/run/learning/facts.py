@@ -4,15 +4,15 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.formats import SourceLike, read_table
-from kgweld.formats.tables import LINE
+from kgweld.formats.tables.shapes import LINE
 from kgweld.graph import Graph, Kind
 from kgweld.graph.records import METACLASSES
 from kgweld.graph.vocabulary import DIFFERENT_FROM, OWL, RDF, SAME_AS, local_name
 from kgweld.learn.trained import NO_NAMES
-from kgweld.run.dataset import Dataset
-from kgweld.run.folder import ENTITIES
-from kgweld.run.lookup import RunFolder, reference
-from kgweld.run.naming import IS_NAME, SAYS_NAME, is_foreign
+from kgweld.run.explain.lookup import RunFolder, reference
+from kgweld.run.folder.layout import ENTITIES
+from kgweld.run.query.dataset import Dataset
+from kgweld.run.results.naming import IS_NAME, SAYS_NAME, is_foreign
 
 # A property's values are categories if this share of its statements have a value that recurs.
 RECURRING = 0.5

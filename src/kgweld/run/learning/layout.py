@@ -1,6 +1,6 @@
 """The files of a model folder."""
 
-from kgweld.run.drafts import Layout
+from kgweld.run.folder.drafts import Layout
 
 WEIGHTS = "weights.safetensors"
 TRIPLES = "triples.safetensors"

@@ -13,11 +13,11 @@ from kgweld.learn.dataset import TRIPLE
 from kgweld.learn.side.statements import NAMES, NO_SIDE, OF_FACTS, Side
 from kgweld.learn.splitting import NO_SPLITS, Splits, split
 from kgweld.learn.trained import NO_NAMES, Trained
-from kgweld.run.dataset import Dataset
 from kgweld.run.learning.facts import graph_facts
 from kgweld.run.learning.pairs import with_pairs_linked
 from kgweld.run.learning.split_files import has_further_columns, read_splits, split_files
-from kgweld.run.naming import IS_NAME
+from kgweld.run.query.dataset import Dataset
+from kgweld.run.results.naming import IS_NAME
 
 
 class Material(NamedTuple):

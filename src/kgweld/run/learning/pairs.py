@@ -13,7 +13,7 @@ from kgweld.formats.detection import detect_format
 from kgweld.formats.files import File
 from kgweld.formats.sources import is_path
 from kgweld.graph.vocabulary import local_name
-from kgweld.run.dataset import Dataset
+from kgweld.run.query.dataset import Dataset
 
 # What a table may say of a link, besides its ends.
 _OF_A_LINK = re.compile(

@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from kgweld.errors import InputError
 from kgweld.learn.side.statements import NO_SIDE, Side
 from kgweld.learn.trained import Trained
-from kgweld.run.drafts import WORKSHOP
+from kgweld.run.folder.drafts import WORKSHOP
+from kgweld.run.folder.output import replacing, reporting_os_errors
 from kgweld.run.learning.folder import read_side, write_model, write_side
 from kgweld.run.learning.layout import SIDE
-from kgweld.run.output import replacing, reporting_os_errors
 
 _PLAN, _START, _MEMBERS = "plan.json", "start", "members"
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import polars as pl
 
-from kgweld.formats.minting import Mint
+from kgweld.formats.lifting.minting import Mint
 from kgweld.graph import Graph, Kind
 from kgweld.graph.vocabulary import DEFAULT_BASE, RDF
 from kgweld.learn.modalities.images import MOST_BYTES
@@ -24,12 +24,12 @@ from kgweld.learn.side.statements import (
     TIMES,
     TYPES,
 )
-from kgweld.run.entities import source_names
-from kgweld.run.facts import file_paths
-from kgweld.run.folder import FACTS
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import FACTS
 from kgweld.run.learning.facts import declared, described, term_ids, with_headers
-from kgweld.run.lookup import RunFolder
-from kgweld.run.naming import SAYS_NAME, WORDY, is_foreign
+from kgweld.run.results.facts import file_paths
+from kgweld.run.results.naming import SAYS_NAME, WORDY, is_foreign
+from kgweld.run.stages.entities import source_names
 from kgweld.values import ValueKind, type_values
 
 # As properties end, Wikidata's among them, or as a table's header spells them.

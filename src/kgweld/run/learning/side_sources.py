@@ -16,11 +16,11 @@ from kgweld.formats.sources import is_path, name_sources
 from kgweld.graph import Graph, Kind
 from kgweld.learn.dataset import TRIPLE
 from kgweld.learn.side.statements import OF_FACTS, SUBCLASSES
-from kgweld.run.dataset import Dataset
-from kgweld.run.folder import read_manifest
+from kgweld.run.folder.layout import read_manifest
 from kgweld.run.learning.facts import term_ids
 from kgweld.run.learning.side import CLASS_LINKS, GraphSide
 from kgweld.run.learning.split_files import ROLES
+from kgweld.run.query.dataset import Dataset
 
 # Such as `test_negatives.tsv` and `train2id.txt`: facts or non-facts, and nothing about entities.
 _OF_A_SPLIT = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(ROLES)})(?![a-z])|^[.~]")

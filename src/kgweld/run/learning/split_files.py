@@ -8,10 +8,10 @@ import polars as pl
 
 from kgweld.errors import InputError, UsageError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
-from kgweld.formats.edge_names import CLEAR_ENDS, PREDICATES, SOURCE_ENDS
 from kgweld.formats.files import COMPRESSIONS
+from kgweld.formats.lifting.edge_names import CLEAR_ENDS, PREDICATES, SOURCE_ENDS
+from kgweld.formats.lifting.triple_tables import INITIALS
 from kgweld.formats.sources import is_path
-from kgweld.formats.triple_tables import INITIALS
 from kgweld.learn.dataset import NO_FACTS, TRIPLE
 from kgweld.learn.splitting import NO_SPLITS, Splits, hold_out
 

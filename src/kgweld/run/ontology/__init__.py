@@ -5,7 +5,7 @@ The reasoner is imported only by jobs that have use for it.
 
 import polars as pl
 
-from kgweld.alignment.certain import BANNED, DECIDED_DIFFERENT, RULE_DIFFERS
+from kgweld.alignment.constraints.certain import BANNED, DECIDED_DIFFERENT, RULE_DIFFERS
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import OWL, RDFS, local_name
 

@@ -9,15 +9,15 @@ import polars as pl
 from kgweld.alignment import Alignment
 from kgweld.graph.vocabulary import OWL, RDF, TYPE, local_name
 from kgweld.reasoning import Closure
-from kgweld.reasoning.rules import Rule
-from kgweld.run.facts import Speller
+from kgweld.reasoning.datalog.rules import Rule
 from kgweld.run.ontology import CONTRADICTIONS, FORBIDDEN
 from kgweld.run.ontology.coherence import incoherence
 from kgweld.run.ontology.keys import KEY_RULES
 from kgweld.run.ontology.premises import TRIPLE, Premises
-from kgweld.run.rulings import disputed_values
-from kgweld.run.triples import as_iris
-from kgweld.run.verdicts import Verdicts
+from kgweld.run.results.facts import Speller
+from kgweld.run.results.triples import as_iris
+from kgweld.run.stages.rulings import disputed_values
+from kgweld.run.stages.verdicts import Verdicts
 
 # A table's text is no xsd:date, and that is no reason to throw it away.
 _DATATYPE_RULES = ("dt-ill-formed", "dt-not-type", "dt-out-of-range")

@@ -9,8 +9,8 @@ import polars as pl
 
 from kgweld.graph.vocabulary import RDFS, TYPE
 from kgweld.reasoning import Closure
-from kgweld.reasoning.showing import Vocabulary
-from kgweld.reasoning.store import columns
+from kgweld.reasoning.facts.showing import Vocabulary
+from kgweld.reasoning.facts.store import columns
 from kgweld.run.ontology.premises import TRIPLE, Premises
 
 MOST_ROUNDS = 10

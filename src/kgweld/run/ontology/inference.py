@@ -7,13 +7,13 @@ import polars as pl
 
 from kgweld.graph import Kind
 from kgweld.reasoning import Closure, has_axioms
-from kgweld.reasoning.rules import Rule
-from kgweld.run.axioms import subsumptions
-from kgweld.run.merge import Merged
+from kgweld.reasoning.datalog.rules import Rule
 from kgweld.run.ontology.coherence import incoherence
 from kgweld.run.ontology.keys import MERGING_RULES
 from kgweld.run.ontology.premises import TRIPLE, Premises
-from kgweld.run.triples import as_iris
+from kgweld.run.results.triples import as_iris
+from kgweld.run.stages.axioms import subsumptions
+from kgweld.run.stages.merge import Merged
 
 # In the place of a source, for a subsumption that the matcher found.
 _MAPPING, _MAPPING_NAME = -1, "(mapping)"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.alignment.certain import SEED, banned_links, certain_links, components
+from kgweld.alignment.constraints.certain import SEED, banned_links, certain_links, components
 from kgweld.graph import Graph
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import OWL, local_name

@@ -10,8 +10,8 @@ from kgweld.conflicts import Status
 from kgweld.report.wording import percent
 from kgweld.run.ontology import OVERRULED, TIED
 from kgweld.run.ontology.cases import LOST, Check, role
-from kgweld.run.rulings import RULINGS, disputed_values
-from kgweld.run.verdicts import Verdicts
+from kgweld.run.stages.rulings import RULINGS, disputed_values
+from kgweld.run.stages.verdicts import Verdicts
 
 MOST_ROUNDS = 30
 # No source is taken to be infallible, or to say nothing at all.

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.alignment.bans import Bans
-from kgweld.alignment.certain import components
-from kgweld.alignment.clustering import join_duplicates
-from kgweld.alignment.confidence import belonging, estimates
+from kgweld.alignment.constraints.bans import Bans
+from kgweld.alignment.constraints.certain import components
+from kgweld.alignment.scoring.clustering import join_duplicates
+from kgweld.alignment.scoring.confidence import belonging, estimates
 from kgweld.graph import Graph
 from kgweld.graph.vocabulary import OWL, RDF
 from kgweld.run.ontology import CONTRADICTION, FORBIDDEN, KEY

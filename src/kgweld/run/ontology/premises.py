@@ -5,12 +5,12 @@ from functools import cached_property
 import polars as pl
 
 from kgweld.conflicts import Status
-from kgweld.formats.ntriples import describe
+from kgweld.formats.rdf.ntriples import describe
 from kgweld.graph.model import row_number
-from kgweld.reasoning.terms import Terms
-from kgweld.run.axioms import inverses
-from kgweld.run.merge import Merged, identities
-from kgweld.run.triples import Spelling, as_iris, is_written
+from kgweld.reasoning.facts.terms import Terms
+from kgweld.run.results.triples import Spelling, as_iris, is_written
+from kgweld.run.stages.axioms import inverses
+from kgweld.run.stages.merge import Merged, identities
 
 TRIPLE = ["subject", "predicate", "object"]
 

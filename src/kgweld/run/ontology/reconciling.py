@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.reasoning.rules import Rule
-from kgweld.run.merge import Merged
+from kgweld.reasoning.datalog.rules import Rule
+from kgweld.run.config.settings import Settings
 from kgweld.run.ontology import CONTRADICTIONS, KEPT_APART, STANDS
 from kgweld.run.ontology.cases import Check, role
 from kgweld.run.ontology.overruling import Hearing
 from kgweld.run.ontology.parting import merges_to_blame, parted
-from kgweld.run.rulings import RULINGS
-from kgweld.run.settings import Settings
-from kgweld.run.verdicts import Verdicts
+from kgweld.run.stages.merge import Merged
+from kgweld.run.stages.rulings import RULINGS
+from kgweld.run.stages.verdicts import Verdicts
 
 MOST_PARTINGS = 5
 MOST_HEARINGS = 5

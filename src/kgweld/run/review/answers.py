@@ -10,10 +10,10 @@ import polars as pl
 from kgweld.errors import InputError
 from kgweld.formats import LINE, ReadOptions, SourceLike, read_table
 from kgweld.formats.sources import is_path
-from kgweld.formats.spreadsheet import as_written
+from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.run.decisions.deciding import Decider
 from kgweld.run.decisions.model import SAME, VALUE, Decision, Name
-from kgweld.run.lookup import reference
+from kgweld.run.explain.lookup import reference
 from kgweld.run.review.sheet import MAPPING, QUESTIONS, TITLE
 
 # Excel saves a truth value in its own language.

@@ -9,8 +9,8 @@ import polars as pl
 from kgweld.graph.model import NAMED_PAIR
 from kgweld.run.decisions import DecisionLog, Name
 from kgweld.run.decisions.consistency import Groups
-from kgweld.run.folder import REVIEW
-from kgweld.run.lookup import RunFolder
+from kgweld.run.explain.lookup import RunFolder
+from kgweld.run.folder.layout import REVIEW
 from kgweld.run.review.ranking import rank_questions
 
 MOST_PROPERTIES, LONGEST_VALUE = 40, 1000

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import polars as pl
 
-from kgweld.formats.spreadsheet import as_written, inert
-from kgweld.formats.workbook import write_workbook
+from kgweld.formats.writers.spreadsheet import as_written, inert
+from kgweld.formats.writers.workbook import write_workbook
 from kgweld.report.wording import percent, shortened
 from kgweld.run.decisions.deciding import Decider
 from kgweld.run.decisions.model import SAME, VALUE, WRONG_MAPPING, Name, erased
 from kgweld.run.decisions.naming import with_entities
-from kgweld.run.folder import CONFLICTS
+from kgweld.run.folder.layout import CONFLICTS
 
 TITLE = "Review"
 MAPPING = "mapping"

@@ -14,10 +14,10 @@ from kgweld.run.finder.candidates import Grouping
 from kgweld.run.finder.features import main_attributes
 from kgweld.run.finder.index import Index
 from kgweld.run.finder.learning import error_rate, fit, take_out
-from kgweld.run.merge import fused_attributes
+from kgweld.run.folder.state import State
 from kgweld.run.pipeline import Inputs
-from kgweld.run.state import State
-from kgweld.run.tables import Tables
+from kgweld.run.results.tables import Tables
+from kgweld.run.stages.merge import fused_attributes
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.limits import MOST_ERROR, Drift, obstacle, setup
 from kgweld.run.update.statements import Statements

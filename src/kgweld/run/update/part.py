@@ -5,14 +5,14 @@ from dataclasses import replace
 import polars as pl
 
 from kgweld.graph import Graph
-from kgweld.run.entities import Entities
-from kgweld.run.linking import read_values
-from kgweld.run.merge import merge
-from kgweld.run.settings import Settings
+from kgweld.run.config.settings import Settings
+from kgweld.run.config.vocabulary import Vocabulary
+from kgweld.run.stages.entities import Entities
+from kgweld.run.stages.linking import read_values
+from kgweld.run.stages.merge import merge
+from kgweld.run.stages.verdicts import Verdicts, resolve_conflicts
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.memory import Memory
-from kgweld.run.verdicts import Verdicts, resolve_conflicts
-from kgweld.run.vocabulary import Vocabulary
 from kgweld.values import ValueOptions, Values
 from kgweld.values.graph_values import pinned
 

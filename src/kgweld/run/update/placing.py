@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from kgweld.alignment.scored import BASELINE, Scored
+from kgweld.alignment.scoring.scored import BASELINE, Scored
 from kgweld.run.finder.candidates import Grouping, find_candidates
 from kgweld.run.finder.features import SAME_SOURCE
 from kgweld.run.finder.index import Index

@@ -7,21 +7,21 @@ import polars as pl
 from scipy.special import logit
 
 from kgweld.alignment import Alignment
-from kgweld.alignment.bans import Bans
-from kgweld.alignment.candidates import SURE
-from kgweld.alignment.certain import DECIDED_SAME, components
-from kgweld.alignment.confidence import belonging, estimates
-from kgweld.alignment.respelled import respelled_ids
-from kgweld.alignment.scored import Scored
-from kgweld.alignment.told import Stated, inside
+from kgweld.alignment.constraints.bans import Bans
+from kgweld.alignment.constraints.certain import DECIDED_SAME, components
+from kgweld.alignment.constraints.respelled import respelled_ids
+from kgweld.alignment.constraints.told import Stated, inside
+from kgweld.alignment.matching.candidates import SURE
+from kgweld.alignment.scoring.confidence import belonging, estimates
+from kgweld.alignment.scoring.scored import Scored
 from kgweld.graph.model import NAMED_PAIR, row_number
-from kgweld.run.entities import named_records
 from kgweld.run.finder.features import topics
 from kgweld.run.finder.index import Index
-from kgweld.run.folder import PAIRS
+from kgweld.run.folder.layout import PAIRS
 from kgweld.run.identity.tracing import Lineage
-from kgweld.run.linking import links_and_bans
 from kgweld.run.pipeline import Inputs
+from kgweld.run.stages.entities import named_records
+from kgweld.run.stages.linking import links_and_bans
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.edits import Edits
 from kgweld.run.update.memory import Memory

@@ -3,10 +3,10 @@
 import polars as pl
 
 from kgweld.alignment import Alignment
-from kgweld.run.golden import COMMON_SHARE
-from kgweld.run.linking import read_values
-from kgweld.run.mapping import map_schema
 from kgweld.run.pipeline import Inputs
+from kgweld.run.results.golden import COMMON_SHARE
+from kgweld.run.stages.linking import read_values
+from kgweld.run.stages.mapping import map_schema
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.memory import Memory
 from kgweld.run.update.statements import Statements

@@ -10,12 +10,12 @@ import polars as pl
 
 from kgweld.conflicts.reasons import KINDS
 from kgweld.graph.model import row_number
-from kgweld.run.facts import file_paths, graph_lines
-from kgweld.run.folder import ENTITIES, EVIDENCE, FACTS, GRAPH
-from kgweld.run.golden import golden_records
+from kgweld.run.folder.layout import ENTITIES, EVIDENCE, FACTS, GRAPH
+from kgweld.run.folder.previous import Previous
 from kgweld.run.pipeline import Run
-from kgweld.run.previous import Previous
-from kgweld.run.tables import Tables
+from kgweld.run.results.facts import file_paths, graph_lines
+from kgweld.run.results.golden import golden_records
+from kgweld.run.results.tables import Tables
 
 BATCH = 50_000
 

@@ -8,8 +8,8 @@ import polars as pl
 from kgweld.graph import Graph, Kind
 from kgweld.graph.model import row_number
 from kgweld.graph.vocabulary import DIFFERENT_FROM, SAME_AS
-from kgweld.run.axioms import fused_terms
-from kgweld.run.merge import fused_attributes
+from kgweld.run.stages.axioms import fused_terms
+from kgweld.run.stages.merge import fused_attributes
 from kgweld.schema import Schema
 from kgweld.values import ValueKind
 

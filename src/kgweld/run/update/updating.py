@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.run import folder as names
-from kgweld.run.entities import Entities, identify
 from kgweld.run.export.finished import Stored
+from kgweld.run.folder import layout
+from kgweld.run.folder.previous import Previous
+from kgweld.run.folder.state import State
 from kgweld.run.identity.tracing import Lineage
 from kgweld.run.pipeline import Inputs, Run
-from kgweld.run.previous import Previous
-from kgweld.run.state import State
+from kgweld.run.stages.entities import Entities, identify
 from kgweld.run.update import FullRunNeeded
 from kgweld.run.update.edits import Edits
 from kgweld.run.update.limits import Drift, obstacle, setup
@@ -25,7 +25,7 @@ from kgweld.run.update.statements import Statements
 from kgweld.sparse.arrays import Mask
 from kgweld.sparse.threads import in_parallel
 
-_SPLICED = (names.FACTS, names.GRAPH, names.ENTITIES, names.CONFLICTS, names.PAIRS, names.EVIDENCE)
+_SPLICED = (layout.FACTS, layout.GRAPH, layout.ENTITIES, layout.CONFLICTS, layout.PAIRS, layout.EVIDENCE)
 
 
 def update(inputs: Inputs, lineage: Lineage) -> tuple[Spliced, State, Edits]:
@@ -84,7 +84,7 @@ def _comparable(inputs: Inputs, previous: Previous) -> Statements:
     notes = previous.state.notes
     if reason := obstacle(inputs) or notes.get(OBSTACLE):
         raise FullRunNeeded(reason)
-    needed = (names.STATE, *_SPLICED)
+    needed = (layout.STATE, *_SPLICED)
     for name, intact in zip(needed, in_parallel(previous.intact, needed), strict=True):
         if not intact:
             raise FullRunNeeded(f"{name} is missing or was changed")

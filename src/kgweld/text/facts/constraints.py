@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kgweld.formats.ntriples_writer import iri
+from kgweld.formats.writers.ntriples import iri
 from kgweld.graph.vocabulary import SAME_AS, SUB_CLASS
 from kgweld.reasoning import Closure, close, has_axioms
 from kgweld.text.facts.claims import FACT

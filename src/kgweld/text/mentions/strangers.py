@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgweld.formats.minting import Mint
+from kgweld.formats.lifting.minting import Mint
 from kgweld.sparse.arrays import Ints, Mask
 from kgweld.text.arrays import count_in, covered, ends_of
 from kgweld.text.mentions.edges import Edges, Shapes

@@ -16,7 +16,7 @@ from kgweld.formats import ReadOptions, read_table
 from kgweld.formats.detection import suffix_of
 from kgweld.formats.encodings import detect_encoding
 from kgweld.formats.files import File, unix_lines
-from kgweld.formats.json_records import read_json_lines
+from kgweld.formats.nested.json_records import read_json_lines
 from kgweld.formats.sources import SourceLike, files_in, name_sources
 from kgweld.text.prose import markup
 

@@ -1,0 +1,1 @@
+"""Links and bans that stand whatever the evidence."""

@@ -1,0 +1,1 @@
+"""What records say, in the forms in which they are compared."""

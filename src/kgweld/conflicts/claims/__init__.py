@@ -1,0 +1,1 @@
+"""From raw claims to typed and numbered ones, with the values that agree."""

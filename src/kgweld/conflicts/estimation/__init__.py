@@ -1,0 +1,1 @@
+"""What sharpens a value's probability, and what is kept of it."""

@@ -1,0 +1,1 @@
+"""From tables to statements: ids for rows, and links between them."""

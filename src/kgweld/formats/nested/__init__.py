@@ -1,0 +1,1 @@
+"""Readers of JSON and XML: records in a tree, flattened into cells."""

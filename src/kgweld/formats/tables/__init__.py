@@ -1,0 +1,1 @@
+"""Readers of delimited files, workbooks and frames."""

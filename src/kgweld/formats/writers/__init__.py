@@ -1,0 +1,1 @@
+"""Writers of RDF, spreadsheets and notebook cells."""

@@ -1,0 +1,1 @@
+"""Rules: as they are written, and as they are run."""

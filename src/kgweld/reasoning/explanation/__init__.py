@@ -1,0 +1,1 @@
+"""Why a fact follows, and what contradicts."""

@@ -1,0 +1,1 @@
+"""Terms, literals and facts, as the reasoner holds them."""

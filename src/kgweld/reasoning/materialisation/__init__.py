@@ -1,0 +1,1 @@
+"""Deriving all that follows, and taking it back."""

@@ -1,0 +1,1 @@
+"""What a user can say about a job, and kgweld.toml, where it is kept."""

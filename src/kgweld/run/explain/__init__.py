@@ -1,0 +1,1 @@
+"""Finding things in a finished run, and saying why they are so."""

@@ -1,0 +1,1 @@
+"""A run's folder: which files it has, and how they are replaced and read."""

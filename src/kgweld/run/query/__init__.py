@@ -1,0 +1,1 @@
+"""SPARQL over sources and finished runs."""

@@ -1,0 +1,1 @@
+"""The stages of `fuse` under a job's settings: link, map, merge and resolve."""
