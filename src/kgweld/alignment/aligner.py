@@ -61,7 +61,9 @@ def align_records(
     evidence = evidence.join(stated, on=["left", "right"], how="anti", maintain_order="left")
     clusters = belonging(pairs, job.groups, certain)
     ranks = pl.concat([NO_RANKS, *(part.ranks for part in job.scored if part.ranks is not None)])
-    found = clusters, pairs, evidence, *estimates(clusters, pairs)
+    precision, recall = estimates(clusters, pairs)
+    # A paraphrase is never proposed, so nothing shows how many were missed.
+    found = clusters, pairs, evidence, precision, None if job.has_aliases else recall
     return Alignment(*found, tuple(job.notes), ranks if ranked else None, job.alias_properties)
 
 

@@ -15,7 +15,7 @@ class Alignment:
         `evidence`, or what made it certain (`same IRI`, `owl:sameAs`, `seed`, `copy`, `banned`, a decision
         or a rule). It holds every pair that was joined directly, and each record's closest rivals.
     evidence: `left`, `right`, `evidence` (a phrase for people), `weight`. A pair's weights sum to its score.
-    precision, recall: the run's own estimates over pairs of records; None when nothing was joined.
+    precision, recall: the run's own estimates over pairs of records; None where there can be none.
     notes: lines for the user about what a published method learned.
     ranks: if asked for, `record`, `candidate`, `score` and `rank` (within the candidate's source).
     alias_properties: those whose values were joined as the names of one thing, and so are no rivals.

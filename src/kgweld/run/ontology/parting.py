@@ -95,6 +95,7 @@ def _reclustered(alignment: Alignment, pairs: pl.DataFrame, records: pl.Series, 
     )
     clusters = belonging(pairs, groups, certain)
     precision, recall = estimates(clusters, pairs)
+    recall = None if alignment.recall is None else recall
     evidence = alignment.evidence.join(
         pairs.filter(basis="evidence"), on=_PAIR, how="semi", maintain_order="left"
     )
