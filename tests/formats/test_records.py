@@ -179,10 +179,11 @@ def test_nodes_and_edges_in_one_file(read):
     assert {("1", "KNOWS", ">2"), ("1", TYPE, ">class/B")} < result.facts
 
 
-def test_a_plain_edge_list_needs_its_nodes(read):
+def test_a_plain_edge_list_needs_its_nodes_or_ends_that_meet(read):
     edges = "source,target,type\na,b,knows\nb,a,likes\n"
     assert ("a", "knows", ">b") in read({"n.csv": "id,name\na,Ada\nb,Bob\n", "e.csv": edges}).facts
-    assert ("a", "target", "b") in read("e.csv", edges).facts
+    assert ("a", "knows", ">b") in read("e.csv", edges).facts
+    assert ("cat", "target", "chat") in read("e.csv", "source,target\ncat,chat\ndog,chien\n").facts
 
 
 def test_an_edge_without_an_end_is_a_bad_row(read):

@@ -71,11 +71,12 @@ class File:
 
         try:
             unpacked = 0
-            with xopen(self.path, "rb", threads=0) as stream:
+            with self.path.open("rb") as packed, xopen(packed, "rb", threads=0) as stream:
                 while block := stream.read(size):
                     block += stream.readline(MAX_LINE_BYTES) if whole_lines else b""
                     unpacked += len(block)
-                    self.check_unpacked(unpacked)
+                    # By what was read so far, or a large bomb would fill the memory first.
+                    self.check_unpacked(unpacked, packed.tell())
                     yield block
         except InputError:
             raise
@@ -85,8 +86,8 @@ class File:
                 f"cannot be read: {reason}.", "Check that it is readable, and whole if it is compressed."
             ) from None
 
-    def check_unpacked(self, size: int) -> None:
-        if size > ALWAYS_UNPACKED_BYTES and size > MAX_COMPRESSION_RATIO * self.path.stat().st_size:
+    def check_unpacked(self, size: int, packed: int) -> None:
+        if size > max(ALWAYS_UNPACKED_BYTES, MAX_COMPRESSION_RATIO * packed):
             raise self.error(
                 f"unpacks to more than {MAX_COMPRESSION_RATIO} times its size.",
                 "If you trust the file, unpack it yourself and give the result.",

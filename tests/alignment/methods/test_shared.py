@@ -96,7 +96,7 @@ def test_every_method_is_listed_and_can_be_made():
     [
         ({"method": "tag"}, "Use one of: weld, rule-mining, tags"),
         ({"method": "tags", "settings": {"weight": 1}}, 'tags has no setting "weight". It has: '),
-        ({"method": "enali", "settings": {"distribution": "beta"}}, "must be gaussian or multinomial"),
+        ({"method": "enali", "settings": {"distribution": "beta"}}, "must be one of gaussian, multinomial"),
         ({"settings": {"rounds": 1}}, "weld has no settings"),
         ({"method": "tags", "text_model": "any"}, "the default method only"),
     ],

@@ -72,8 +72,8 @@ def test_faults_in_a_sheet_are_placed_and_answers_are_not_written_over(peaks):
             peaks.decide(sheet=sheet)
     assert not peaks.log.exists()
     save(["yes", "", "survey:1", "", "survey:2", "", "", "", "", ""])
-    for file in sheet, peaks.run / "clusters.csv":
-        with pytest.raises(InputError, match="answer"):
+    for file, message in (sheet, "answer"), (peaks.run / "clusters.csv", "a run's own file"):
+        with pytest.raises(InputError, match=message):
             kgweld.review(peaks.run, file)
     assert peaks.decide(sheet=sheet).added[0].claim() == "survey:1 is the same as survey:2"
     kgweld.review(peaks.run, sheet)

@@ -19,7 +19,8 @@ def read_sheets(file: File) -> dict[str, pl.DataFrame]:
     try:
         if zipfile.is_zipfile(io.BytesIO(data)):
             file.check_unpacked(
-                sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+                sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()),
+                file.path.stat().st_size,
             )
         book = fastexcel.read_excel(data)
         chosen = file.options.sheet

@@ -15,8 +15,7 @@ from kgweld.formats.rdf.ntriples import split_canonical
 from kgweld.formats.writers.spreadsheet import as_written
 from kgweld.graph.vocabulary import SAME_AS
 from kgweld.run.folder import layout
-from kgweld.run.folder.drafts import sha256
-from kgweld.run.folder.files import RunFiles, damaged
+from kgweld.run.folder.files import RunFiles
 
 if TYPE_CHECKING:
     from kgweld.run.results.tables import Tables
@@ -106,7 +105,6 @@ class Stored(Finished):
     def __init__(self, folder: Path) -> None:
         self._run = RunFiles(folder)
         self.folder, self.manifest = folder, self._run.manifest
-        self._checked: set[str] = set()
 
     def table(self, name: str) -> pl.LazyFrame | None:
         if _STORED.get(name) not in self.manifest["files"]:
@@ -148,11 +146,8 @@ class Stored(Finished):
             )
 
     def _intact(self, name: str) -> str:
-        """A file saved from a spreadsheet may have lost zeros or rows, and an export would pass that on."""
-        path = self.folder / name
-        if name not in self._checked and not (path.exists() and sha256(path) == self.manifest["files"][name]):
-            raise damaged(path)
-        self._checked.add(name)
+        """An export reads all of a file, so it can afford to hash it."""
+        self._run.require_whole(name, however_large=True)
         return name
 
 

@@ -15,8 +15,9 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 
@@ -29,6 +30,18 @@ CACHE = "cache"
 LOCK, QUIET_SECONDS = "lock", 2
 # So many files with the names of its own are no coincidence.
 LEAST_OWN_FILES = 4
+
+
+class _Fields(dict[str, Any]):
+    """An object of a manifest, which someone may have edited."""
+
+    def __init__(self, file: Path, command: str, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self._file, self._command = file, command
+
+    def __missing__(self, key: str) -> NoReturn:
+        remedy = f"Run `kgweld {self._command}` again."
+        raise InputError(f'"{key}" is missing, so this file was changed.', file=self._file, remedy=remedy)
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,8 @@ class Layout:
     def read_manifest(self, folder: Path) -> dict[str, Any] | None:
         """The manifest in `folder`, or None if it is no such folder."""
         try:
-            manifest = json.loads((folder / self.manifest).read_bytes())
+            file = folder / self.manifest
+            manifest = json.loads(file.read_bytes(), object_hook=partial(_Fields, file, self.command))
         except (OSError, ValueError):
             return None
         return manifest if isinstance(manifest, dict) and manifest.get("format") == self.format else None

@@ -6,10 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.run.folder.drafts import size_of
+from kgweld.run.folder.drafts import sha256, size_of
 from kgweld.run.folder.layout import FACTS, GRAPH, open_run
 from kgweld.run.folder.partitions import files_about, files_of, join_files, scan_facts, scan_files
 from kgweld.scratch import reporting_no_room, scratch_for
+
+MOST_HASHED = 16 << 20
 
 
 class RunFiles:
@@ -19,7 +21,7 @@ class RunFiles:
         self.folder = folder
         self.manifest = open_run(folder)
         self._joined: Path | None = None
-        self._whole: set[str] = set()
+        self._hashed: set[str] = set()
 
     def parts_of(self, name: str) -> int | None:
         lines = self.manifest.get("graph_lines")
@@ -27,16 +29,22 @@ class RunFiles:
 
     def files(self, name: str) -> list[Path]:
         """The file that holds one of the run's tables or graphs, or the files of its parts."""
-        self._require_whole(name)
+        self.require_whole(name)
         return files_of(self.folder / name, self.parts_of(name))
 
-    def _require_whole(self, name: str) -> None:
-        """A copy that was cut short would give wrong answers. Its size shows that at no cost."""
+    def require_whole(self, name: str, *, however_large: bool = False) -> None:
+        """A file that was edited or cut short would give wrong answers. Of a large one, the size must do."""
+        if name in self._hashed:
+            return
         path = self.folder / name
-        if name not in self._whole and size_of(path) < self.manifest.get("sizes", {}).get(name, 0):
+        size, digest = size_of(path), self.manifest["files"].get(name)
+        if size < self.manifest["sizes"].get(name, 0):
             missing = (file for file in files_of(path, self.parts_of(name)) if not file.exists())
             raise damaged(next(missing, path))
-        self._whole.add(name)
+        if digest and (however_large or (path.is_file() and size <= MOST_HASHED)):
+            if not path.exists() or sha256(path) != digest:
+                raise damaged(path)
+            self._hashed.add(name)
 
     def graph_file(self) -> Path:
         """The fused graph as one file, since a blank node's label means nothing beyond its own.
@@ -53,7 +61,7 @@ class RunFiles:
 
     def scan(self, name: str, about: Collection[str] | None = None) -> pl.LazyFrame:
         """One of the run's tables, or at least its rows `about` some entities. CSV cells are all text."""
-        self._require_whole(name)
+        self.require_whole(name)
         parts = self.parts_of(name)
         files = self.files(name) if about is None else files_about(self.folder / name, parts, about)
         if name != FACTS or not parts:

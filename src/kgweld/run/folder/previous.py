@@ -31,7 +31,7 @@ class Previous(RunFolder):
     def at(cls, folder: Path) -> "Previous | None":
         return cls(folder) if read_manifest(folder) else None
 
-    def _require_whole(self, name: str) -> None:
+    def require_whole(self, name: str, *, however_large: bool = False) -> None:
         """What is left of a file is still worth salvaging."""
 
     def _intact(self, name: str) -> bool:

@@ -25,7 +25,8 @@ _ENDS_AN_EDGE = re.compile(r"(?i)(?:target|dst|to|tail|end|cited)$")
 # These make a table one of links, whatever else it has.
 _NAMED_ENDS = "source", "target"
 _KIND_OF_LINK = re.compile(r"(?i)(?:edge|link)?[ _]?(?:type|kind|label|relation(?:ship)?|interaction)")
-_TABLES = "csv", "excel", "parquet", "json", "jsonl", "frame"
+_ONE_TABLE = "csv", "parquet", "jsonl", "frame"
+_TABLES = *_ONE_TABLE, "excel", "json"
 _SPACED = re.compile(r" *[^\s,;|]+ +[^\s,;|]+ *")
 # A weight or a time, or the attributes that NetworkX writes.
 _NUMBER = r"^(?:[-+]?[\d.,]+(?:[eE][-+]?\d+)?|\{.*\})$"
@@ -44,9 +45,11 @@ def with_pairs_linked(source: SourceLike) -> Dataset:
     if len(files) != 1 or files[0].format not in _TABLES or files[0].has_triples:
         return dataset
     headers = [local_name(own) for own in graph.terms["text"][graph.statements["predicate"].unique()]]
-    if len(_ends(headers)) == 2:
+    is_lone = graph.edge_lists and files[0].format in _ONE_TABLE
+    if is_lone or len(_ends(headers)) == 2:
         table = _table(files[0].path, ReadOptions()) if is_path(source) else read_table(source)
-        return _linked(table) or dataset
+        is_named = {own.lower() for own in table.columns}.issuperset(_NAMED_ENDS)
+        return (_linked(table) if is_named or not is_lone else None) or dataset
     if len(headers) > 2 and files[0].options.get("header") == 0:
         _refuse_bare_links(files[0].path)
     return dataset
