@@ -81,3 +81,14 @@ def test_details_say_why_and_replace_nothing_else(claims, tmp_path):
     assert "original" in pl.read_csv(tmp_path / "why" / "copying.csv").columns
     with pytest.raises(InputError, match="would replace"):
         resolve(path, tmp_path / "trust.csv", details=tmp_path)
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(caplog):
+    claims = {
+        "source": ["a", "b"],
+        "entity": ["x", "x"],
+        "attribute": ["depth", "DEPTH"],
+        "value": ["1", "2"],
+    }
+    assert resolve(pl.DataFrame(claims)).truths.height == 2
+    assert 'the attribute "DEPTH" is not taken for "depth"' in caplog.text

@@ -100,7 +100,10 @@ def _respelled(links: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     spellings = dict(zip(accented.str.normalize("NFC"), accented, strict=True))
     end = pl.col("left_id", "right_id")
     respelled = end.str.normalize("NFC").replace(spellings)
-    return links.with_columns(pl.when(end.is_in(accented.implode())).then(end).otherwise(respelled))
+    return links.with_columns(
+        pl.when(end.is_in(accented.implode())).then(end).otherwise(respelled),
+        pl.col("left_source", "right_source").cast(pl.String).str.strip_chars(),
+    )
 
 
 def _example(records: pl.DataFrame) -> str:

@@ -83,6 +83,7 @@ def claims_of(table: pl.DataFrame, required: Sequence[str], file: str | None) ->
         spellings = table[name].unique()
         if not tidy(spellings).equals(spellings):
             table = table.with_columns(tidy(table[name]))
+        _warn_of_case(name, spellings, file)
         blank = table[name].fill_null("") == ""
         if blank.any():
             raise InputError(
@@ -92,6 +93,17 @@ def claims_of(table: pl.DataFrame, required: Sequence[str], file: str | None) ->
                 remedy="Fill it in, or remove the row.",
             )
     return table
+
+
+def _warn_of_case(name: str, spellings: pl.Series, file: str | None) -> None:
+    """Ids may differ by case on purpose, so such names stay apart."""
+    folded = spellings.str.to_lowercase()
+    if folded.n_unique() < len(folded):
+        first, second = spellings.filter(folded == folded.filter(folded.is_duplicated()).min()).sort()[:2]
+        logging.getLogger("kgweld").warning(
+            '%sthe %s "%s" is not taken for "%s". If they are one, spell them alike.',
+            *(f"{file}: " if file else "", name, first, second),
+        )
 
 
 def read_truths(known: SourceLike) -> pl.DataFrame:

@@ -158,10 +158,12 @@ def _curie_map(text: str, file: File) -> dict[str, str]:
     header = "\n".join(line[1:] for line in takewhile(lambda line: line.startswith("#"), lines))
     try:
         metadata = yaml.load(header, yaml.BaseLoader)  # Reads only strings: the prefix `no` is no boolean.
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise file.error(
             f"the header is not YAML: {getattr(error, 'problem', error)}.",
             "Correct the lines that start with #.",
         ) from None
     found = metadata.get("curie_map") if isinstance(metadata, dict) else None
-    return {prefix: str(space) for prefix, space in found.items()} if isinstance(found, dict) else {}
+    # Anything but text could be an alias bomb.
+    spaces = found.items() if isinstance(found, dict) else ()
+    return {prefix: space for prefix, space in spaces if isinstance(space, str)}

@@ -61,7 +61,7 @@ class Layout:
         try:
             file = folder / self.manifest
             manifest = json.loads(file.read_bytes(), object_hook=partial(_Fields, file, self.command))
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             return None
         return manifest if isinstance(manifest, dict) and manifest.get("format") == self.format else None
 
