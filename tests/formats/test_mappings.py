@@ -90,6 +90,7 @@ def test_sssom_as_others_write_it(tmp_path, save):
         (SSSOM.replace("A: http", "A: [http"), "not YAML"),
         ("<Alignment>\n<Cell><entity1 resource='a'/></Cell></Alignment>", "line 2: this cell"),
         ("<Alignment>\n<Cell></Alignment>", "line 2: this is not well-formed"),
+        (SSSOM.replace("A: http", "A: " + "[" * 5000), "not YAML"),
         ("<html/>", "no Alignment"),
         ("left,right\n", "neither"),
     ],

@@ -88,8 +88,11 @@ def _hint_words(hints: pl.DataFrame) -> pl.DataFrame:
     texts = hints["text"].unique()
     tokens = Tokens.of(texts)
     content = tokens["is_word"] & ~tokens["function"] & ~tokens["digits"]
-    stems = pl.DataFrame({"text": texts.gather(tokens.passage[content]), "stem": tokens["stem"][content]})
-    words = hints.join(stems.unique(), on="text").group_by("node", "stem").agg(pl.col("is_type").any())
+    # By number, or a long text would be hashed once for each of its words.
+    stems = pl.DataFrame({"number": tokens.passage[content], "stem": tokens["stem"][content]}).unique()
+    numbered = texts.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=stems["number"].dtype))
+    words = hints.join(numbered, on="text").drop("text").join(stems, on="number")
+    words = words.group_by("node", "stem").agg(pl.col("is_type").any())
     words = words.sort("node", ~pl.col("is_type"), pl.len().over("stem"), "stem")
     words = words.filter(pl.int_range(pl.len()).over("node") < _MOST_HINTS)
     return words.select("node", "stem", weight=pl.when("is_type").then(_TYPE_WORD).otherwise(_OTHER_WORD))
