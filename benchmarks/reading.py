@@ -19,7 +19,7 @@ PEERS = {
 }
 # rdflib is timed on this many statements, as it would take minutes on all.
 RDFLIB_STATEMENTS = 100_000
-PER_ENTITY = 5
+PER_ENTITY, RUNS = 5, 3
 BATCH_ENTITIES = 100_000
 
 
@@ -82,7 +82,11 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
             continue
         with tempfile.TemporaryDirectory() as folder:
             path = write(Path(folder, "source" + suffix), statements)
-            cost = python("-c", KGWELD, path)
+            # A second's work is at the mercy of the host, so the median run counts.
+            runs = sorted(
+                (python("-c", KGWELD, path) for _ in range(RUNS)), key=lambda own: float(own.output)
+            )
+            cost = runs[RUNS // 2]
             target = 1_000_000 if suffix == ".nt" else None
             yield Figure(case, "statements/s", statements / float(cost.output), at_least=target)
             yield Figure(case, "gigabytes", cost.gigabytes)

@@ -1,9 +1,11 @@
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 import pytest
 
 from kgweld.alignment.evidence import attributes, likeness
+from kgweld.alignment.records.tokens import CODES, tokenise
 
 
 @pytest.mark.parametrize("rows", [3, 10, 400])
@@ -201,3 +203,9 @@ def test_in_a_large_table_a_record_of_common_words_is_found(world, aligned, monk
     assert min(hashed.precision, hashed.recall) > 0.95
     # Nothing is left to hash.
     assert aligned({side: world.table(firms, range(200), side, typos=0) for side in "ab"}).recall == 1
+
+
+def test_a_model_number_is_one_code_however_it_is_spaced():
+    tokens = tokenise(pl.Series(["Earbuds MDR-EX55", "Earbuds mdr ex55", "Earbuds mdr ex56"]))
+    codes = tokens.pieces[:, np.flatnonzero(tokens.family == CODES)]
+    assert (codes @ codes.T).toarray()[0].tolist() == [1, 1, 0]

@@ -47,12 +47,23 @@ def tokenise(texts: pl.Series) -> Tokens:
     codes = _listed(folded.str.extract_all(r"[a-z0-9./-]*[0-9][a-z0-9./-]*"))
     codes = codes.with_columns(token.str.replace_all("[./-]", "")).filter(token.str.len_bytes() > 2)
     models = codes.filter(token.str.contains("[a-z]"))
+    respaced = _respaced(folded, models["token"])
+    codes, models = pl.concat([codes, respaced]), pl.concat([models, respaced])
     stems = pl.concat(
         models.filter(token.str.len_bytes() >= size).with_columns(token.str.head(size)) for size in STEM_SIZES
     )
     blocks = [_grams(folded), *(_marked(frame, len(texts)) for frame in (words, codes, stems))]
     family = np.repeat(np.arange(len(blocks), dtype=np.int8), [block.shape[1] for block in blocks])
     return Tokens(sparse.hstack(blocks, format="csr"), family, texts)
+
+
+def _respaced(folded: pl.Series, known: pl.Series) -> pl.DataFrame:
+    """`MDR EX55` is the code `mdrex55`, if another text writes that as one token."""
+    token, text = pl.col("token"), pl.col("text")
+    has_digit = folded.zip_with(folded.str.contains("[0-9]"), pl.Series([""]))
+    parts = _listed(has_digit.str.replace_all("[./-]", "").str.extract_all("[a-z0-9]+"))
+    joined = parts.select(text, token=pl.when(text == text.shift(-1)).then(token + token.shift(-1)))
+    return joined.filter(token.is_in(known.implode()), token.str.len_bytes() > 4)
 
 
 def _listed(lists: pl.Series) -> pl.DataFrame:
