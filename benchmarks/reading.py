@@ -86,7 +86,7 @@ def measure(data: Path, only: Collection[str]) -> Iterator[Figure]:
             runs = sorted(
                 (python("-c", KGWELD, path) for _ in range(RUNS)), key=lambda own: float(own.output)
             )
-            cost = runs[RUNS // 2]
+            cost = sorted(runs, key=lambda own: float(own.output))[RUNS // 2]
             target = 1_000_000 if suffix == ".nt" else None
             yield Figure(case, "statements/s", statements / float(cost.output), at_least=target)
             yield Figure(case, "gigabytes", cost.gigabytes)

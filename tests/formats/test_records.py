@@ -93,6 +93,13 @@ def test_files_that_share_a_key_form_one_record(read):
     assert "README.md" in result.notes
 
 
+def test_a_script_among_many_data_files_is_left_out(read):
+    graphs = {f"{n}.ttl": f"<http://e/{n}> <http://e/p> {n} ." for n in range(20)}
+    assert "Peru" in read({"0.ttl": graphs["0.ttl"], "lands": "id,area\nPeru,1285\nChile,756\n"}).ids
+    result = read(graphs | {"bin/validate": "#!/bin/sh\nexec check a, b\nexit\n"})
+    assert len(result.ids) == 20 and "bin/validate, lands" in result.notes
+
+
 def test_numbered_files_share_their_key_unless_they_show_otherwise(read):
     assert read({"names.csv": "id,name\n1,Ada\n2,Bob\n", "towns.csv": "id,town\n1,Leeds\n2,York\n"}).ids == [
         "1",

@@ -1,6 +1,7 @@
 """Tell a file's format: by its suffix where that is reliable, else by how it opens."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,8 +28,9 @@ LOOSE_SUFFIXES = (
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pq", ".graphml"),
 )
 _DOCUMENTATION = re.compile(
-    r"readme|licen[cs]e|copying|notice|changelog|citation|authors|_success", re.IGNORECASE
+    r"readme|licen[cs]e|copying|copyright|notice|changelog|citation|authors|_success", re.IGNORECASE
 )
+MOSTLY_NAMED = 0.9
 SQLITE_MAGIC = b"SQLite format 3\0"
 _TURTLE = re.compile(
     r"@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]*:[^\s<>]*>|a)\s.*[.;,]\s*\n"
@@ -71,6 +73,13 @@ def is_sqlite(path: Path) -> bool:
 
 def is_documentation(file: File) -> bool:
     return bool(_DOCUMENTATION.fullmatch(file.stem))
+
+
+def data_files(files: Iterable[File]) -> list[File]:
+    """A few files without a suffix among many that have one are scripts and notes."""
+    data = list(filter(is_data_file, files))
+    named = [file for file in data if suffix_of(file) or file.options.format or is_sqlite(file.path)]
+    return named if len(named) >= MOSTLY_NAMED * len(data) else data
 
 
 def is_data_file(file: File) -> bool:

@@ -13,7 +13,7 @@ import polars as pl
 from kgweld.errors import EmptySourceError, InputError, UsageError
 from kgweld.formats.databases.address import Address
 from kgweld.formats.databases.reading import keep_databases_apart
-from kgweld.formats.detection import detect_format, is_data_file
+from kgweld.formats.detection import data_files, detect_format
 from kgweld.formats.files import File
 from kgweld.formats.graph_pairs import Side, side_parts
 from kgweld.formats.lifting.minting import Mint
@@ -158,14 +158,10 @@ class SourceReader:
 
     def _folder(self, folder: Path) -> tuple[list[File], list[str]]:
         """The data files of a folder, and the names of the others."""
-        data, others = [], []
-        for path in files_in(folder):
-            file = self._file(path, folder)
-            if is_data_file(file):
-                data.append(file)
-            else:
-                others.append(path.relative_to(folder).as_posix())
-        return with_header_files(data), others
+        files = [self._file(path, folder) for path in files_in(folder)]
+        data = dict.fromkeys(data_files(files))
+        others = [file.path.relative_to(folder).as_posix() for file in files if file not in data]
+        return with_header_files(list(data)), others
 
     def _read_object(self, content: Any, file: File) -> Iterator[tuple[File, Part]]:
         if "rdflib" in frames.library_of(content):
