@@ -80,6 +80,14 @@ def test_names_outside_the_graph_become_new_entities(read):
     assert result.new_entities["entity"].str.starts_with("urn:mine:").all()
 
 
+def test_a_title_that_opens_a_document_keeps_its_first_word(read):
+    texts = ["France is large.", '"It Rains in Spring" is a song.', "No Quiet Harbour was a film."]
+    assert read(GRAPH, texts).new_entities["name"].sort().to_list() == [
+        "It Rains in Spring",
+        "No Quiet Harbour",
+    ]
+
+
 def test_a_graph_without_labels_goes_by_its_iris(read):
     result = read(":Ada_Lovelace :knew :CharlesBabbage .", ["Ada Lovelace wrote to Charles Babbage."])
     assert linked(result, 0) == {"Ada Lovelace": "Ada_Lovelace", "Charles Babbage": "CharlesBabbage"}

@@ -90,7 +90,7 @@ def _hint_words(hints: pl.DataFrame) -> pl.DataFrame:
     content = tokens["is_word"] & ~tokens["function"] & ~tokens["digits"]
     # By number, or a long text would be hashed once for each of its words.
     stems = pl.DataFrame({"number": tokens.passage[content], "stem": tokens["stem"][content]}).unique()
-    numbered = texts.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=stems["number"].dtype))
+    numbered = texts.to_frame().with_columns(number=pl.int_range(pl.len()).cast(stems["number"].dtype))
     words = hints.join(numbered, on="text").drop("text").join(stems, on="number")
     words = words.group_by("node", "stem").agg(pl.col("is_type").any())
     words = words.sort("node", ~pl.col("is_type"), pl.len().over("stem"), "stem")

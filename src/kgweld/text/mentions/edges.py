@@ -38,9 +38,8 @@ class Shapes:
         first, last = tokens.matches(self.letters, _DEFINED)
         first, last = first + letters["T"][first], last - 1
         # Two names joined by "and" are not one, and neither is a phrase that opens with "In".
-        loose = (count_in(tokens.among(words.CONJUNCTIONS), first, last) > 0) | (
-            tokens["function"] & ~letters["I"]
-        )[first]
+        is_loose = tokens["function"] & ~letters["I"] & ~tokens.among(words.TITLE_OPENERS)
+        loose = (count_in(tokens.among(words.CONJUNCTIONS), first, last) > 0) | is_loose[first]
         self._defined = covered(len(tokens), first + 1, last)
         spans = [tokens.matches(self.letters, _RUN), (first[~loose], last[~loose])]
         self.joins = np.logical_or(*(covered(len(tokens), starts + 1, ends) for starts, ends in spans))

@@ -103,7 +103,7 @@ class Tokens:
         shortened = np.roll(self["initial"] | self.among(words.ABBREVIATIONS) | is_ordinal, 1) & self.among(
             ["."]
         )
-        closing = self.among([*"\"')]”’»」』"]) & self["glued"]
+        closing = self.among([*"\"')]”’»」』"]) & self["glued"] & ~self.is_first
         after_stop = np.roll(stop, 1) | (np.roll(closing, 1) & np.roll(stop, 2))
         starts_afresh = self["capital"] & self["function"] & ~self["initial"]
         may_open = ~self["lower"] & ~stop & ~closing & ~self.among([",", ";", ":"])

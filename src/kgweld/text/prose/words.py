@@ -17,6 +17,8 @@ PARTICLES = _words(
 # Words that make another name of the one after them.
 PREFIXES = _words("new north south east west upper lower great little saint san mount lake fort port")
 ARTICLES = _words("the a an")
+# Before capitals and "is", these begin a title: `No Reflection is`, `Who Wants to Live Forever was`.
+TITLE_OPENERS = _words("i you we be no some all my your our who")
 # German gives every noun a capital, so after these a capital does not show a name.
 GERMAN_DETERMINERS = _words(
     "der die das dem den ein eine einen einem einer eines im zum zur beim vom ins kein keine",
