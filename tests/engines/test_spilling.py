@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from kgweld.engines import PART, LocalEngine, union
 from kgweld.engines.choosing import opened
-from kgweld.engines.held import HeldGraph
+from kgweld.engines.held import HeldGraph, piece_of
 from kgweld.engines.sizes import bytes_of
 from kgweld.engines.spilling import SpillingEngine
 from kgweld.errors import UsageError
@@ -80,14 +80,15 @@ def test_pieces_are_graphs_that_add_up_to_the_whole(engine):
     assert held.collect().statements.equals(graph.statements)
     assert held.collect().keys == graph.keys
 
-    def spelled(_, piece):
+    def spelled(_, *rows):
+        piece = piece_of(held.sources, held.keys, *rows)
         own = piece.graph
         assert own.records["id"].equals(graph.records["id"].gather(piece.records))
         return [pl.DataFrame({"text": own.terms["text"][own.statements["object"]]})]
 
     statements = engine.repartition(held.statements, "subject", 3)
     assert engine.collect(statements)[PART].n_unique() == 3
-    (found,) = engine.each_part(held.on_pieces(spelled), held.piece_tables(statements), [{"text": pl.String}])
+    (found,) = engine.each_part(spelled, held.piece_tables(statements), [{"text": pl.String}])
     assert sorted(engine.collect(found)["text"]) == sorted(graph.terms["text"][graph.statements["object"]])
 
 

@@ -1,12 +1,11 @@
 """A graph that an engine holds, and the ordinary graph that each part of it is."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from kgweld.engines.engine import Table
-from kgweld.engines.parted import PART, PartEngine, Task
+from kgweld.engines.parted import PART, PartEngine
 from kgweld.engines.plans import union
 from kgweld.graph import Graph, Source
 from kgweld.graph.model import row_number
@@ -56,11 +55,6 @@ class HeldGraph:
         used = engine.distinct(union(each).drop_nulls("term"))
         terms = used.drop("source").unique().join(self.terms, on="term")
         return [statements, terms, used.join(self.records, on=["source", "term"])]
-
-    def on_pieces(self, task: Callable[..., Sequence[pl.DataFrame]]) -> Task:
-        """A task on pieces as one on the three `piece_tables` and any others."""
-        sources, keys = self.sources, self.keys
-        return lambda part, *rows: task(part, piece_of(sources, keys, *rows[:3]), *rows[3:])
 
 
 @dataclass(frozen=True)

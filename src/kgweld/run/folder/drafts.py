@@ -6,7 +6,6 @@ and the new ones moved in, their manifest last. So old and new never lie togethe
 for a whole set. A swap that was cut short is undone, at once or by whoever opens the folder next.
 """
 
-import hashlib
 import itertools
 import json
 import logging
@@ -22,6 +21,7 @@ from typing import Any, NoReturn
 from filelock import FileLock, Timeout
 
 from kgweld.errors import InputError
+from kgweld.run.folder.digests import sha256, size_of
 from kgweld.run.folder.output import is_among, refuse_inside_source, reporting_os_errors, sync
 
 WORKSHOP = ".kgweld"
@@ -271,26 +271,3 @@ def _tidy(folder: Path) -> None:
     for leftover in workshop / "draft", workshop / "previous":
         if leftover.exists():
             shutil.rmtree(leftover)
-
-
-def files_under(folder: Path) -> list[Path]:
-    """Without hidden ones, such as a file manager leaves wherever it has been."""
-    return sorted(filter(Path.is_file, folder.rglob("[!.]*")))
-
-
-def size_of(path: Path) -> int:
-    """In bytes, of a file or of a folder's files; 0 if it is missing."""
-    return sum(file.stat().st_size for file in ([path] if path.is_file() else files_under(path)))
-
-
-def sha256(path: Path, known: Mapping[Path, str] | None = None) -> str:
-    """Of a file; or for a folder, of a list of its files as `sha256sum` prints it."""
-    if known and path in known:
-        return known[path]
-    if path.is_dir():
-        lines = (
-            f"{sha256(file, known)}  {file.relative_to(path).as_posix()}\n" for file in files_under(path)
-        )
-        return hashlib.sha256("".join(lines).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

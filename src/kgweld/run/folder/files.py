@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.errors import InputError
-from kgweld.run.folder.drafts import sha256, size_of
+from kgweld.run.folder.digests import sha256, size_of
 from kgweld.run.folder.layout import FACTS, GRAPH, open_run
 from kgweld.run.folder.partitions import files_about, files_of, join_files, scan_facts, scan_files
 from kgweld.scratch import reporting_no_room, scratch_for

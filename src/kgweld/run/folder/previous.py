@@ -9,7 +9,7 @@ import polars as pl
 
 from kgweld.errors import InputError
 from kgweld.run.explain.lookup import RunFolder
-from kgweld.run.folder.drafts import sha256
+from kgweld.run.folder.digests import sha256
 from kgweld.run.folder.layout import CLUSTERS, REDIRECTS, STATE, read_manifest
 from kgweld.run.folder.state import State
 

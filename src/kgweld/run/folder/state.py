@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from kgweld.run.folder.drafts import files_under
+from kgweld.run.folder.digests import files_under
 
 NOTES, TABLE = "notes.json", ".parquet"
 

@@ -11,7 +11,7 @@ from kgweld.alignment.aliases.search import Aliases
 from kgweld.graph import Kind
 from kgweld.report.wording import percent
 from kgweld.run.decisions.model import WRONG_MAPPING, Decisions
-from kgweld.run.folder.drafts import sha256
+from kgweld.run.folder.digests import sha256
 from kgweld.run.gates.limits import Gates
 from kgweld.run.pipeline import Inputs
 from kgweld.run.update import FullRunNeeded

@@ -37,7 +37,8 @@ from kgweld.run.distributed.fusion.welding import Welder, regroup
 from kgweld.run.distributed.linking.columns import Columns, read_columns
 from kgweld.run.distributed.linking.linking import link_in_parts
 from kgweld.run.folder import layout
-from kgweld.run.folder.drafts import Draft, files_under
+from kgweld.run.folder.digests import files_under
+from kgweld.run.folder.drafts import Draft
 from kgweld.run.folder.partitions import place_of
 from kgweld.run.folder.state import TABLE
 from kgweld.run.gates.checks import Gatekeeper

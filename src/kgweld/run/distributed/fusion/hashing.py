@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kgweld.engines.parted import PART, PartEngine
-from kgweld.run.folder.drafts import sha256
+from kgweld.run.folder.digests import sha256
 
 TASKS_PER_SLOT = 4
 

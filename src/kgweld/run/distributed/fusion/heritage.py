@@ -21,7 +21,7 @@ from kgweld.run.distributed.fusion.hashing import hash_files
 from kgweld.run.distributed.fusion.ids import source_table
 from kgweld.run.distributed.fusion.pieces import collect_rows, records_only
 from kgweld.run.distributed.fusion.suspects import SAID, Suspects
-from kgweld.run.folder.drafts import files_under
+from kgweld.run.folder.digests import files_under
 from kgweld.run.folder.layout import FACTS, STATE
 from kgweld.run.folder.partitions import place_of
 from kgweld.run.folder.previous import REDIRECT_SCHEMA, Previous
