@@ -15,6 +15,7 @@ ONE = [
 ]
 TWO = [
     ("Mr. Ben Castell", "Ms. Ben Castell"),
+    ("Mr. Bennet", "Mrs. Bennet"),
     ("Peter William", "Peter Williams"),
     ("Apple Inc.", "apple"),
     ("Robert Hale Jr.", "Robert Hale"),
@@ -57,6 +58,25 @@ def test_a_curated_graph_keeps_its_like_names(world, aligned):
     assert not aligned(
         {"s": triples(world, ["GLUE benchmark", "GLUE", "Norlund Ltd.", "Norlund"], 400)}
     ).joined
+
+
+@pytest.mark.parametrize("firms", [[], ["Norlund", "Norlund Ltd.", "Quillon", "Quillon Inc."]])
+def test_films_of_like_titles_and_other_years_stay_apart(tmp_path, aligned, firms):
+    titles = ["Alien", "Aliens", "Heat", "The Heat", "Jaws", "Up"]
+    lines = [
+        f':f{n} a :Film ; :name "{title}" ; :year {1980 + n} ; :by :d{n} .' for n, title in enumerate(titles)
+    ]
+    lines += [f':c{n} a :Firm ; :name "{name}" ; :made :f{n} .' for n, name in enumerate(firms)]
+    (tmp_path / "films.ttl").write_text("\n".join(["@prefix : <http://e/> .", *lines]))
+    joined = aligned([tmp_path / "films.ttl"]).joined
+    assert len(joined) == len(firms) // 2 and not any("/f" in one for pair in joined for one in pair)
+
+
+def test_the_facts_of_two_aliases_add_up():
+    rows = [("Norlund", "makes", "Sails"), ("Norlund Corp.", "makes", "Ropes"), ("Ada", "founded", "Norlund")]
+    run = kgweld.fuse({"s": pl.DataFrame(rows, ["subject", "predicate", "object"], orient="row")})
+    assert run.entities["known_as"].to_list() == ["Ada", "Norlund Corp."]
+    assert set(run.facts["status"]) == {"accepted"}
 
 
 def test_every_name_is_kept_without_a_conflict_and_the_fullest_is_shown(drawn, tmp_path):

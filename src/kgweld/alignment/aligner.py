@@ -63,8 +63,8 @@ def align_records(
     ranks = pl.concat([NO_RANKS, *(part.ranks for part in job.scored if part.ranks is not None)])
     precision, recall = estimates(clusters, pairs)
     # A paraphrase is never proposed, so nothing shows how many were missed.
-    found = clusters, pairs, evidence, precision, None if job.has_aliases else recall
-    return Alignment(*found, tuple(job.notes), ranks if ranked else None, job.alias_properties)
+    found = clusters, pairs, evidence, precision, None if job.aliased_sources else recall
+    return Alignment(*found, tuple(job.notes), ranks if ranked else None, job.aliased_sources)
 
 
 def _with_rules(pairs: pl.DataFrame, job: Job) -> pl.DataFrame:

@@ -57,13 +57,13 @@ class Job:
             self.nodes = components(size, given.links.filter(pl.col("basis") != DECIDED_SAME))
         self.map = in_parallel if small else lambda work, items: list(map(work, items))
         self.scored: list[Scored] = []
-        self.has_aliases, self.alias_properties = False, tuple[int, ...]()
+        self.aliased_sources: tuple[int, ...] = ()
         self.ranked, self.is_part, self.notes = ranked, is_part, list[str]()
 
     def align(self, members: Sequence[Ints], encoder: Encoder | None, hide: Collection[int]) -> None:
         """The default method. `members` has the records of each source."""
         aliases = Aliases(self.graph, hide)
-        self.has_aliases, self.alias_properties = bool(aliases.sources), aliases.properties
+        self.aliased_sources = tuple(aliases.sources)
         self.join_inside(respelled_ids(self.graph, but=aliases.sources))
         for found, is_complete in aliases.rounds(lambda: self.nodes):
             self.join_inside(found, duplicates.CANDIDATES if is_complete else 1)

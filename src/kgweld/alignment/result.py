@@ -18,7 +18,7 @@ class Alignment:
     precision, recall: the run's own estimates over pairs of records; None where there can be none.
     notes: lines for the user about what a published method learned.
     ranks: if asked for, `record`, `candidate`, `score` and `rank` (within the candidate's source).
-    alias_properties: those whose values were joined as the names of one thing, and so are no rivals.
+    aliased_sources: the graphs that call one thing by several names, each with the facts of another passage.
     """
 
     clusters: pl.DataFrame
@@ -28,4 +28,4 @@ class Alignment:
     recall: float | None
     notes: tuple[str, ...] = ()
     ranks: pl.DataFrame | None = None
-    alias_properties: tuple[int, ...] = ()
+    aliased_sources: tuple[int, ...] = ()

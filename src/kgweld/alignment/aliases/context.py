@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgweld.alignment.aliases.things import KIND, NEIGHBOURS, RELATIONS, VALUES, Things
+from kgweld.alignment.aliases.things import KIND, NEIGHBOURS, NUMBERS, RELATIONS, VALUES, Things
 from kgweld.sparse.arrays import Ints
 
 LINKED, LINKED_REASON = -4.0, "the graph links them, as it does two things"
@@ -15,6 +15,7 @@ _TOPICS = pl.DataFrame(
         (RELATIONS, 0.5, -1.0, 0.7),
         (NEIGHBOURS, 0.7, -0.5, 2.0),
         (VALUES, 0.5, -2.0, 0.5),
+        (NUMBERS, 0.02, -5.0, 0.5),
     ],
     ["topic", "prior", "least", "most"],
     orient="row",

@@ -8,7 +8,7 @@ import polars as pl
 
 from kgweld.alignment.aliases.context import ENDS, Context
 from kgweld.alignment.aliases.shortenings import short_names
-from kgweld.alignment.aliases.spellings import SPELLED, same_names, spelled_names
+from kgweld.alignment.aliases.spellings import NUMBERED, ONE_NAME, SPELLED, same_names, spelled_names
 from kgweld.alignment.aliases.things import Things
 from kgweld.alignment.scoring.clustering import LEAST_PROBABILITY
 from kgweld.alignment.scoring.scored import Scored
@@ -24,13 +24,12 @@ RIVALS, RIVALS_REASON = 2, "other names of the graph fit as well"
 
 
 class Aliases:
-    """`sources` are the graphs that show aliases, and `properties` hold their names."""
+    """`sources` are the graphs that show aliases."""
 
     def __init__(self, graph: Graph, hide: Collection[int] = ()) -> None:
         self._things = things = Things(graph, hide)
         self._source = source = graph.records["source"]
         self.sources: list[int] = []
-        self.properties: tuple[int, ...] = ()
         if things.names.is_empty():
             return
         names = spelled_names(things.names, things.kinds)
@@ -40,7 +39,6 @@ class Aliases:
         )
         self.sources = _aliased(names, pl.concat([same, short], how="diagonal"), source)
         things.keep(self.sources)
-        self.properties = things.name_properties
         kept = pl.all_horizontal(pl.col(ENDS).is_in(things.names["record"].implode()))
         self._same, self._short = same.filter(kept), short.filter(kept).join(same, on=ENDS, how="anti")
 
@@ -62,7 +60,7 @@ class Aliases:
         """
         if not self.sources:
             return
-        sure = self._same.filter(level=SPELLED)
+        sure = self._same.filter(pl.col("evidence") != ONE_NAME, level=SPELLED)
         first = Context(self._things, groups(), sure)
         yield _scored(pl.concat([self._same[*ENDS, "evidence", "weight"], first.evidence(self._same)])), True
         for is_word in (False, True):
@@ -71,8 +69,12 @@ class Aliases:
 
 
 def _aliased(names: pl.DataFrame, pairs: pl.DataFrame, source: pl.Series) -> list[int]:
+    # Curated graphs too have namesakes, `Alien` and `Aliens`, `Heat` and `The Heat`.
     plain = pairs.filter(
-        pl.col("weight") >= PLAIN, source.gather(pairs["left"]) == source.gather(pairs["right"])
+        pl.col("weight") >= PLAIN,
+        pl.col("level").ne_missing(NUMBERED),
+        pl.col("evidence") != ONE_NAME,
+        source.gather(pairs["left"]) == source.gather(pairs["right"]),
     )
     ends = pl.concat([plain["left"], plain["right"]])
     counts = names.group_by("source").agg(

@@ -12,6 +12,7 @@ LEVELS = {
     NUMBERED: (2.5, "one name, in the singular and the plural"),
     TRIMMED: (2.5, "one name, but for a title, a legal form or its acronym"),
 }
+ONE_NAME = "one name"
 CLASH, ODD = -4.0, -2.5
 # Each name is paired with this many that have its key, which is enough to join them all.
 MOST_PARTNERS = 8
@@ -22,7 +23,7 @@ _TITLES = "mr ms dr doctor prof professor sir dame"
 # These also begin names such as `General Motors`, so they count only before a person's name.
 _RANKS = """agent captain ceo chancellor colonel commander detective director general governor inspector judge
 justice king lieutenant lord mayor minister officer president queen senator sergeant secretary"""
-_TITLE, _RANK = (rf"(?i)^{any_of(words.split())}s?\.? +" for words in (_TITLES, _RANKS))
+_TITLE, _RANK = (rf"(?i)^{any_of(words.split())}\.? +" for words in (_TITLES, _RANKS))
 _LEGAL = rf"(?i),? +((?:{any_of(LEGAL_FORMS.split())}|s\.a|n\.v|l\.l\.c))\.?$"
 ACRONYM = r"\p{Lu}[\pL.&]{0,6}\p{Lu}\.?s?"
 _OWN_ACRONYM = rf"^(.*\S) +\(({ACRONYM})\)(.*)$"
@@ -84,7 +85,7 @@ def same_names(names: pl.DataFrame) -> pl.DataFrame:
                 left="record",
                 right="record_right",
                 level=pl.lit(level),
-                evidence=pl.when(name == other).then(pl.lit("one name")).otherwise(pl.lit(reason)),
+                evidence=pl.when(name == other).then(pl.lit(ONE_NAME)).otherwise(pl.lit(reason)),
                 weight=weight + CLASH * clash + ODD * is_word,
             )
         )

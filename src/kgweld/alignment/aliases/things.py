@@ -17,9 +17,15 @@ LEAST_LINKED = 0.3
 # Longer values are prose, which no two passages share.
 LONGEST_TRAIT = 40
 KIND, RELATIONS, NEIGHBOURS, VALUES = "their kinds", "their relations", "their neighbours", "their values"
+NUMBERS, _NUMBER = "their numbers and dates", r"^-?\d[\d.,/\-]*$"
 # These are matched against the keys of properties' names, which have no case or punctuation.
 _NAME = r"^(?:pref|entity|node|display|canonical)?(?:name|label|title)$"
 _KIND = r"^(?:entity|node)?(?:type|category|class|kind)s?$|^labels$|^isan?$|^instanceof$"
+# What an extractor notes of its own work differs between any two nodes.
+_BOOKKEEPING = (
+    r"ids?$|(?:confidence|score|weight|degree|frequency|count|rank|community|level|createdat|timestamp)$"
+    r"|^[xy]$|source|file|chunk|description|context|evidence|summary"
+)
 _ALIAS = (
     r"(?:alias(?:es)?|synonyms?|abbreviation|acronym|(?:full|short|alt|alternative|other)names?)(?:of|for)?$"
     r"|^(?:is)?(?:(?:also)?(?:knownas|called)|aka|standsfor|shortfor|abbreviated(?:as|to)|sameas|altlabel)$"
@@ -42,16 +48,11 @@ class Things:
         spelled = pl.Series(map(local_name, graph.terms["text"].gather(predicates)), dtype=pl.String)
         properties = pl.DataFrame({"predicate": predicates, "property": text_key(spelled)})
         said = graph.with_records(said, "object", "neighbour").join(properties, on="predicate")
-        self._said = said.select("record", "predicate", "property", "object", "neighbour")
+        self._said = said.select("record", "property", "object", "neighbour")
         self.names = self._identifying(self._names(said["source"].unique()))
 
     def keep(self, sources: list[int]) -> None:
         self.names = self.names.filter(pl.col("source").is_in(sources))
-
-    @property
-    def name_properties(self) -> tuple[int, ...]:
-        naming = self._said.filter(pl.col("property").str.contains(_NAME)).join(self.names, on="record")
-        return tuple(naming["predicate"].unique().sort())
 
     @cached_property
     def links(self) -> pl.DataFrame:
@@ -80,14 +81,16 @@ class Things:
         property_, links = pl.col("property"), self.links.filter(~pl.col("is_alias"))
         values = self._said.filter(
             pl.col("neighbour").is_null(),
-            ~property_.str.contains(f"{_NAME}|{_KIND}|{_ALIAS}|^_?id$"),
+            ~property_.str.contains(f"{_NAME}|{_KIND}|{_ALIAS}|{_BOOKKEEPING}"),
         ).select("record", trait="property", value=self._text)
         is_short = (pl.col("value").str.len_chars().median() <= LONGEST_TRAIT).over("trait")
         roles = [
             links.select("record", value=property_),
             links.select(record="neighbour", value="^" + property_),
         ]
-        parts = {KIND: self.kinds, RELATIONS: pl.concat(roles), VALUES: values.filter(is_short)}
+        is_number = pl.col("value").str.contains(_NUMBER)
+        parts = {KIND: self.kinds, RELATIONS: pl.concat(roles)}
+        parts |= {VALUES: values.filter(is_short, ~is_number), NUMBERS: values.filter(is_number)}
         each = (part.with_columns(topic=pl.lit(topic)) for topic, part in parts.items())
         return pl.concat(each, how="diagonal").with_columns(pl.col("trait").fill_null(pl.col("topic")))
 

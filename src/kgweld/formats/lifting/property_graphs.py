@@ -136,10 +136,24 @@ def plain_edges(table: Cells, tables: Sequence[Cells]) -> Edges | None:
 
 
 def _lone_edges(table: Cells) -> Edges | None:
-    """With no table of nodes, `source` and `target` are ends if some targets are sources too."""
-    for start, end in end_names(table.columns, SOURCE_ENDS) if _may_be_edges(table) else ():
-        if table.file.options.key is None and not table.declared and is_joined(table, start, end):
-            return Edges(table, start, end, first_named(table.columns, LABELS), table.named("id"))
+    """With no table of nodes, `source` and `target` are ends if some targets are sources too.
+
+    Rows that have ids and no kind of link, such as payments, are things themselves.
+    """
+    label, key = first_named(table.columns, LABELS), table.named("id")
+    if (
+        not _may_be_edges(table)
+        or table.file.options.key is not None
+        or table.declared
+        or (key and not label)
+    ):
+        return None
+    for start, end in end_names(table.columns, SOURCE_ENDS):
+        if is_joined(table, start, end):
+            table.file.notes.append(
+                f'Each row was read as an edge from "{start}" to "{end}". `key = ""` makes it a record.'
+            )
+            return Edges(table, start, end, label, key)
     return None
 
 

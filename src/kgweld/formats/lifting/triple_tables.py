@@ -48,9 +48,10 @@ def is_triple_table(table: Cells) -> bool:
 
 
 def is_joined(table: Cells, start: str, end: str) -> bool:
-    """Whether some rows end where others start."""
-    starts, ends = (table.column(name)["value"] for name in (start, end))
-    return bool(ends.is_in(starts.implode()).sum() >= MIN_JOINED * table.height)
+    """Whether some rows end where others start. A word that is its own translation shows nothing."""
+    rows = table.column(start).join(table.column(end), on="row")
+    rows = rows.filter(pl.col("value") != pl.col("value_right"))
+    return bool(rows["value_right"].is_in(rows["value"].implode()).sum() >= MIN_JOINED * table.height)
 
 
 def _reads_as_triples(subjects: pl.Series, predicates: pl.Series, objects: pl.Series) -> bool:

@@ -48,6 +48,8 @@ def find_layout(rows: Sequence[Row], file: File, *, headed: bool = True) -> Layo
     top, last, header = _whole_header(rows, start) if has_header else (start, line - 1, [])
     if not all(is_comment(above) for _, above in rows[:top]):
         file.notes.append(f"What stands above line {rows[top][0]} was taken as a title, not as data.")
+    if has_header and last > rows[top][0]:
+        file.notes.append(f"Lines {rows[top][0]} and {last} were joined as the header.")
     names = [_uncommented(header[0]), *header[1:]] if has_header else [""] * len(cells)
     if file.options.columns:
         if len(file.options.columns) != len(names):
@@ -101,7 +103,8 @@ def _whole_header(rows: Sequence[Row], start: int) -> tuple[int, int, list[str]]
         both = [" ".join(dict.fromkeys(pair)) for pair in zip(groups, map(str.strip, lower), strict=True)]
         named = [cell.strip() for cell in lower if cell.strip()]
         parts_namesakes = top < start and len(set(named)) < len(named) and len(set(both)) == len(both)
-        if parts_namesakes or _completes(upper, lower, [cells for _, cells in rows[top + 2 :]]):
+        body = [cells for _, cells in rows[top + 2 :]]
+        if parts_namesakes or _completes(upper, lower, body) or _groups(upper, lower, body):
             return top, last, both
     return start, rows[start][0], rows[start][1]
 
@@ -114,8 +117,15 @@ def _completes(upper: list[str], lower: list[str], body: Sequence[list[str]]) ->
         lower[0].strip() in ("", upper[0].strip())
         and all([upper[0].strip(), *gaps, *(row[0].strip() for row in body)])
         and (all(shape(name) == "text" for name in names) or not votes(upper, body)[1])
-        and not votes(["", *lower[1:]], body)[1]
+        and is_clear_header(["", *lower[1:]], body)
     )
+
+
+def _groups(upper: list[str], lower: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether the upper row leaves the first column and others to a lower one that names them all."""
+    for_header, for_data = votes(lower, body)
+    has_gaps = not upper[0].strip() and filled_count(upper) < len(upper) - 1
+    return has_gaps and filled_count(lower) == len(lower) and for_header >= for_data + CLEAR_HEADER
 
 
 def _refuse_table_above(rows: Sequence[Row], line: int, file: File) -> None:

@@ -12,7 +12,8 @@ from kgweld.formats.databases.reading import database_tables
 from kgweld.formats.detection import detect_format
 from kgweld.formats.files import File
 from kgweld.formats.nested.flattening import tables_of
-from kgweld.formats.nested.graph_documents import from_graphml, with_plain_graph
+from kgweld.formats.nested.graph_documents import with_plain_graph
+from kgweld.formats.nested.graphml import from_graphml
 from kgweld.formats.nested.json_records import read_json, read_json_lines
 from kgweld.formats.nested.trees import Node
 from kgweld.formats.nested.xml_records import read_xml

@@ -3,6 +3,7 @@
 import polars as pl
 
 from kgweld.formats.files import File
+from kgweld.formats.tables.headers import SAMPLE_ROWS
 
 _WORD = (
     r"(?:grand |sub-?)?(?:totals?|sum|(?:zwischen)?summe|gesamt(?:ergebnis)?|totale|totaal|合计|合計|итого)"
@@ -41,11 +42,13 @@ def find_totals(table: pl.DataFrame, file: File) -> pl.Series:
     numbers = table.select(
         reading.alias(f"{name} {way}") for name in used for way, reading in enumerate(_readings(pl.col(name)))
     )
+    has_numbers = table.head(SAMPLE_ROWS).select(pl.any_horizontal(point.is_not_null().any())).item()
     is_bare, before = label.str.contains(_BARE).fill_null(False), (~is_sum).cum_sum()
     # Of a stretch of a file, the other stretches add to the sum.
-    is_all = _adds_up(numbers, is_sum, pl.lit(0), at_least=bool(file.offset) or not file.is_last)
-    is_all &= is_bare | (before[-1] > 1)
-    is_blank = is_bare & numbers.select(pl.all_horizontal(pl.all().is_null())).to_series()
+    some, every = _adds_up(numbers, is_sum, pl.lit(0), at_least=bool(file.offset) or not file.is_last)
+    # One sum may be chance, and a row of totals may hold a mean. Only the bare word settles that.
+    is_all = some & (is_bare | (every & (before[-1] > 1)))
+    is_blank = is_bare & has_numbers & numbers.select(pl.all_horizontal(pl.all().is_null())).to_series()
     is_last = (before == before[-1]) & file.is_last & (is_all | is_blank)
     is_grand: pl.Series = is_sum & (is_last | ((before == 0) & (not file.offset) & is_all & (before[-1] > 1)))
     return is_grand | _subtotals(numbers, is_sum, is_sum & is_labelled & ~is_grand, file)
@@ -53,19 +56,25 @@ def find_totals(table: pl.DataFrame, file: File) -> pl.Series:
 
 def _subtotals(numbers: pl.DataFrame, is_sum: pl.Series, others: pl.Series, file: File) -> pl.Series:
     run = is_sum.cum_sum().shift(fill_value=0)
-    found = others & (_adds_up(numbers, is_sum, pl.lit(run)) | ((run == 0) & bool(file.offset)))
+    found = others & (_adds_up(numbers, is_sum, pl.lit(run))[0] | ((run == 0) & bool(file.offset)))
     # A run of one row only repeats a number, as "Total Recall" may the year of the film before it.
     is_long = (found & (run == run.shift(2)).fill_null(False)).any()
     return found & (is_long and found.sum() >= max(2, MIN_SUBTOTALS * int(others.sum())))
 
 
-def _adds_up(numbers: pl.DataFrame, is_sum: pl.Series, run: pl.Expr, *, at_least: bool = False) -> pl.Series:
-    """Whether any number of a row is the sum of its column over the ordinary rows of its run."""
+def _adds_up(
+    numbers: pl.DataFrame, is_sum: pl.Series, run: pl.Expr, *, at_least: bool = False
+) -> tuple[pl.Series, pl.Series]:
+    """Whether some, and whether all, numbers of a row are their column's sum over the rest of its run."""
     total = pl.when(~pl.col("is_sum")).then(pl.col(numbers.columns)).sum().over("run")
     number = pl.col(numbers.columns)
     fits = number.abs() >= total.abs() if at_least else (number - total).abs() <= TOLERANCE * total.abs()
-    found = numbers.with_columns(is_sum=is_sum, run=run).select(pl.any_horizontal(fits & (total != 0)))
-    return found.to_series().fill_null(False)
+    rows = numbers.with_columns(is_sum=is_sum, run=run)
+    some = rows.select(pl.any_horizontal(fits & (total != 0))).to_series().fill_null(False)
+    # Each column stands twice, in its two readings.
+    readings = zip(numbers.columns[::2], numbers.columns[1::2], strict=True)
+    every = pl.all_horizontal(pl.max_horizontal(both).fill_null(True) for both in readings)
+    return some, rows.select(fits).select(every).to_series()
 
 
 def _readings(cell: pl.Expr) -> list[pl.Expr]:

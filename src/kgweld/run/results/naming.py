@@ -14,6 +14,7 @@ MOST_NAMESAKES = 2
 WORDY = [ValueKind.NAME.value, ValueKind.TEXT.value, ValueKind.PEOPLE.value]
 SAYS_NAME = r"(?i)name|label|title"
 IS_NAME = r"(?i)^(?:name|(?:pref)?label|title)$"
+_SAYS_PROSE = r"(?i)description|comment|summary|abstract"
 _ADDRESS = r"^\S+@\S+$"
 
 
@@ -34,7 +35,7 @@ def known_as(
         foreign=is_foreign(graph.terms["language"].gather(terms)),
     )
     order = ["rank", "foreign", "cell"]
-    if entities.alias_properties:  # Of a thing's names, the fullest.
+    if entities.aliased_sources:  # Of a thing's names, the fullest.
         candidates = candidates.with_columns(
             short=-cells["claimed"].str.len_chars().cast(int).gather(wordy["cell"])
         )
@@ -73,6 +74,8 @@ def rank_names(attributes: pl.DataFrame, facts: pl.DataFrame, cells: pl.DataFram
         .then(8)
         .when(name.contains(SAYS_NAME))
         .then(2)
+        .when(name.contains(_SAYS_PROSE))
+        .then(0.25)
         .otherwise(1 - pl.col("prose") / 2)
     )
     counted = attributes.with_columns(attribute=row_number()).join(
@@ -91,7 +94,7 @@ def _wordy(facts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _bare_names(graph: Graph, entities: Entities) -> pl.DataFrame:
-    """`entity` and its most used `id`, among rows whose id is neither a key's value nor a hash."""
+    """`entity` and its fullest or most used `id`, among rows whose id is no key's value and no hash."""
     keyed = graph.statements.filter(pl.col("predicate").is_in(sorted(graph.keys)))["source"].unique()
     records = graph.records.with_columns(entity=entities.of_record).filter(
         graph.terms["kind"].gather(graph.records["term"]) == Kind.ROW,
@@ -102,7 +105,8 @@ def _bare_names(graph: Graph, entities: Entities) -> pl.DataFrame:
         return records
     uses = pl.concat([graph.statements["subject"], graph.statements["object"]]).alias("term").value_counts()
     ranked = records.join(uses, on="term", how="left")
-    ranked = ranked.sort("count", "id", descending=[True, False], nulls_last=True)
+    length = pl.col("id").str.len_chars() * pl.col("source").is_in(entities.aliased_sources)
+    ranked = ranked.sort(length, "count", "id", descending=[True, True, False], nulls_last=True)
     return ranked.unique("entity", keep="first")
 
 

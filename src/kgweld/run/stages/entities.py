@@ -28,12 +28,12 @@ class Entities:
     table: `id`, and `blank` for an entity made of blank nodes alone. It may have a `name` that is settled.
         In a part of a job, those that it only links to are not its `own`.
     of_record: the entity of each record.
-    alias_properties: as in `Alignment`.
+    aliased_sources: as in `Alignment`.
     """
 
     table: pl.DataFrame
     of_record: pl.Series
-    alias_properties: tuple[int, ...] = ()
+    aliased_sources: tuple[int, ...] = ()
 
     def joined(self) -> int:
         """How many have more than one record."""
@@ -66,7 +66,7 @@ def identify(graph: Graph, alignment: Alignment, lineage: "Lineage | None" = Non
     table = groups.join(pl.concat([kept, drawn]), on="group")
     table = table.sort("id").with_columns(entity=row_number())
     numbered = group.to_frame("group").join(table, on="group", maintain_order="left")
-    return Entities(table.select("id", "blank"), numbered["entity"], alignment.alias_properties)
+    return Entities(table.select("id", "blank"), numbered["entity"], alignment.aliased_sources)
 
 
 def named_records(graph: Graph) -> pl.DataFrame:

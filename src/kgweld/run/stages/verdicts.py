@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from kgweld.conflicts import Policy, Status, resolve_claims
+from kgweld.conflicts.claims.cardinality import MEASURED
 from kgweld.conflicts.estimation.learned import Learned
 from kgweld.conflicts.result import STATUS
 from kgweld.errors import InputError
@@ -76,9 +77,7 @@ def resolve_conflicts(
     declared = {
         merged.attributes["name"][a]: many for a, many in declared_many(merged.graph, merged.uses).items()
     }
-    aliased = merged.uses.filter(pl.col("predicate").is_in(merged.entities.alias_properties))["attribute"]
-    names_of_things = dict.fromkeys(merged.attributes["name"].gather(aliased), True)
-    policies = policies_by_name(merged, settings, names_of_things | declared)
+    policies = policies_by_name(merged, settings, _added_by_aliases(merged, weighed) | declared)
     dates = _record_dates(merged, settings, is_whole=learned is None) if settings.as_of else None
     claims = _claims(merged, merged.facts.filter(weighed), dates)
     truths, known_rows = _known(known, merged, weighed, settings, dates)
@@ -117,6 +116,19 @@ def resolve_conflicts(
     return Verdicts(
         merged, conflicts, resolution.trust, resolution.copying, attributes, known_rows, resolution.learned
     )
+
+
+def _added_by_aliases(merged: Merged, weighed: pl.Series) -> dict[str, bool]:
+    """Two passages on one thing add to each other, unless they give two numbers or dates."""
+    if not (sources := merged.entities.aliased_sources):
+        return {}
+    facts = merged.facts.with_columns(source=merged.graph.records["source"].gather(merged.facts["record"]))
+    facts = facts.filter(weighed, pl.col("source").is_in(sources), ~pl.col("kind").is_in(MEASURED))
+    values = facts.group_by("entity", "attribute", "source").agg(
+        count=pl.coalesce("target", "cell").n_unique()
+    )
+    several = values.filter(pl.col("count") > 1)["attribute"].unique()
+    return dict.fromkeys(merged.attributes["name"].gather(several), True)
 
 
 def _known(
