@@ -7,7 +7,7 @@ from kgweld.alignment.evidence.base import Evidence, Feature, Matches
 from kgweld.alignment.evidence.likeness import Likeness
 from kgweld.alignment.records.cells import entropies
 from kgweld.alignment.records.sides import Side
-from kgweld.sparse.arrays import Floats, Pairs, entry_rows, matrix
+from kgweld.sparse.arrays import Floats, Ints, Pairs, entry_rows, matrix
 from kgweld.sparse.products import slot_dots
 
 MOST_COLUMNS = 24
@@ -40,10 +40,10 @@ class Columns(Evidence):
         nodes = np.concatenate([cells.node[own][entry_rows(unit)], edges["node"].to_numpy()])
         slots = np.concatenate([group[cells.column[own]][entry_rows(unit)], edges["slot"].to_numpy()])
         tokens = np.concatenate([unit.indices, edges["neighbour"].to_numpy()])
-        codes, places = np.unique(slots.astype(np.int64) << 32 | tokens, return_inverse=True)
+        places, sizes = _numbered(tokens, slots.astype(np.int8), self.width)
         values = np.concatenate([unit.data, np.ones(len(edges))])
-        self._vectors = matrix(nodes, places, (side.size, len(codes)), values)
-        self._slots = (codes >> 32).astype(np.int8)[self._vectors.indices]
+        self._vectors = matrix(nodes, places, (side.size, sum(sizes)), values)
+        self._slots = np.repeat(np.arange(self.width, dtype=np.int8), sizes)[self._vectors.indices]
         self._filled = np.zeros((side.size, self.width), bool)
         self._filled[nodes, slots] = True
         varied = entropies(edges.select(column="slot", text="neighbour"), side.size)
@@ -82,3 +82,14 @@ class Columns(Evidence):
     def measure(self, pairs: Pairs) -> Floats:
         cosines = self.compare(pairs)
         return np.asarray(np.nan_to_num(np.hstack([cosines, np.minimum(cosines / DIFFERENT - 1, 0)])))
+
+
+def _numbered(tokens: Ints, slots: Ints, width: int) -> tuple[Ints, list[int]]:
+    """A number for each token of each slot, and how many each slot has. Marking beats sorting here."""
+    places, sizes = np.empty(len(tokens), np.int32), list[int]()
+    for slot in range(width):
+        own = np.flatnonzero(slots == slot)
+        used = np.bincount(tokens[own]) > 0
+        places[own] = (np.cumsum(used, dtype=np.int32) + (sum(sizes) - 1))[tokens[own]]
+        sizes.append(int(used.sum()))
+    return places, sizes
